@@ -1,0 +1,15 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(fmt REQUIRED)
+find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel CommonExecutionModel IOImage IOXML
+                                       IOXMLParser RenderingCore RenderingFreeType)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+
+find_package(Kokkos REQUIRED)
+# Debian's target names an include folder that does not exist.
+if(Kokkos_INCLUDE_DIRS)
+  set_target_properties(Kokkos::kokkos PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${Kokkos_INCLUDE_DIRS}")
+endif()
+
+if(MILLRACE_CUDA)
+  find_package(CUDAToolkit REQUIRED)
+endif()

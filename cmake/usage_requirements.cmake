@@ -1,0 +1,37 @@
+# What any code that includes Millrace's headers is compiled and linked with.
+
+set_target_properties(millrace PROPERTIES MILLRACE_CUDA ${MILLRACE_CUDA})
+target_compile_features(millrace PUBLIC cxx_std_20)
+target_link_libraries(millrace PUBLIC Kokkos::kokkos OpenMP::OpenMP_CXX fmt::fmt
+                               PRIVATE ${VTK_LIBRARIES})
+target_include_directories(millrace SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
+target_compile_definitions(millrace PUBLIC $<$<CONFIG:Debug>:MILLRACE_CHECK_BOUNDS>)
+
+# -march sets the width of Pack, so it must be the same everywhere. ISO C++ mode would forbid fused
+# multiply-adds, and errno would keep sqrt from vectorising.
+set(host_flags -ffp-contract=fast -fno-math-errno)
+if(MILLRACE_CPU_ARCH)
+  list(APPEND host_flags -march=${MILLRACE_CPU_ARCH})
+endif()
+if(MILLRACE_SANITIZE)
+  set(sanitizers -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+  list(APPEND host_flags ${sanitizers} -D_GLIBCXX_ASSERTIONS)
+  target_link_options(millrace PUBLIC ${sanitizers})
+endif()
+target_compile_options(millrace PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>")
+
+if(MILLRACE_CUDA)
+  list(JOIN host_flags "," host_flags_for_nvcc)
+  set(nvcc_flags
+      -Xcompiler=${host_flags_for_nvcc},${OpenMP_CXX_FLAGS}
+      # By hand, because Debian's CMake 3.25.1 does not know that nvcc has C++20.
+      -std=c++20
+      --expt-relaxed-constexpr
+      # Otherwise a call to a helper that lacks MILLRACE_FN only warns, and leaves the kernel empty.
+      -Werror=cross-execution-space-call
+      # "Unrecognized GCC pragma": the host compiler gets it all the same.
+      -diag-suppress=1675)
+  target_compile_options(millrace PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_flags}>")
+  # Static, so that the command starts on a machine with no CUDA at all.
+  target_link_libraries(millrace PUBLIC CUDA::cudart_static)
+endif()
