@@ -1,0 +1,147 @@
+// Reductions whose result is the same on every run and for any number of threads: the order in
+// which values are combined depends only on how many there are, and on the kind of device.
+#pragma once
+
+#include <limits>
+#include <millrace/algorithm/range.hpp>
+#include <millrace/core/launch.hpp>
+#include <millrace/core/memory.hpp>
+
+namespace millrace {
+
+// An operation has a Value type, an identity, and a call that is associative and commutative.
+
+template <class T>
+struct Sum {
+  using Value = T;
+  MILLRACE_FN T identity() const { return T{}; }
+  MILLRACE_FN T operator()(const T& a, const T& b) const { return a + b; }
+};
+
+/// Min and Max pass a NaN on, so that it cannot hide.
+template <class T>
+struct Min {
+  using Value = T;
+  using Limits = std::numeric_limits<T>;
+  MILLRACE_FN T identity() const {
+    return Limits::has_infinity ? Limits::infinity() : Limits::max();
+  }
+  MILLRACE_FN T operator()(T a, T b) const { return b < a || b != b ? b : a; }
+};
+
+template <class T>
+struct Max {
+  using Value = T;
+  using Limits = std::numeric_limits<T>;
+  MILLRACE_FN T identity() const {
+    return Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
+  }
+  MILLRACE_FN T operator()(T a, T b) const { return b > a || b != b ? b : a; }
+};
+
+namespace detail {
+
+inline constexpr int reduce_threads = 256;
+
+#if defined(__CUDACC__)
+template <class Operation, class Groups>
+__global__ void __launch_bounds__(reduce_threads)
+    reduce_kernel(const Operation combine, const Groups groups) {
+  using Value = typename Operation::Value;
+  // Raw bytes, since a __shared__ variable may have no constructor.
+  __shared__ alignas(Value) char bytes[reduce_threads * sizeof(Value)];
+  Value* const totals = reinterpret_cast<Value*>(bytes);
+
+  const Range range = groups.range(blockIdx.x);
+  Value total = combine.identity();
+  for (Index i = range.begin + threadIdx.x; i < range.end; i += reduce_threads) {
+    total = combine(total, groups.value(i));
+  }
+  for (unsigned half = reduce_threads / 2; half > 0; half /= 2) {
+    if (threadIdx.x >= half && threadIdx.x < 2 * half) totals[threadIdx.x] = total;
+    __syncthreads();
+    if (threadIdx.x < half) total = combine(total, totals[threadIdx.x + half]);
+  }
+  if (threadIdx.x == 0) groups.store(blockIdx.x, total);
+}
+#endif
+
+template <class Value, class Kernel>
+struct EqualGroups {
+  Kernel kernel;
+  Index count;
+  Index group_size;
+  Value* totals;
+
+  MILLRACE_FN Range range(Index group) const {
+    return {group * group_size, smaller((group + 1) * group_size, count)};
+  }
+  MILLRACE_FN Value value(Index i) const { return kernel(i); }
+  MILLRACE_FN void store(Index group, const Value& total) const { totals[group] = total; }
+};
+
+template <class Kernel>
+struct ByCellNumber {
+  Kernel kernel;
+  Box box;
+  MILLRACE_FN auto operator()(Index number) const { return kernel(box.cell_at(number)); }
+};
+
+}  // namespace detail
+
+inline namespace MILLRACE_LAUNCH_ABI {
+
+/// For each group g below `group_count`, combines groups.value(i) over groups.range(g) and calls
+/// groups.store(g, total), all on the device and without waiting for it. One thread block, or one
+/// CPU thread, takes a group; `typical_size` tells the CPU whether threads are worth waking.
+template <class Operation, class Groups>
+void reduce_groups(const char* name, Device device, Index group_count, Index typical_size,
+                   const Operation& combine, const Groups& groups) {
+  if (group_count <= 0) return;
+  if (!device.is_cuda()) {
+    detail::run_on_cpu(group_count, typical_size, [&](Index group) {
+      const Range range = groups.range(group);
+      typename Operation::Value total = combine.identity();
+      for (Index i = range.begin; i < range.end; ++i) total = combine(total, groups.value(i));
+      groups.store(group, total);
+    });
+    return;
+  }
+#if defined(__CUDACC__)
+  detail::cuda::begin_launch(device.cuda_index(), name);
+  detail::reduce_kernel<<<group_count, detail::reduce_threads, 0, cudaStreamPerThread>>>(combine,
+                                                                                         groups);
+  detail::cuda::end_launch(name);
+#else
+  detail::refuse_gpu_launch(name);
+#endif
+}
+
+/// Combines kernel(i) for each i from 0 to count - 1, and waits for the result.
+template <class Operation, class Kernel>
+typename Operation::Value reduce(const char* name, Device device, Index count,
+                                 const Operation& combine, const Kernel& kernel) {
+  using Value = typename Operation::Value;
+  constexpr Index most_groups = 4096;
+  Value total = combine.identity();
+  if (count <= 0) return total;
+  const Index group_size = round_up(ceil_div(count, most_groups), 4 * detail::reduce_threads);
+  const Index group_count = ceil_div(count, group_size);
+  auto* const totals = static_cast<Value*>(detail::scratch(device, group_count * sizeof(Value)));
+  reduce_groups(name, device, group_count, group_size, combine,
+                detail::EqualGroups<Value, Kernel>{kernel, count, group_size, totals});
+  for (const Value& part : detail::download(device, totals, group_count)) {
+    total = combine(total, part);
+  }
+  return total;
+}
+
+/// Combines kernel(cell) over a box.
+template <class Operation, class Kernel>
+typename Operation::Value reduce(const char* name, Device device, const Box& box,
+                                 const Operation& combine, const Kernel& kernel) {
+  return reduce(name, device, box.size(), combine, detail::ByCellNumber<Kernel>{kernel, box});
+}
+
+}  // namespace MILLRACE_LAUNCH_ABI
+}  // namespace millrace

@@ -1,0 +1,23 @@
+// A build without CUDA has no GPUs. Device::cuda refuses, so the calls that need one are not
+// reached.
+#include <millrace/core/cuda.hpp>
+#include <millrace/core/error.hpp>
+
+namespace millrace::detail::cuda {
+namespace {
+[[noreturn]] void refuse() { throw ResourceError(problem(0)); }
+}  // namespace
+
+std::string build_description() { return ""; }
+int device_count() { return 0; }
+std::string problem(int) { return "this build has no CUDA support"; }
+std::string model(int) { refuse(); }
+std::size_t free_memory(int) { refuse(); }
+void synchronize(int) { refuse(); }
+void* allocate(int, std::size_t) { refuse(); }
+void release(void*) noexcept {}
+void copy(int, void*, const void*, std::size_t) { refuse(); }
+void begin_launch(int, const char*) { refuse(); }
+void end_launch(const char*) { refuse(); }
+
+}  // namespace millrace::detail::cuda

@@ -1,0 +1,47 @@
+// What code needs in order to compile for both the host and the device. Freestanding.
+#pragma once
+
+#if defined(__CUDACC__)
+#define MILLRACE_FN __host__ __device__ __forceinline__
+// For large functions, where a copy at each call would only slow the build.
+#define MILLRACE_OUTLINED_FN inline __host__ __device__ __noinline__
+// Templates that launch kernels differ between nvcc and a host compiler. They live in an inline
+// namespace of this name, so that the linker never takes one for the other.
+#define MILLRACE_LAUNCH_ABI with_cuda
+#else
+#define MILLRACE_FN inline __attribute__((always_inline))
+#define MILLRACE_OUTLINED_FN inline
+#define MILLRACE_LAUNCH_ABI host_only
+#endif
+
+// Unrolls the next loop, so that its index is a constant and arrays stay in registers.
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define MILLRACE_UNROLL _Pragma("unroll")
+#else
+#define MILLRACE_UNROLL _Pragma("GCC unroll 32")
+#endif
+
+namespace millrace {
+
+/// Counts and flat offsets. D3Q19 passes 2^31 values at 484^3 cells.
+using Index = long long;
+
+MILLRACE_FN constexpr Index ceil_div(Index count, Index divisor) {
+  return (count + divisor - 1) / divisor;
+}
+
+MILLRACE_FN constexpr Index round_up(Index count, Index multiple) {
+  return ceil_div(count, multiple) * multiple;
+}
+
+template <class T>
+MILLRACE_FN constexpr T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+MILLRACE_FN constexpr T larger(T a, T b) {
+  return a < b ? b : a;
+}
+
+}  // namespace millrace

@@ -1,0 +1,74 @@
+#include <fmt/format.h>
+
+#include <Kokkos_Core.hpp>
+#include <charconv>
+#include <millrace/core/cuda.hpp>
+#include <millrace/core/device.hpp>
+#include <millrace/core/error.hpp>
+#include <millrace/core/runtime.hpp>
+#include <millrace/math/pack.hpp>
+
+namespace millrace {
+namespace {
+
+int parse_threads(const std::string& text) {
+  int count = 0;
+  const char* const last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, count);
+  if (error != std::errc{} || end != last) {
+    throw InputError("--threads", fmt::format("\"{}\" is not a count. Give a whole number.", text));
+  }
+  return count;
+}
+
+RuntimeOptions take_options(int& argc, char** argv) {
+  RuntimeOptions options;
+  int kept = std::min(argc, 1);
+  for (int i = 1; i < argc; ++i) {
+    const std::string argument = argv[i];
+    const std::string flag = argument.substr(0, argument.find('='));
+    if (flag != "--device" && flag != "--threads") {
+      argv[kept++] = argv[i];
+      continue;
+    }
+    if (flag == argument && i + 1 == argc) throw InputError(flag, "a value must follow.");
+    const std::string value = flag == argument ? argv[++i] : argument.substr(flag.size() + 1);
+    if (flag == "--device") {
+      options.device = value;
+    } else {
+      options.threads = parse_threads(value);
+    }
+  }
+  if (kept < argc) argv[kept] = nullptr;
+  argc = kept;
+  return options;
+}
+
+}  // namespace
+
+Runtime::Runtime(int& argc, char** argv) : Runtime(take_options(argc, argv)) {}
+
+Runtime::Runtime(const RuntimeOptions& options) {
+  if (options.threads) set_cpu_threads(*options.threads);
+  set_default_device(Device::parse(options.device));
+  started_kokkos_ = !Kokkos::is_initialized();
+  if (started_kokkos_) Kokkos::initialize();
+}
+
+Runtime::~Runtime() {
+  if (started_kokkos_) Kokkos::finalize();
+}
+
+std::string version() { return MILLRACE_VERSION; }
+
+std::vector<std::pair<std::string, std::string>> build_options() {
+  const std::string cuda = detail::cuda::build_description();
+  return {{"build type", MILLRACE_BUILD_TYPE},
+          {"compiler", MILLRACE_COMPILER},
+          {"CPU code", fmt::format("{}, {}-bit vectors", MILLRACE_CPU_ARCH, 8 * pack_bytes)},
+          {"CUDA", cuda.empty() ? "off" : cuda},
+          {"Kokkos", fmt::format("{}.{}", KOKKOS_VERSION / 10000, KOKKOS_VERSION / 100 % 100)},
+          {"VTK", MILLRACE_VTK_VERSION}};
+}
+
+}  // namespace millrace

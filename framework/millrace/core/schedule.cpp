@@ -1,0 +1,104 @@
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <millrace/core/launch.hpp>
+#include <millrace/core/schedule.hpp>
+
+namespace millrace {
+namespace {
+
+struct SetStep {
+  Index* device_step;
+  Index step;
+  MILLRACE_FN void operator()(Index) const { *device_step = step; }
+};
+
+}  // namespace
+
+double wall_time() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+Schedule::Schedule(double time_step, Device device)
+    : time_step_(time_step), device_step_(device, 1) {
+  if (!std::isfinite(time_step) || time_step <= 0) {
+    throw InputError("a schedule needs a time step above zero.");
+  }
+}
+
+void Schedule::add_stage(Stage stage) { stages_.push_back(std::move(stage)); }
+
+void Schedule::add_task(std::string name, const Trigger& trigger, Task task) {
+  if (trigger.every_steps < 0 || !(trigger.every_time >= 0) || !(trigger.every_wall_seconds >= 0) ||
+      !(trigger.from_time >= 0)) {
+    throw InputError("the trigger of the task \"" + name + "\" has a negative interval or start.");
+  }
+  tasks_.push_back({.name = std::move(name), .trigger = trigger, .action = std::move(task)});
+}
+
+void Schedule::run(Index steps) {
+  if (steps < 0) throw InputError("a schedule cannot run a negative number of steps.");
+  const Index end_step = step_ + steps;
+  stopping_ = false;
+  for (ScheduledTask& task : tasks_) {
+    task.last_wall_time = wall_time();
+    if (task.trigger.before || is_due(task)) run_task(task);
+  }
+  while (step_ < end_step && !stopping_) {
+    run_batch(next_batch_size(end_step));
+    for (ScheduledTask& task : tasks_) {
+      if (is_due(task) || (step_ == end_step && task.trigger.after)) run_task(task);
+    }
+  }
+  for (ScheduledTask& task : tasks_) {
+    if (task.trigger.after) run_task(task);
+  }
+}
+
+double Schedule::task_seconds(const std::string& name) const {
+  double seconds = 0;
+  for (const ScheduledTask& task : tasks_) seconds += task.name == name ? task.seconds : 0;
+  return seconds;
+}
+
+Index Schedule::next_batch_size(Index end_step) const {
+  constexpr double most_steps = 1 << 20;
+  Index last = std::min(end_step, step_ + static_cast<Index>(most_steps));
+  for (const ScheduledTask& task : tasks_) {
+    last = std::min(last, task.trigger.next_step(step_ + 1, time_step_));
+    if (task.trigger.every_wall_seconds == 0) continue;
+    // The wall clock is read between batches only, so end this one about when the task is due.
+    const double wait = task.last_wall_time + task.trigger.every_wall_seconds - wall_time();
+    const double pace = step_ == 0 ? 0 : static_cast<double>(step_) / stage_seconds_;
+    last = std::min(last, step_ + static_cast<Index>(std::clamp(wait * pace + 1, 1.0, most_steps)));
+  }
+  return last - step_;
+}
+
+void Schedule::run_batch(Index steps) {
+  const double start = wall_time();
+  for_each("schedule.set_step", device(), 1, SetStep{device_step_.data(), step_});
+  for (int place = 0; place < steps; ++place) {
+    for (const Stage& stage : stages_) stage({device_step_.data(), place, time_step_});
+  }
+  device().synchronize();
+  step_ += steps;
+  stage_seconds_ += wall_time() - start;
+}
+
+bool Schedule::is_due(const ScheduledTask& task) const {
+  const double wall_interval = task.trigger.every_wall_seconds;
+  return task.trigger.next_step(step_, time_step_) == step_ ||
+         (wall_interval > 0 && wall_time() - task.last_wall_time >= wall_interval);
+}
+
+void Schedule::run_task(ScheduledTask& task) const {
+  if (task.last_step == step_) return;
+  task.last_step = step_;
+  const double start = wall_time();
+  task.action();
+  task.last_wall_time = wall_time();
+  task.seconds += task.last_wall_time - start;
+}
+
+}  // namespace millrace

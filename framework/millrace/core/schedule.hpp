@@ -1,0 +1,68 @@
+// The time loop. A step is a list of stages, which change the state; tasks only observe it.
+#pragma once
+
+#include <functional>
+#include <millrace/core/memory.hpp>
+#include <millrace/core/step_clock.hpp>
+#include <millrace/core/trigger.hpp>
+#include <string>
+#include <vector>
+
+namespace millrace {
+
+class Schedule {
+ public:
+  /// Launches one step's kernels. It must not wait for the device.
+  using Stage = std::function<void(const StepClock&)>;
+  using Task = std::function<void()>;
+
+  explicit Schedule(double time_step, Device device = default_device());
+
+  /// Stages run in the order they were added, and so do the tasks that are due at a step.
+  void add_stage(Stage stage);
+  /// Time spent in tasks is summed by `name`.
+  void add_task(std::string name, const Trigger& trigger, Task task);
+
+  /// Advances by `steps`, or until a task calls stop(). Another call carries on from there.
+  void run(Index steps);
+  /// Ends the run at the current step. The other tasks that are due, and those for after the run,
+  /// still happen.
+  void stop() { stopping_ = true; }
+
+  Index step() const { return step_; }
+  double time() const { return static_cast<double>(step_) * time_step_; }
+  double time_step() const { return time_step_; }
+  Device device() const { return device_step_.device(); }
+
+  /// Wall time in the stages, and in the tasks called `name`.
+  double stage_seconds() const { return stage_seconds_; }
+  double task_seconds(const std::string& name) const;
+
+ private:
+  struct ScheduledTask {
+    std::string name;
+    Trigger trigger;
+    Task action;
+    Index last_step = -1;
+    double last_wall_time = 0;
+    double seconds = 0;
+  };
+
+  Index next_batch_size(Index end_step) const;
+  void run_batch(Index steps);
+  bool is_due(const ScheduledTask& task) const;
+  void run_task(ScheduledTask& task) const;
+
+  double time_step_;
+  Array<Index> device_step_;
+  Index step_ = 0;
+  bool stopping_ = false;
+  double stage_seconds_ = 0;
+  std::vector<Stage> stages_;
+  std::vector<ScheduledTask> tasks_;
+};
+
+/// Seconds on a steady clock, from an arbitrary start.
+double wall_time();
+
+}  // namespace millrace

@@ -1,0 +1,23 @@
+// How a kernel knows the step that it is part of. Freestanding.
+#pragma once
+
+#include <millrace/core/portable.hpp>
+
+namespace millrace {
+
+/// For use inside kernels only. The step count lives in device memory, and a launch holds just its
+/// place in the current batch of steps, so that a recorded batch is right each time it is replayed.
+struct StepClock {
+  const Index* batch_start = nullptr;
+  int place_in_batch = 0;
+  double time_step = 0;
+
+  /// The number of steps completed before this one.
+  MILLRACE_FN Index step() const { return *batch_start + place_in_batch; }
+  /// The time at the start of this step, or a `fraction` of the way through it.
+  MILLRACE_FN double time(double fraction = 0) const {
+    return (static_cast<double>(step()) + fraction) * time_step;
+  }
+};
+
+}  // namespace millrace

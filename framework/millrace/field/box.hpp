@@ -1,0 +1,71 @@
+// Cells, boxes of cells and their faces. Freestanding.
+#pragma once
+
+#include <millrace/math/vec.hpp>
+
+namespace millrace {
+
+/// Global indices along x, y and z. An axis that a grid lacks has the one index 0.
+using Cell = Vec<int, 3>;
+
+/// The cells from `lower` up to, but not including, `upper`. They are numbered with x fastest.
+struct Box {
+  Cell lower{};
+  Cell upper{};
+
+  MILLRACE_FN constexpr int extent(int axis) const { return larger(upper[axis] - lower[axis], 0); }
+  MILLRACE_FN constexpr Index rows() const { return Index{extent(1)} * extent(2); }
+  MILLRACE_FN constexpr Index size() const { return rows() * extent(0); }
+
+  MILLRACE_FN constexpr bool contains(const Cell& cell) const {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (cell[axis] < lower[axis] || cell[axis] >= upper[axis]) return false;
+    }
+    return true;
+  }
+
+  MILLRACE_FN constexpr Index row_of(const Cell& cell) const {
+    return Index{cell[2] - lower[2]} * extent(1) + (cell[1] - lower[1]);
+  }
+  MILLRACE_FN constexpr Index number_of(const Cell& cell) const {
+    return row_of(cell) * extent(0) + (cell[0] - lower[0]);
+  }
+  MILLRACE_FN constexpr Cell row_start(Index row) const {
+    return lower + Cell{0, static_cast<int>(row % extent(1)), static_cast<int>(row / extent(1))};
+  }
+  MILLRACE_FN constexpr Cell cell_at(Index number) const {
+    return row_start(number / extent(0)) + Cell{static_cast<int>(number % extent(0)), 0, 0};
+  }
+
+  MILLRACE_FN constexpr Box grown(const Cell& layers) const {
+    return {lower - layers, upper + layers};
+  }
+
+  friend MILLRACE_FN constexpr bool operator==(const Box& a, const Box& b) {
+    return a.lower == b.lower && a.upper == b.upper;
+  }
+};
+
+MILLRACE_FN constexpr Box intersection(Box a, const Box& b) {
+  for (int axis = 0; axis < 3; ++axis) {
+    a.lower[axis] = larger(a.lower[axis], b.lower[axis]);
+    a.upper[axis] = smaller(a.upper[axis], b.upper[axis]);
+  }
+  return a;
+}
+
+/// The faces of a box. They index arrays, and number the bits of a set of faces.
+enum Face : int { x_min, x_max, y_min, y_max, z_min, z_max };
+inline constexpr int face_count = 6;
+
+MILLRACE_FN constexpr int face_of(int axis, bool upper) { return 2 * axis + (upper ? 1 : 0); }
+MILLRACE_FN constexpr int axis_of(int face) { return face / 2; }
+MILLRACE_FN constexpr bool is_upper(int face) { return face % 2 == 1; }
+MILLRACE_FN constexpr unsigned face_bit(int face) { return 1U << face; }
+/// The set of both faces of an axis.
+MILLRACE_FN constexpr unsigned axis_faces(int axis) { return 3U << 2 * axis; }
+
+/// `index` brought into [0, count) on a periodic axis.
+MILLRACE_FN constexpr int wrapped(int index, int count) { return (index % count + count) % count; }
+
+}  // namespace millrace

@@ -1,0 +1,96 @@
+// A uniform grid of cubic cells.
+#pragma once
+
+#include <initializer_list>
+#include <millrace/field/box.hpp>
+#include <string>
+#include <vector>
+
+namespace millrace {
+
+/// The axes that wrap around. Combine them with |.
+enum class Periodic : unsigned { none = 0, x = 1, y = 2, z = 4, all = 7 };
+
+constexpr Periodic operator|(Periodic a, Periodic b) {
+  return static_cast<Periodic>(static_cast<unsigned>(a) | static_cast<unsigned>(b));
+}
+
+/// One process's box in a global box of cells. Indices and positions are global: cell i is centred
+/// at origin + (i + 1/2) spacing, and the domain's faces lie on the box. Kernels may hold a copy.
+class Grid {
+ public:
+  static constexpr int most_cells_an_axis = 1 << 30;
+
+  /// `cells` has one, two or three counts, which sets the number of dimensions.
+  explicit Grid(const std::vector<int>& cells, Periodic periodic = Periodic::none,
+                double spacing = 1, const Vec3& origin = {});
+  explicit Grid(std::initializer_list<int> cells, Periodic periodic = Periodic::none,
+                double spacing = 1, const Vec3& origin = {})
+      : Grid(std::vector(cells), periodic, spacing, origin) {}
+
+  /// The same domain, of which the result owns only `box`.
+  Grid part(const Box& box) const;
+
+  MILLRACE_FN int dimensions() const { return dimensions_; }
+  MILLRACE_FN const Cell& cells() const { return cells_; }
+  MILLRACE_FN double spacing() const { return spacing_; }
+  MILLRACE_FN const Vec3& origin() const { return origin_; }
+  MILLRACE_FN Box global_box() const { return {{}, cells_}; }
+  /// The cells that this process owns.
+  MILLRACE_FN const Box& box() const { return box_; }
+
+  MILLRACE_FN bool is_periodic(int axis) const {
+    return axis < dimensions_ && (static_cast<unsigned>(periodic_) >> axis & 1U) != 0;
+  }
+  /// Whether the axis is periodic and wholly owned, so that a neighbour is found by index alone.
+  MILLRACE_FN bool wraps(int axis) const {
+    return is_periodic(axis) && box_.extent(axis) == cells_[axis];
+  }
+  /// The cell that `cell` stands for, if it lies past a periodic face.
+  MILLRACE_FN Cell wrap(Cell cell) const {
+    for (int axis = 0; axis < 3; ++axis) {
+      const bool outside = cell[axis] < 0 || cell[axis] >= cells_[axis];
+      if (outside && is_periodic(axis)) cell[axis] = wrapped(cell[axis], cells_[axis]);
+    }
+    return cell;
+  }
+
+  MILLRACE_FN double length(int axis) const {
+    return axis < dimensions_ ? cells_[axis] * spacing_ : 0;
+  }
+  /// The centre of a cell.
+  MILLRACE_FN Vec3 position(const Cell& cell) const {
+    Vec3 centre{};
+    for (int axis = 0; axis < 3; ++axis) {
+      if (axis < dimensions_) centre[axis] = origin_[axis] + (cell[axis] + 0.5) * spacing_;
+    }
+    return centre;
+  }
+  /// A cell's volume, or its area in 2-D.
+  double cell_volume() const;
+  /// Whether a point is in the domain or on its faces, give or take round-off.
+  bool contains(const Vec3& point) const;
+
+  /// For messages: "64 x 32", and a point as "(0.5, 0.25)".
+  std::string describe_cells() const;
+  std::string describe_point(const Vec3& point) const;
+
+  bool operator==(const Grid&) const = default;
+
+ private:
+  int dimensions_;
+  Cell cells_{1, 1, 1};
+  Box box_;
+  Periodic periodic_;
+  double spacing_;
+  Vec3 origin_{};
+};
+
+/// "x_min" to "z_max".
+std::string face_name(int face);
+
+/// Cuts a box into slabs along its slowest axis of more than one cell. A slab has at most
+/// `most_cells`, unless a single layer has more.
+std::vector<Box> split_into_slabs(const Box& box, Index most_cells);
+
+}  // namespace millrace

@@ -1,0 +1,52 @@
+#include <millrace/core/launch.hpp>
+#include <millrace/field/halo.hpp>
+
+namespace millrace {
+namespace {
+
+template <class T>
+struct FillGhosts {
+  FieldRef<T> field;
+  HaloRule rule;
+  int axis;
+  int face_index;  ///< the face lies between this index and the one before
+  double spacing;
+
+  MILLRACE_FN void operator()(const Cell& ghost) const {
+    Cell image = ghost;
+    image[axis] = 2 * face_index - 1 - ghost[axis];
+    const int apart = larger(ghost[axis] - image[axis], image[axis] - ghost[axis]);
+    for (int component = 0; component < field.components; ++component) {
+      field(ghost, component) = rule.ghost(field(image, component), apart * spacing);
+    }
+  }
+};
+
+}  // namespace
+
+template <class T>
+void fill_halo(Field<T>& field, const HaloRules& rules) {
+  const Grid& grid = field.grid();
+  // Each face spans the ghosts of the other axes, so the last axis completes edges and corners.
+  for (int face = 0; face < 2 * grid.dimensions(); ++face) {
+    const int axis = axis_of(face);
+    const int face_index = is_upper(face) ? grid.cells()[axis] : 0;
+    const bool owns_face =
+        (is_upper(face) ? grid.box().upper : grid.box().lower)[axis] == face_index;
+    if (grid.is_periodic(axis) || !owns_face) continue;
+    if (field.ghosts() > grid.box().extent(axis)) {
+      throw InputError("the field \"" + field.name() +
+                       "\" has more ghost layers than cells along " + "xyz"[axis] +
+                       " to mirror into them. Give it fewer ghosts or more cells.");
+    }
+    Box ghosts = field.stored_box();
+    (is_upper(face) ? ghosts.lower : ghosts.upper)[axis] = face_index;
+    for_each("fill_halo", field.device(), ghosts,
+             FillGhosts<T>{field.ref(), rules[face], axis, face_index, grid.spacing()});
+  }
+}
+
+template void fill_halo(Field<float>&, const HaloRules&);
+template void fill_halo(Field<double>&, const HaloRules&);
+
+}  // namespace millrace

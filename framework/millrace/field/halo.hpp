@@ -1,0 +1,14 @@
+// Fills ghost cells.
+#pragma once
+
+#include <millrace/field/field.hpp>
+#include <millrace/field/halo_rule.hpp>
+
+namespace millrace {
+
+/// Sets the ghosts beyond the domain's faces, edges and corners included, for float or double.
+/// A periodic axis has no ghosts: its neighbours are found with Grid::wrap.
+template <class T>
+void fill_halo(Field<T>& field, const HaloRules& rules = {});
+
+}  // namespace millrace

@@ -1,0 +1,54 @@
+// A set of cells, at one bit each.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <millrace/core/memory.hpp>
+#include <millrace/field/mask_ref.hpp>
+#include <vector>
+
+namespace millrace {
+
+/// On the host. Threads may mark cells at the same time if they work on different rows.
+class Mask {
+ public:
+  explicit Mask(const Box& box)
+      : box_(box), words_(box.rows() * MaskRef{nullptr, box}.words_a_row()) {}
+
+  void mark(const Cell& cell) { words_[ref().word_of(cell)] |= 1U << ref().bit_of(cell); }
+  bool operator()(const Cell& cell) const { return ref()(cell); }
+
+  Index count() const {
+    Index marked = 0;
+    for (const unsigned word : words_) marked += std::popcount(word);
+    return marked;
+  }
+  bool any_in_row(const Cell& cell) const {
+    const auto row = words_.begin() + box_.row_of(cell) * ref().words_a_row();
+    return std::any_of(row, row + ref().words_a_row(), [](unsigned word) { return word != 0; });
+  }
+
+  const Box& box() const { return box_; }
+  const std::vector<unsigned>& words() const { return words_; }
+
+ private:
+  MaskRef ref() const { return {words_.data(), box_}; }
+
+  Box box_;
+  std::vector<unsigned> words_;
+};
+
+/// A copy of a mask for kernels. An empty one takes no memory and costs a kernel no load.
+class DeviceMask {
+ public:
+  DeviceMask(const Mask& mask, Device device) : box_(mask.box()) {
+    if (mask.count() > 0) words_ = Array<unsigned>(device, mask.words());
+  }
+  MaskRef ref() const { return {words_.data(), box_}; }
+
+ private:
+  Box box_;
+  Array<unsigned> words_;
+};
+
+}  // namespace millrace

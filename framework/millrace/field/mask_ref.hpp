@@ -1,0 +1,31 @@
+// What a kernel sees of a mask. Freestanding.
+#pragma once
+
+#include <millrace/field/box.hpp>
+
+namespace millrace {
+
+/// One bit a cell, with each row starting a new word. With no words, no cell is marked.
+struct MaskRef {
+  static constexpr int word_bits = 32;
+
+  const unsigned* words = nullptr;
+  Box box;
+
+  MILLRACE_FN int words_a_row() const { return (box.extent(0) + word_bits - 1) / word_bits; }
+  MILLRACE_FN Index word_of(const Cell& cell) const {
+    return box.row_of(cell) * words_a_row() + place_in_row(cell) / word_bits;
+  }
+  MILLRACE_FN unsigned bit_of(const Cell& cell) const { return place_in_row(cell) % word_bits; }
+
+  /// The marks from `cell` to the end of its word, lowest bit first.
+  MILLRACE_FN unsigned bits_from(const Cell& cell) const {
+    return words == nullptr ? 0 : words[word_of(cell)] >> bit_of(cell);
+  }
+  MILLRACE_FN bool operator()(const Cell& cell) const { return (bits_from(cell) & 1U) != 0; }
+
+ private:
+  MILLRACE_FN unsigned place_in_row(const Cell& cell) const { return cell[0] - box.lower[0]; }
+};
+
+}  // namespace millrace
