@@ -1,0 +1,69 @@
+// A number that may depend on position and time.
+#pragma once
+
+#include <array>
+#include <millrace/core/memory.hpp>
+#include <millrace/formula/parser.hpp>
+#include <millrace/formula/program.hpp>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace millrace {
+
+/// Numbers and text convert to it: `velocity = {"4*y*(1-y)", 0}`.
+class Formula {
+ public:
+  // NOLINTBEGIN(google-explicit-constructor)
+  template <class Number = double>
+    requires std::is_arithmetic_v<Number>
+  Formula(Number value = 0) : Formula(number(static_cast<double>(value))) {}
+  Formula(const std::string& text, const formula::Scope& scope = {});
+  template <std::size_t Size>
+  Formula(const char (&text)[Size]) : Formula(std::string(text)) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  double operator()(const Vec3& position = {}, double time = 0) const;
+
+  /// Whether it uses x, y, z or random numbers.
+  bool varies_in_space() const;
+  bool varies_in_time() const;
+  /// Whether it is the number zero, as opposed to something that may evaluate to it.
+  bool is_zero() const;
+
+  /// Text that parses to the same formula from any folder, given the same constants.
+  const std::string& text() const { return compiled_->text; }
+  const formula::Node& tree() const { return compiled_->tree; }
+  const std::vector<formula::Instruction>& code() const { return compiled_->code; }
+
+ private:
+  struct Compiled {
+    formula::Node tree;
+    std::string text;
+    std::vector<formula::Instruction> code;
+  };
+  explicit Formula(formula::Parsed parsed);
+  static formula::Parsed number(double value);
+
+  std::shared_ptr<const Compiled> compiled_;
+};
+
+/// In 2-D the last entry is zero.
+using VectorFormula = std::array<Formula, 3>;
+
+bool varies_in_time(const VectorFormula& vector);
+bool is_zero(const VectorFormula& vector);
+Vec3 evaluate(const VectorFormula& vector, const Vec3& position = {}, double time = 0);
+
+/// Formulas copied to a device. A kernel calls formula::evaluate(programs[i], inputs).
+class DeviceFormulas {
+ public:
+  DeviceFormulas(const std::vector<Formula>& formulas, Device device);
+  const formula::Program* programs() const { return programs_.data(); }
+
+ private:
+  Array<formula::Instruction> code_;
+  Array<formula::Program> programs_;
+};
+
+}  // namespace millrace

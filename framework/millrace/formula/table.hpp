@@ -1,0 +1,19 @@
+// The two-column files that table() interpolates.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+namespace millrace::formula {
+
+struct TableRow {
+  double argument = 0;
+  double value = 0;
+};
+using Table = std::vector<TableRow>;
+
+/// Reads rows of two numbers with a rising first column. Titles may come before them, and lines
+/// that are blank or start with # anywhere. Throws InputError, naming the line, for anything else.
+Table read_table(const std::filesystem::path& file);
+
+}  // namespace millrace::formula

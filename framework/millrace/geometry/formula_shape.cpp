@@ -1,0 +1,125 @@
+// A solid given by the sign of a formula.
+#include <algorithm>
+#include <cmath>
+#include <millrace/geometry/shape.hpp>
+
+namespace millrace {
+namespace {
+
+class FormulaShape final : public Shape {
+ public:
+  FormulaShape(Formula level, const Grid& grid)
+      : level_(std::move(level)), dimensions_(grid.dimensions()), spacing_(grid.spacing()) {
+    survey(grid);
+  }
+
+  Bounds bounds() const override { return {}; }
+  Bounds wrapping_bounds() const override { return surveyed_; }
+  Vec3 center() const override { return center_; }
+
+  /// The formula over its slope, which is a distance whatever the formula's scale.
+  double distance(const Vec3& point) const override {
+    const double level = level_(point);
+    const double step = 1e-4 * spacing_;
+    Vec3 slope{};
+    for (int axis = 0; axis < dimensions_; ++axis) {
+      Vec3 beside = point;
+      beside[axis] += step;
+      slope[axis] = (level_(beside) - level) / step;
+    }
+    if (level == 0 || std::isnan(level)) return level;
+    return norm(slope) > 0 ? level / norm(slope) : std::copysign(unbounded, level);
+  }
+
+  std::optional<double> crossing(const Vec3& from, const Vec3& to, bool leaving) const override {
+    const auto clearance = [&](double s) {
+      return (leaving ? -1 : 1) * level_(from + s * (to - from));
+    };
+    std::optional<double> beyond = point_beyond_surface(clearance);
+    if (!beyond) return std::nullopt;
+    double before = 0;
+    for (int i = 0; i < 50; ++i) {
+      const double middle = (before + *beyond) / 2;
+      (clearance(middle) > 0 ? before : *beyond) = middle;
+    }
+    return beyond;
+  }
+
+ private:
+  /// The first of a few samples that is past the surface. Failing that, the bottom of the dip
+  /// around the lowest sample, which finds walls that are much thinner than the samples' spacing.
+  template <class Function>
+  static std::optional<double> point_beyond_surface(const Function& clearance) {
+    constexpr double samples = 8;
+    const double grazing = -1e-9 * std::max(std::abs(clearance(0)), std::abs(clearance(1)));
+    double lowest = unbounded;
+    double lowest_at = 0;
+    for (int i = 0; i <= samples; ++i) {
+      const double value = clearance(i / samples);
+      if (value < grazing) return i / samples;
+      if (value < lowest) lowest_at = i / samples;
+      lowest = std::min(lowest, value);
+    }
+    double low = std::max(lowest_at - 1 / samples, 0.0);
+    double high = std::min(lowest_at + 1 / samples, 1.0);
+    for (int i = 0; i < 14; ++i) {
+      const double middle = (low + high) / 2;
+      if (clearance(middle) < grazing) return middle;
+      (clearance(middle + 1e-7) < clearance(middle) ? low : high) = middle;
+    }
+    return std::nullopt;
+  }
+
+  /// Samples the domain, and a period more on each side of a periodic axis. A shape wraps around
+  /// only along an axis where it ends within the samples: copies of a half space would fill the
+  /// box.
+  void survey(const Grid& grid) {
+    Cell periods{};
+    for (int axis = 0; axis < 3; ++axis)
+      periods[axis] = grid.is_periodic(axis) ? grid.cells()[axis] : 0;
+    Box samples;
+    Vec3 step{};
+    const double most_an_axis = dimensions_ == 3 ? 128 : 1024;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double cells = grid.cells()[axis] + 2.0 * periods[axis];
+      samples.upper[axis] = static_cast<int>(std::min(cells, most_an_axis));
+      step[axis] = axis < dimensions_ ? cells * spacing_ / samples.upper[axis] : 0;
+    }
+    const Vec3 corner = grid.origin() - spacing_ * convert<double, 3>(periods);
+    const auto position = [&](int axis, double index) { return corner[axis] + index * step[axis]; };
+
+    Box found{samples.upper, samples.lower};
+    for (Index i = 0; i < samples.size(); ++i) {
+      const Cell sample = samples.cell_at(i);
+      const Vec3 point{position(0, sample[0] + 0.5), position(1, sample[1] + 0.5),
+                       position(2, sample[2] + 0.5)};
+      if (!(level_(point) < 0)) continue;
+      for (int axis = 0; axis < 3; ++axis) {
+        found.lower[axis] = std::min(found.lower[axis], sample[axis]);
+        found.upper[axis] = std::max(found.upper[axis], sample[axis] + 1);
+      }
+    }
+    for (int axis = 0; axis < dimensions_; ++axis) {
+      center_[axis] = position(axis, (found.lower[axis] + found.upper[axis]) / 2.0);
+      const bool ends =
+          found.size() > 0 && found.lower[axis] > 0 && found.upper[axis] < samples.upper[axis];
+      if (!ends) continue;
+      surveyed_.lower[axis] = position(axis, found.lower[axis] - 1);
+      surveyed_.upper[axis] = position(axis, found.upper[axis] + 1);
+    }
+  }
+
+  Formula level_;
+  int dimensions_;
+  double spacing_;
+  Bounds surveyed_;
+  Vec3 center_{};
+};
+
+}  // namespace
+
+ShapePtr make_formula_shape(const Formula& distance, const Grid& grid) {
+  return std::make_shared<FormulaShape>(distance, grid);
+}
+
+}  // namespace millrace

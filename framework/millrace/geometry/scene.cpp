@@ -1,0 +1,183 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <millrace/core/error.hpp>
+#include <millrace/geometry/scene.hpp>
+
+namespace millrace {
+namespace {
+
+/// In cells: the longest link is sqrt(3), and a formula's distance is only an estimate.
+constexpr double near_surface = 2.5;
+/// In cells: a centre this close to a surface is on it, whichever way round-off fell.
+constexpr double on_surface = 1e-9;
+
+bool holds(const Bounds& bounds, const Vec3& point) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (point[axis] < bounds.lower[axis] || point[axis] > bounds.upper[axis]) return false;
+  }
+  return true;
+}
+
+Box cells_within(const Bounds& bounds, const Grid& grid) {
+  Box box = grid.box();
+  for (int axis = 0; axis < grid.dimensions(); ++axis) {
+    const auto index = [&](double coordinate) {
+      const double in_cells = std::round((coordinate - grid.origin()[axis]) / grid.spacing());
+      return static_cast<int>(std::clamp<double>(in_cells, 0, grid.cells()[axis]));
+    };
+    box.lower[axis] = index(bounds.lower[axis]);
+    box.upper[axis] = index(bounds.upper[axis]);
+  }
+  return intersection(box, grid.box());
+}
+
+}  // namespace
+
+Scene::Scene(const Grid& grid, const std::vector<Solid>& solids)
+    : grid_(grid), solid_cells_(grid.box()), cells_near_surfaces_(grid.box()) {
+  for (const Solid& solid : solids) {
+    if (!solid.shape) throw InputError("body." + solid.name, "it has no shape. Give it one.");
+    Placed& placed = placed_.emplace_back(Placed{solid, images_of(solid)});
+    Box affected = solid.invert ? grid.box() : Box{grid.cells(), {}};
+    for (const Image& image : placed.images) {
+      const Box box = cells_within(image.reach, grid);
+      for (int axis = 0; axis < 3; ++axis) {
+        affected.lower[axis] = std::min(affected.lower[axis], box.lower[axis]);
+        affected.upper[axis] = std::max(affected.upper[axis], box.upper[axis]);
+      }
+    }
+    mark_cells(placed, affected);
+  }
+  if (!solids.empty()) mark_neighbours_of_solids();
+}
+
+std::vector<Scene::Image> Scene::images_of(const Solid& solid) const {
+  const double margin = (near_surface + 1) * grid_.spacing();
+  const Bounds wrapping = solid.shape->wrapping_bounds();
+  Box periods{{0, 0, 0}, {1, 1, 1}};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!grid_.is_periodic(axis) || std::isinf(wrapping.upper[axis] - wrapping.lower[axis]))
+      continue;
+    periods.lower[axis] = -1;
+    periods.upper[axis] = 2;
+  }
+  std::vector<Image> images;
+  for (Index i = 0; i < periods.size(); ++i) {
+    const Bounds bounds = periods.cell_at(i) == Cell{} ? solid.shape->bounds() : wrapping;
+    Image image{};
+    for (int axis = 0; axis < 3; ++axis) {
+      image.shift[axis] = periods.cell_at(i)[axis] * grid_.length(axis);
+      image.reach.lower[axis] = bounds.lower[axis] + image.shift[axis] - margin;
+      image.reach.upper[axis] = bounds.upper[axis] + image.shift[axis] + margin;
+    }
+    if (cells_within(image.reach, grid_).size() > 0) images.push_back(image);
+  }
+  return images;
+}
+
+Scene::Nearness Scene::nearness(const Placed& placed, const Vec3& point) {
+  Nearness nearest;
+  for (const Image& image : placed.images) {
+    if (!holds(image.reach, point)) continue;
+    const double distance = placed.solid.shape->distance(point - image.shift);
+    if (!(distance >= nearest.distance)) nearest = {distance, image.shift};
+  }
+  if (placed.solid.invert) nearest.distance = -nearest.distance;
+  return nearest;
+}
+
+void Scene::mark_cells(Placed& placed, const Box& box) {
+  Index covered = 0;
+  Index first_undefined = box.size();
+#pragma omp parallel for schedule(dynamic, 16) reduction(+ : covered) \
+    reduction(min : first_undefined)
+  for (Index row = 0; row < box.rows(); ++row) {
+    for (Cell cell = box.row_start(row); cell[0] < box.upper[0]; ++cell[0]) {
+      const double distance = nearness(placed, grid_.position(cell)).distance / grid_.spacing();
+      if (std::isnan(distance)) first_undefined = std::min(first_undefined, box.number_of(cell));
+      if (distance < on_surface) {
+        solid_cells_.mark(cell);
+        ++covered;
+      } else if (distance < near_surface) {
+        cells_near_surfaces_.mark(cell);
+      }
+    }
+  }
+  if (first_undefined < box.size()) {
+    throw InputError(
+        "body." + placed.solid.name + ".distance",
+        fmt::format("it is not a number at {}. Make it defined in the whole domain.",
+                    grid_.describe_point(grid_.position(box.cell_at(first_undefined)))));
+  }
+  placed.cell_count = covered;
+}
+
+// A formula that jumps, such as if(x < 1, -1, 1), gives no hint that its surface is near.
+void Scene::mark_neighbours_of_solids() {
+  const Box& box = grid_.box();
+  const Box rows_around{{0, -1, -1}, {1, 2, 2}};
+#pragma omp parallel for schedule(dynamic, 16)
+  for (Index row = 0; row < box.rows(); ++row) {
+    const Cell start = box.row_start(row);
+    for (Index i = 0; i < rows_around.size(); ++i) {
+      Cell other = grid_.wrap(start + rows_around.cell_at(i));
+      if (!box.contains(other) || !solid_cells_.any_in_row(other)) continue;
+      for (; other[0] < box.upper[0]; ++other[0]) {
+        if (!solid_cells_(other)) continue;
+        for (int step = -1; step <= 1; ++step) {
+          const Cell cell = grid_.wrap({other[0] + step, start[1], start[2]});
+          if (box.contains(cell) && !solid_cells_(cell)) cells_near_surfaces_.mark(cell);
+        }
+      }
+    }
+  }
+}
+
+std::optional<Hit> Scene::hit_on(const Placed& placed, const Vec3& from, const Vec3& to) {
+  const bool invert = placed.solid.invert;
+  const Shape& shape = *placed.solid.shape;
+  std::optional<Hit> first;
+  for (const Image& image : placed.images) {
+    if (!holds(image.reach, from)) continue;
+    if (invert && shape.distance(from - image.shift) > 1e-6 * norm(to - from)) continue;
+    const std::optional<double> fraction =
+        shape.crossing(from - image.shift, to - image.shift, invert);
+    if (!fraction || (first && first->fraction <= *fraction)) continue;
+    // Leaving one copy of a cavity for the next is no hit: a pipe a period long is open.
+    const Vec3 just_past = from + (*fraction + 1e-6) * (to - from);
+    if (invert && nearness(placed, just_past).distance > 0) continue;
+    first = Hit{*fraction, 0, from + *fraction * (to - from) - image.shift};
+  }
+  return first;
+}
+
+std::optional<Hit> Scene::first_hit(const Vec3& from, const Vec3& to) const {
+  std::optional<Hit> first;
+  for (int solid = 0; solid < std::ssize(placed_); ++solid) {
+    const std::optional<Hit> hit = hit_on(placed_[solid], from, to);
+    if (hit && (!first || hit->fraction < first->fraction))
+      first = Hit{hit->fraction, solid, hit->point};
+  }
+  return first;
+}
+
+Hit Scene::nearest(const Vec3& point) const {
+  Hit hit{0, 0, point};
+  double least = unbounded;
+  for (int solid = 0; solid < std::ssize(placed_); ++solid) {
+    const Nearness near = nearness(placed_[solid], point);
+    if (near.distance < least) hit = {0, solid, point - near.shift};
+    least = std::min(least, near.distance);
+  }
+  return hit;
+}
+
+double Scene::distance(const Vec3& point) const {
+  double least = unbounded;
+  for (const Placed& placed : placed_) least = std::min(least, nearness(placed, point).distance);
+  return least;
+}
+
+}  // namespace millrace

@@ -1,0 +1,18 @@
+// Tables of numbers as comma-separated text.
+#pragma once
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <string>
+#include <vector>
+
+namespace millrace {
+
+/// One line. Numbers get the fewest digits that read back exactly; names must need no quoting.
+template <class T>
+std::string csv_row(const std::vector<T>& entries) {
+  return fmt::format("{}\n", fmt::join(entries, ","));
+}
+
+}  // namespace millrace

@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <millrace/core/error.hpp>
+#include <millrace/io/files.hpp>
+
+namespace millrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail_to_write(const fs::path& file, int error_number) {
+  throw ResourceError(fmt::format(
+      "cannot write {}: {}. Check the free space and the permissions there.", file.string(),
+      error_number == 0 ? "the write failed" : std::strerror(error_number)));
+}
+
+bool write_all(const fs::path& file, std::string_view text, std::ios::openmode mode) {
+  std::ofstream stream(file, std::ios::binary | mode);
+  stream << text;
+  stream.close();
+  return stream.good();
+}
+
+}  // namespace
+
+std::string read_text_file(const fs::path& file) {
+  constexpr std::size_t most_bytes = 16 << 20;
+  const auto fail = [&](std::string_view cause) {
+    throw InputError(fmt::format("cannot read {}: {}.", file.string(), cause));
+  };
+  std::error_code ignored;
+  if (fs::is_directory(file, ignored)) fail("it is a folder. Name a file");
+  std::ifstream stream(file, std::ios::binary);
+  if (!stream) fail(fmt::format("{}. Check the path", std::strerror(errno)));
+
+  std::string text;
+  char previous = '\0';
+  for (char c = 0; stream.get(c); previous = c) {
+    if (c == '\0') fail("it is not UTF-8 text. Save it as UTF-8");
+    if (text.size() == most_bytes) fail("it is larger than 16 MiB, the limit for a text file");
+    if (c != '\n' || previous != '\r') text += c == '\r' ? '\n' : c;
+  }
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  return text;
+}
+
+fs::path temporary_name(const fs::path& file) { return file.string() + ".partial"; }
+
+void replace_file(const fs::path& file, const std::function<bool(const fs::path&)>& write) {
+  const fs::path temporary = temporary_name(file);
+  std::error_code error;
+  errno = 0;
+  bool written = false;
+  try {
+    written = write(temporary);
+  } catch (...) {
+    fs::remove(temporary, error);
+    throw;
+  }
+  if (written) fs::rename(temporary, file, error);
+  if (written && !error) return;
+  const int error_number = written ? error.value() : errno;
+  fs::remove(temporary, error);
+  fail_to_write(file, error_number);
+}
+
+void write_text_file(const fs::path& file, std::string_view text) {
+  replace_file(file, [&](const fs::path& name) { return write_all(name, text, std::ios::trunc); });
+}
+
+void append_to_file(const fs::path& file, std::string_view text) {
+  std::error_code error;
+  const std::uintmax_t old_size = fs::file_size(file, error);
+  errno = 0;
+  if (write_all(file, text, std::ios::app)) return;
+  const int error_number = errno;
+  if (!error) fs::resize_file(file, old_size, error);
+  fail_to_write(file, error_number);
+}
+
+}  // namespace millrace

@@ -1,0 +1,26 @@
+// Whole files in and out, with errors that name them.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace millrace {
+
+/// Up to 16 MiB of text, without a byte-order mark and with "\n" line ends. Throws InputError.
+std::string read_text_file(const std::filesystem::path& file);
+
+/// Has `write` make the file under a temporary name, and renames it if that returns true. A reader
+/// never sees half a file, and a failure leaves the old one. Throws ResourceError.
+void replace_file(const std::filesystem::path& file,
+                  const std::function<bool(const std::filesystem::path& temporary)>& write);
+
+void write_text_file(const std::filesystem::path& file, std::string_view text);
+/// Adds all of `text` or, after a ResourceError, none of it.
+void append_to_file(const std::filesystem::path& file, std::string_view text);
+
+/// The name under which replace_file writes `file`.
+std::filesystem::path temporary_name(const std::filesystem::path& file);
+
+}  // namespace millrace
