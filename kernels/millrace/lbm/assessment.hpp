@@ -1,0 +1,21 @@
+// Whether a planned flow is likely to be stable and accurate.
+#pragma once
+
+#include <millrace/lbm/plan.hpp>
+#include <string>
+#include <vector>
+
+namespace millrace::lbm {
+
+struct Assessment {
+  /// The highest speed that is known in advance, in the user's units and over the speed of sound.
+  double peak_speed = 0;
+  double mach = 0;
+  std::vector<std::string> warnings;
+};
+
+/// Looks at the initial state, at the boundaries over `duration`, and at a speed that the user
+/// expects.
+Assessment assess(const FlowPlan& plan, double duration, double expected_speed = 0);
+
+}  // namespace millrace::lbm

@@ -1,0 +1,138 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <millrace/core/error.hpp>
+#include <millrace/lbm/flow.hpp>
+#include <millrace/lbm/footprint.hpp>
+#include <millrace/lbm/storage.hpp>
+
+namespace millrace::lbm {
+namespace {
+
+static_assert(Flow::load_steps_kept == detail::LoadRecorder::steps_kept);
+
+/// Memory is checked first, since planning a grid that is far too big would take long.
+FlowPlan plan_if_it_fits(const FlowSetup& setup, Device device) {
+  require_consistent(setup);
+  require_memory(setup, device);
+  return FlowPlan(setup);
+}
+
+std::unique_ptr<detail::Storage> make_storage(const FlowPlan& plan, Device device) {
+  const LatticeKind lattice = plan.setup().lattice;
+  if (lattice == LatticeKind::d2q9) return detail::make_population_storage<D2Q9>(plan, device);
+  if (lattice == LatticeKind::d3q19) return detail::make_population_storage<D3Q19>(plan, device);
+  return detail::make_population_storage<D3Q27>(plan, device);
+}
+
+Vec3 position_at(const Grid& grid, const Vec3& indices) {
+  return grid.position({}) + grid.spacing() * indices;
+}
+
+}  // namespace
+
+Flow::Flow(const FlowSetup& setup, Device device) : Flow(plan_if_it_fits(setup, device), device) {}
+
+Flow::Flow(FlowPlan plan, Device device)
+    : plan_(std::move(plan)), device_(device), storage_(make_storage(plan_, device)) {
+  detail::set_initial_state(*storage_, plan_, device);
+  const detail::Totals totals = storage_->totals();
+  initial_density_sum_ = totals.density;
+  if (totals.diverged == 0) return;
+  const Vec3 centre =
+      position_at(grid(), 1 / static_cast<double>(totals.diverged) * totals.diverged_indices);
+  throw InputError("initial",
+                   fmt::format("in {} cells around {} the values are not finite, or the speed is "
+                               "above the lattice's speed "
+                               "of sound ({:.4g}). Mend the formulas, or take a shorter time step.",
+                               totals.diverged, grid().describe_point(centre),
+                               plan_.units().velocity() / std::sqrt(3.0)));
+}
+
+Flow::~Flow() = default;
+
+void Flow::add_to(Schedule& schedule) {
+  if (schedule.time_step() != time_step() || schedule.device() != device_) {
+    throw InputError("a flow's schedule must be made with the flow's time step and device.");
+  }
+  schedule.add_stage([this](const StepClock& clock) {
+    statistics_.reset();
+    storage_->advance(clock);
+  });
+}
+
+std::vector<FlowSample> Flow::sample(const Box& box) const {
+  std::vector<FlowSample> samples(box.size());
+  FlowSample* next = samples.data();
+  // Small slabs, so that reading takes little of the device's memory.
+  for (const Box& slab : split_into_slabs(box, 1 << 18)) {
+    const std::size_t bytes = slab.size() * sizeof(FlowSample);
+    auto* const staged = static_cast<FlowSample*>(millrace::detail::scratch(device_, bytes));
+    storage_->sample(slab, nullptr, slab.size(), staged);
+    millrace::detail::copy_bytes(device_, next, staged, bytes);
+    next += slab.size();
+  }
+  return samples;
+}
+
+std::vector<FlowSample> Flow::sample(const std::vector<Cell>& cells) const {
+  const std::size_t sample_bytes = cells.size() * sizeof(FlowSample);
+  const std::size_t cell_bytes = cells.size() * sizeof(Cell);
+  auto* const samples =
+      static_cast<FlowSample*>(millrace::detail::scratch(device_, sample_bytes + cell_bytes));
+  auto* const staged_cells = reinterpret_cast<Cell*>(samples + cells.size());
+  millrace::detail::copy_bytes(device_, staged_cells, cells.data(), cell_bytes);
+  storage_->sample({}, staged_cells, std::ssize(cells), samples);
+  return millrace::detail::download(device_, samples, std::ssize(cells));
+}
+
+const FlowStatistics& Flow::statistics() const {
+  if (statistics_) return *statistics_;
+  const detail::Totals totals = storage_->totals();
+  const auto cells = static_cast<double>(grid().box().size());
+  const double initial_mass =
+      static_cast<double>(plan_.scene().fluid_cell_count()) + initial_density_sum_;
+  const double speed = plan_.units().velocity();
+  const double diverged = std::max(static_cast<double>(totals.diverged), 1.0);
+  return statistics_.emplace(FlowStatistics{
+      .kinetic_energy = totals.speed_squared / (2 * cells) * speed * speed,
+      .mean_velocity = speed / cells * totals.velocity,
+      .mass_drift = (totals.density - initial_density_sum_) / initial_mass,
+      .max_velocity = std::sqrt(totals.highest_speed_squared) * speed,
+      .fastest_point = grid().position(totals.fastest),
+      .diverged_cells = totals.diverged,
+      .diverged_center = position_at(grid(), 1 / diverged * totals.diverged_indices)});
+}
+
+FaceFlow Flow::face_flow(int face) const {
+  if (std::ranges::count(bounded_faces(grid()), face) == 0 ||
+      !plan_.setup().boundaries[face].is_open()) {
+    throw InputError("only a face of type velocity, pressure or outflow has a flow rate.");
+  }
+  const detail::FaceSums sums = storage_->face_sums(face);
+  return {sums[0] * plan_.units().flow_rate(),
+          plan_.units().pressure_of(sums[1] / std::max(sums[2], 1.0))};
+}
+
+std::vector<Load> Flow::loads() const {
+  std::vector<Load> last;
+  for (const std::vector<Load>& history : recent_loads(1)) last.push_back(history.back());
+  return last;
+}
+
+std::vector<std::vector<Load>> Flow::recent_loads(int steps) const {
+  return storage_->loads().recent(steps);
+}
+
+double Flow::measure_change() {
+  const auto [velocity_change, velocity, density_change, density] = storage_->change().entries;
+  const auto relative = [](double change, double size) {
+    return change == 0 ? 0 : std::sqrt(change / size);
+  };
+  // Where the pressure is nearly uniform its own size is round-off. A sound wave of the flow's
+  // velocity is then the fair measure: its density squared is 3 u^2.
+  return std::max(relative(velocity_change, velocity),
+                  relative(density_change, std::max(density, 3 * velocity)));
+}
+
+}  // namespace millrace::lbm

@@ -1,0 +1,62 @@
+// An incompressible flow, solved by the lattice-Boltzmann method.
+#pragma once
+
+#include <memory>
+#include <millrace/core/schedule.hpp>
+#include <millrace/lbm/plan.hpp>
+#include <millrace/lbm/results.hpp>
+#include <optional>
+#include <vector>
+
+namespace millrace::lbm {
+
+namespace detail {
+class Storage;
+}
+
+/// Add it to a Schedule to advance it. Every measurement waits for the device, so make them in
+/// tasks.
+class Flow {
+ public:
+  /// recent_loads reaches back this many steps.
+  static constexpr int load_steps_kept = 512;
+
+  /// Throws InputError for a setup that cannot run, and ResourceError if it does not fit.
+  explicit Flow(const FlowSetup& setup, Device device = default_device());
+  explicit Flow(FlowPlan plan, Device device = default_device());
+  ~Flow();
+  Flow(const Flow&) = delete;
+  Flow& operator=(const Flow&) = delete;
+
+  const FlowPlan& plan() const { return plan_; }
+  const Grid& grid() const { return plan_.setup().grid; }
+  double time_step() const { return plan_.setup().time_step; }
+  Device device() const { return device_; }
+
+  /// Makes a step of the flow the schedule's next stage. The flow must outlive the schedule's runs.
+  void add_to(Schedule& schedule);
+
+  /// The cells of a box, x fastest. Past a periodic face cells wrap; past any other they are solid.
+  std::vector<FlowSample> sample(const Box& box) const;
+  std::vector<FlowSample> sample(const std::vector<Cell>& cells) const;
+
+  const FlowStatistics& statistics() const;
+  /// For a face of type velocity, pressure or outflow.
+  FaceFlow face_flow(int face) const;
+  /// On each body, during the last step.
+  std::vector<Load> loads() const;
+  /// For each body, during each of the last `steps` steps, oldest first.
+  std::vector<std::vector<Load>> recent_loads(int steps) const;
+  /// The larger of the relative L2 changes of velocity and of pressure since the last call.
+  /// The first call allocates four values a cell, and compares with rest.
+  double measure_change();
+
+ private:
+  FlowPlan plan_;
+  Device device_;
+  std::unique_ptr<detail::Storage> storage_;
+  double initial_density_sum_ = 0;
+  mutable std::optional<FlowStatistics> statistics_;  ///< of the current step, once asked for
+};
+
+}  // namespace millrace::lbm

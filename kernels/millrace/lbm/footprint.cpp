@@ -1,0 +1,76 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <millrace/core/error.hpp>
+#include <millrace/field/layout.hpp>
+#include <millrace/lbm/footprint.hpp>
+#include <millrace/lbm/link.hpp>
+
+namespace millrace::lbm {
+namespace {
+
+/// The grid with every axis shrunk by the same factor, but to no less than one cell.
+Grid shrunk(const Grid& grid, double factor) {
+  std::vector<int> cells;
+  Periodic periodic = Periodic::none;
+  for (int axis = 0; axis < grid.dimensions(); ++axis) {
+    cells.push_back(std::max(1, static_cast<int>(grid.cells()[axis] * factor)));
+    if (grid.is_periodic(axis)) periodic = periodic | static_cast<Periodic>(1U << axis);
+  }
+  return Grid(cells, periodic);
+}
+
+}  // namespace
+
+double estimate_memory(const FlowSetup& setup, bool measures_change) {
+  const Grid& grid = setup.grid;
+  const auto cells = static_cast<double>(grid.box().size());
+  const auto value = static_cast<double>(value_bytes(setup.precision));
+  const int directions = population_count(setup.lattice);
+  const FieldLayout layout(grid, {.components = 1, .ghosts = 0}, value_bytes(setup.precision));
+  double bytes = static_cast<double>(layout.size) * directions * value;
+  if (!setup.bodies.empty()) bytes += cells / 8;
+  if (measures_change) bytes += cells * 4 * value;
+
+  int links_a_cell = 0;
+  for (int q = 0; q < directions; ++q) links_a_cell += direction(q)[0] > 0 ? 1 : 0;
+  const double face_cell_bytes =
+      sizeof(BoundaryCell) + value + links_a_cell * (sizeof(Link) + 4 * value);
+  for (const int face : bounded_faces(grid)) {
+    const Boundary& boundary = setup.boundaries[face];
+    if (boundary.kind == BoundaryKind::wall && is_zero(boundary.velocity)) continue;
+    bytes += cells / grid.box().extent(axis_of(face)) * face_cell_bytes;
+  }
+  return bytes;
+}
+
+double bytes_an_update(const FlowSetup& setup) {
+  return 2.0 * population_count(setup.lattice) * static_cast<double>(value_bytes(setup.precision));
+}
+
+void require_memory(const FlowSetup& setup, Device device, bool measures_change) {
+  const auto free = static_cast<double>(device.free_memory());
+  // Room for slabs of output, links on bodies and the driver's own needs.
+  const double usable = free - std::min(0.1 * free, 512.0 * (1 << 20));
+  const double needed = estimate_memory(setup, measures_change);
+  if (needed <= usable) return;
+
+  FlowSetup fitting = setup;
+  double low = 0;
+  double high = 1;
+  for (int i = 0; i < 40; ++i) {
+    const double middle = (low + high) / 2;
+    fitting.grid = shrunk(setup.grid, middle);
+    // With a margin, since the free memory changes between now and the next try.
+    (estimate_memory(fitting, measures_change) <= 0.97 * usable ? low : high) = middle;
+  }
+  throw ResourceError(fmt::format(
+      "{} cells need {}, but {} has {} free. About {} cells would fit{}.",
+      setup.grid.describe_cells(), format_bytes(needed), device.name(), format_bytes(free),
+      shrunk(setup.grid, low).describe_cells(),
+      setup.precision == Precision::fp64 ? ", or twice as many with solver.precision = \"fp32\""
+                                         : ""));
+}
+
+}  // namespace millrace::lbm

@@ -1,0 +1,19 @@
+// The memory that a flow will take, known before any is allocated.
+#pragma once
+
+#include <millrace/core/device.hpp>
+#include <millrace/lbm/setup.hpp>
+
+namespace millrace::lbm {
+
+/// In bytes, without the links on bodies, which are few beside the cells. `measures_change` counts
+/// the copy of the state that Flow::measure_change keeps.
+double estimate_memory(const FlowSetup& setup, bool measures_change = false);
+
+/// The least that a step must read and write for each fluid cell.
+double bytes_an_update(const FlowSetup& setup);
+
+/// Throws ResourceError, with a size that would fit, if the flow is too big for the device.
+void require_memory(const FlowSetup& setup, Device device, bool measures_change = false);
+
+}  // namespace millrace::lbm

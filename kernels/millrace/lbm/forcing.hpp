@@ -1,0 +1,35 @@
+// Everything that drives a flow, kept on its device: the links' values, the force and the
+// viscosity.
+#pragma once
+
+#include <millrace/core/step_clock.hpp>
+#include <millrace/lbm/physics.hpp>
+#include <millrace/lbm/plan.hpp>
+
+namespace millrace::lbm::detail {
+
+template <class Real>
+class Forcing {
+ public:
+  Forcing(const FlowPlan& plan, Device device);
+
+  /// Evaluates, on the device, whatever changes in time.
+  void update(const StepClock& clock);
+
+  PhysicsRef<Real> physics() const;
+  const Real* link_values() const { return link_values_.data(); }
+
+ private:
+  Units units_;
+  double tau_;
+  std::shared_ptr<const Field<Real>> cell_viscosity_;
+  std::shared_ptr<const Field<Real>> cell_acceleration_;
+  DeviceFormulas boundary_formulas_;
+  DeviceFormulas acceleration_;
+  bool acceleration_varies_;
+  Array<Vec<Real, 3>> force_;
+  Array<Real> link_values_;
+  Array<LinkDrive> varying_drives_;
+};
+
+}  // namespace millrace::lbm::detail

@@ -1,0 +1,117 @@
+// The velocity sets. Freestanding.
+//
+// All three share one numbering, of which each takes the first `size` directions: 0 rests, and each
+// odd q is followed by its opposite. A GPU unpacks a direction from bits, since a table indexed at
+// run time would be copied to slow local memory; a CPU looks it up.
+#pragma once
+
+#include <millrace/field/box.hpp>
+
+namespace millrace::lbm {
+namespace detail {
+
+/// Bit q is set where character q of `signs` is `sign`.
+constexpr unsigned where(const char* signs, char sign) {
+  unsigned bits = 0;
+  for (int q = 0; signs[q] != '\0'; ++q) bits |= (signs[q] == sign ? 1U : 0U) << q;
+  return bits;
+}
+
+// clang-format off
+//                                       D2Q9      D3Q19        D3Q27
+inline constexpr const char* x_signs = ".+-..+-+-" "..+-+-...." "+-+-+-+-";
+inline constexpr const char* y_signs = "...+-+--+" "......+-+-" "+-+--+-+";
+inline constexpr const char* z_signs = "........." "+-+--++--+" "+--++--+";
+inline constexpr unsigned x_up = where(x_signs, '+'), x_down = where(x_signs, '-');
+inline constexpr unsigned y_up = where(y_signs, '+'), y_down = where(y_signs, '-');
+inline constexpr unsigned z_up = where(z_signs, '+'), z_down = where(z_signs, '-');
+// clang-format on
+
+MILLRACE_FN constexpr Cell unpack_direction(int q) {
+  const auto bit = [q](unsigned bits) { return static_cast<int>(bits >> q & 1U); };
+  return {bit(x_up) - bit(x_down), bit(y_up) - bit(y_down), bit(z_up) - bit(z_down)};
+}
+
+MILLRACE_FN constexpr unsigned unpack_faces(int q) {
+  const auto bit = [q](unsigned bits, Face face) { return (bits >> q & 1U) << face; };
+  return bit(x_down, x_min) | bit(x_up, x_max) | bit(y_down, y_min) | bit(y_up, y_max) |
+         bit(z_down, z_min) | bit(z_up, z_max);
+}
+
+#if !defined(__CUDA_ARCH__)
+struct Table {
+  Cell directions[27]{};
+  unsigned faces[27]{};
+  constexpr Table() {
+    for (int q = 0; q < 27; ++q) {
+      directions[q] = unpack_direction(q);
+      faces[q] = unpack_faces(q);
+    }
+  }
+};
+inline constexpr Table table;
+#endif
+
+}  // namespace detail
+
+/// The step, in cells, that a population in direction q takes.
+MILLRACE_FN constexpr Cell direction(int q) {
+#if defined(__CUDA_ARCH__)
+  return detail::unpack_direction(q);
+#else
+  return detail::table.directions[q];
+#endif
+}
+
+MILLRACE_FN constexpr int opposite(int q) { return q == 0 ? 0 : ((q - 1) ^ 1) + 1; }
+
+/// The set of faces that direction q heads towards.
+MILLRACE_FN constexpr unsigned faces_ahead(int q) {
+#if defined(__CUDA_ARCH__)
+  return detail::unpack_faces(q);
+#else
+  return detail::table.faces[q];
+#endif
+}
+
+/// sum += sign * value, for a sign of -1, 0 or 1, with no multiplication.
+template <class T>
+MILLRACE_FN void add_signed(T& sum, int sign, const T& value) {
+  if (sign > 0) sum += value;
+  if (sign < 0) sum -= value;
+}
+
+/// What a sum starts from. Compilers may drop an addition of -0, but not one of +0.
+template <class T>
+MILLRACE_FN T empty_sum() {
+  return T(-0.0);
+}
+
+/// The dot product of direction q with a vector.
+template <class T, int D>
+MILLRACE_FN T along(int q, const Vec<T, D>& vector) {
+  T sum = empty_sum<T>();
+  MILLRACE_UNROLL
+  for (int axis = 0; axis < D; ++axis) add_signed(sum, direction(q)[axis], vector[axis]);
+  return sum;
+}
+
+/// The weight of a direction is a numerator, chosen by its squared length, over `Denominator`.
+template <int Dimensions, int Size, int Denominator, int Rest, int Axial, int Edge, int Corner = 0>
+struct VelocitySet {
+  static constexpr int dimensions = Dimensions;
+  static constexpr int size = Size;
+
+  template <class Real = double>
+  static MILLRACE_FN constexpr Real weight(int q) {
+    const int length = dot(direction(q), direction(q));
+    if (length < 2) return length == 0 ? Real(Rest) / Denominator : Real(Axial) / Denominator;
+    return length == 2 ? Real(Edge) / Denominator : Real(Corner) / Denominator;
+  }
+};
+
+struct D2Q9 : VelocitySet<2, 9, 36, 16, 4, 1> {};
+struct D3Q19 : VelocitySet<3, 19, 36, 12, 2, 1> {};
+struct D3Q27 : VelocitySet<3, 27, 216, 64, 16, 4, 1> {};
+
+}  // namespace millrace::lbm

@@ -1,0 +1,110 @@
+#include <millrace/algorithm/reduce.hpp>
+#include <millrace/lbm/load_recorder.hpp>
+
+namespace millrace::lbm::detail {
+namespace {
+
+constexpr Index links_a_chunk = 1024;
+
+template <class Real>
+struct SumChunks {
+  const Range* chunks;
+  const BodyLink* links;
+  const Real* outgoing;
+  const Real* incoming;
+  Load* chunk_loads;
+
+  MILLRACE_FN Range range(Index chunk) const { return chunks[chunk]; }
+  MILLRACE_FN Load value(Index i) const {
+    const BodyLink link = links[i];
+    const double momentum = static_cast<double>(outgoing[link.link]) + incoming[link.link];
+    return {momentum * convert<double, 3>(direction(link.direction)), momentum * link.lever};
+  }
+  MILLRACE_FN void store(Index chunk, const Load& total) const { chunk_loads[chunk] = total; }
+};
+
+struct SumBodies {
+  const Range* body_chunks;
+  const Load* chunk_loads;
+  double force_unit;
+  Load* last_totals;
+  Load* history;
+  int* next_places;
+
+  MILLRACE_FN Range range(Index body) const { return body_chunks[body]; }
+  MILLRACE_FN Load value(Index chunk) const { return chunk_loads[chunk]; }
+  MILLRACE_FN void store(Index body, const Load& total) const {
+    constexpr int kept = LoadRecorder::steps_kept;
+    const Load both = total + last_totals[body];
+    history[body * kept + next_places[body]] = {force_unit / 2 * both.force,
+                                                force_unit / 2 * both.torque};
+    last_totals[body] = total;
+    next_places[body] = (next_places[body] + 1) % kept;
+  }
+};
+
+}  // namespace
+
+LoadRecorder::LoadRecorder(const FlowPlan& plan, Device device)
+    : force_unit_(plan.units().force()) {
+  const std::vector<Body>& bodies = plan.setup().bodies;
+  std::vector<std::vector<BodyLink>> by_body(bodies.size());
+  for (const LinkDrive& drive : plan.links().drives) {
+    if (drive.body < 0) continue;
+    const Body& body = bodies[drive.body];
+    const Vec3 arm = drive.point - body.torque_center.value_or(body.shape->center());
+    by_body[drive.body].push_back(
+        {cross(arm, convert<double, 3>(direction(drive.direction))), drive.link, drive.direction});
+  }
+  std::vector<BodyLink> links;
+  std::vector<Range> chunks;
+  std::vector<Range> body_chunks;
+  for (const std::vector<BodyLink>& own : by_body) {
+    const Index first_chunk = std::ssize(chunks);
+    const Index end = std::ssize(links) + std::ssize(own);
+    for (Index begin = std::ssize(links); begin < end; begin += links_a_chunk) {
+      chunks.push_back({begin, smaller(begin + links_a_chunk, end)});
+    }
+    body_chunks.push_back({first_chunk, std::ssize(chunks)});
+    links.insert(links.end(), own.begin(), own.end());
+  }
+  links_ = Array<BodyLink>(device, links);
+  chunks_ = Array<Range>(device, chunks);
+  body_chunks_ = Array<Range>(device, body_chunks);
+  chunk_loads_ = Array<Load>(device, chunks_.size());
+  last_totals_ = Array<Load>(device, body_chunks_.size());
+  history_ = Array<Load>(device, body_chunks_.size() * steps_kept);
+  next_places_ = Array<int>(device, body_chunks_.size());
+}
+
+template <class Real>
+void LoadRecorder::record(const LinksRef<Real>& boundary) {
+  reduce_groups("lbm.link_loads", links_.device(), chunks_.size(), links_a_chunk / 2, Sum<Load>{},
+                SumChunks<Real>{chunks_.data(), links_.data(), boundary.outgoing, boundary.incoming,
+                                chunk_loads_.data()});
+  reduce_groups("lbm.body_loads", links_.device(), body_chunks_.size(), 1, Sum<Load>{},
+                SumBodies{body_chunks_.data(), chunk_loads_.data(), force_unit_,
+                          last_totals_.data(), history_.data(), next_places_.data()});
+}
+
+template void LoadRecorder::record(const LinksRef<float>&);
+template void LoadRecorder::record(const LinksRef<double>&);
+
+std::vector<std::vector<Load>> LoadRecorder::recent(int steps) const {
+  if (steps < 0 || steps > steps_kept) {
+    throw InputError("a flow keeps the loads of its last " + std::to_string(steps_kept) +
+                     " steps. Read them at least that often.");
+  }
+  const std::vector<Load> history = history_.download();
+  const std::vector<int> next_places = next_places_.download();
+  std::vector<std::vector<Load>> loads(next_places.size());
+  for (std::size_t body = 0; body < loads.size(); ++body) {
+    for (int age = steps; age > 0; --age) {
+      loads[body].push_back(
+          history[body * steps_kept + wrapped(next_places[body] - age, steps_kept)]);
+    }
+  }
+  return loads;
+}
+
+}  // namespace millrace::lbm::detail

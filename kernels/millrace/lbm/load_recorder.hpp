@@ -1,0 +1,43 @@
+// Force and torque on bodies, by momentum exchange over their links (Ladd, J. Fluid Mech. 271,
+// 1994). Every step's loads are summed in a fixed order and kept on the device until the host asks.
+// A step's load is the mean over it and the step before, which cancels a ripple of the lattice that
+// flips sign each step.
+#pragma once
+
+#include <millrace/algorithm/range.hpp>
+#include <millrace/lbm/plan.hpp>
+#include <millrace/lbm/results.hpp>
+
+namespace millrace::lbm::detail {
+
+struct BodyLink {
+  Vec3 lever;  ///< the torque for a unit of momentum along the link
+  int link;
+  int direction;
+};
+
+class LoadRecorder {
+ public:
+  static constexpr int steps_kept = 512;
+
+  LoadRecorder(const FlowPlan& plan, Device device);
+
+  /// Adds a step, from the populations that its link rules exchanged. For float or double.
+  template <class Real>
+  void record(const LinksRef<Real>& boundary);
+
+  /// For each body, the loads of the last `steps` steps, oldest first. Zero before the first step.
+  std::vector<std::vector<Load>> recent(int steps) const;
+
+ private:
+  double force_unit_;
+  Array<BodyLink> links_;  ///< sorted by body
+  Array<Range> chunks_;    ///< of links, each within one body
+  Array<Range> body_chunks_;
+  Array<Load> chunk_loads_;
+  Array<Load> last_totals_;
+  Array<Load> history_;     ///< a ring of `steps_kept` for each body
+  Array<int> next_places_;  ///< in each ring
+};
+
+}  // namespace millrace::lbm::detail

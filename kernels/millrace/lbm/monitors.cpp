@@ -1,0 +1,72 @@
+#include <fmt/format.h>
+
+#include <millrace/core/error.hpp>
+#include <millrace/lbm/monitors.hpp>
+
+namespace millrace::lbm {
+
+void DivergenceCheck::operator()(const Flow& flow, const Schedule& schedule) {
+  const FlowStatistics& now = flow.statistics();
+  if (now.diverged_cells == 0) {
+    last_sound_step_ = schedule.step();
+    last_sound_ = now;
+    return;
+  }
+  const Grid& grid = flow.grid();
+  const FlowPlan& plan = flow.plan();
+  const double mach = last_sound_.max_velocity / plan.units().velocity() * std::sqrt(3.0);
+  std::string where = fmt::format("in {} cells around {}", now.diverged_cells,
+                                  grid.describe_point(now.diverged_center));
+  if (last_sound_.max_velocity > 0) {
+    where += fmt::format(". At step {} it was fastest at {}, with Mach number {:.2f}",
+                         last_sound_step_, grid.describe_point(last_sound_.fastest_point), mach);
+  }
+  std::string remedy = "Take a shorter time step (lower solver.lattice_velocity or solver.tau)";
+  if (plan.tau() < 0.55) {
+    remedy = fmt::format(
+        "With tau = {:.5f} the grid is coarse for this viscosity: use more cells or a higher "
+        "viscosity{}. A shorter time step (solver.lattice_velocity) helps if the Mach number is "
+        "high",
+        plan.tau(),
+        plan.setup().collision == CollisionKind::regularized ? ""
+                                                             : ", or the regularized collision");
+  }
+  if (plan.varies_in_time()) remedy += ". Also check that the formulas in t stay finite";
+  throw DivergedError(fmt::format("the flow diverged by step {} (t = {:.6g}), {}. {}.",
+                                  schedule.step(), schedule.time(), where, remedy));
+}
+
+SteadyStop::SteadyStop(Flow& flow, Schedule& schedule, double tolerance, double interval) {
+  // Even, so that a ripple that flips sign each step does not count as change.
+  const Index steps = round_up(larger<Index>(step_reaching(interval, flow.time_step()), 1), 2);
+  flow.measure_change();
+  schedule.add_task(
+      "steady check", {.every_steps = steps}, [=, this, &flow, &schedule, first = schedule.step()] {
+        if (schedule.step() == first) return;
+        const double change = flow.measure_change();
+        if (schedule.step() - first < steps) return;
+        last_change_ = change;
+        // A fluid at rest may be waiting for a boundary that starts later.
+        const bool waiting =
+            change == 0 && flow.plan().varies_in_time() && flow.statistics().max_velocity == 0;
+        reached_ = change < tolerance && !waiting;
+        if (reached_) schedule.stop();
+      });
+}
+
+LoadHistory::LoadHistory(const Flow& flow, Schedule& schedule, double from_time)
+    : next_step_(larger(step_reaching(from_time, flow.time_step()), schedule.step() + 1)),
+      forces_(flow.plan().setup().bodies.size()) {
+  const Trigger trigger{
+      .every_steps = Flow::load_steps_kept, .from_time = from_time, .after = true};
+  schedule.add_task("load history", trigger, [this, &flow, &schedule] {
+    if (schedule.step() < next_step_) return;
+    const auto recent = flow.recent_loads(static_cast<int>(schedule.step() - next_step_ + 1));
+    for (std::size_t body = 0; body < recent.size(); ++body) {
+      for (const Load& load : recent[body]) forces_[body].push_back(load.force);
+    }
+    next_step_ = schedule.step() + 1;
+  });
+}
+
+}  // namespace millrace::lbm

@@ -1,0 +1,137 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <millrace/core/error.hpp>
+#include <millrace/lbm/plan.hpp>
+
+namespace millrace::lbm {
+namespace {
+
+FlowSetup with_defaults(FlowSetup setup) {
+  require_consistent(setup);
+  if (!setup.initial_pressure) setup.initial_pressure = default_initial_pressure(setup);
+  if (setup.storage == StorageKind::automatic) setup.storage = StorageKind::populations;
+  return setup;
+}
+
+/// The lattice's density is 1 at the mean initial pressure, so that a large constant in every
+/// pressure costs no digits.
+Units units_of(const FlowSetup& setup, const Formula& initial_pressure) {
+  double level = initial_pressure(setup.grid.position({}));
+  if (initial_pressure.varies_in_space()) {
+    double sum = 0;
+    double count = 0;
+    for (const Vec3& point : sample_positions(setup.grid, setup.grid.global_box())) {
+      const double pressure = initial_pressure(point);
+      sum += std::isfinite(pressure) ? pressure : 0;
+      count += std::isfinite(pressure) ? 1 : 0;
+    }
+    level = sum / std::max(count, 1.0);
+  }
+  return {setup.grid.dimensions(), setup.grid.spacing(), setup.time_step, setup.density, level};
+}
+
+std::vector<Solid> solids_of(const FlowSetup& setup) {
+  std::vector<Solid> solids;
+  solids.reserve(setup.bodies.size());
+  for (const Body& body : setup.bodies) solids.push_back({body.name, body.shape, body.invert});
+  return solids;
+}
+
+[[noreturn]] void fail_not_finite(const std::string& key, const Grid& grid, const Vec3& point) {
+  throw InputError(key, fmt::format("it is not finite at {}. Make the formula defined there.",
+                                    grid.describe_point(point)));
+}
+
+}  // namespace
+
+FlowPlan::FlowPlan(FlowSetup setup)
+    : setup_(with_defaults(std::move(setup))),
+      initial_pressure_(setup_.initial_pressure.value_or(0)),
+      units_(units_of(setup_, initial_pressure_)),
+      scene_(setup_.grid, solids_of(setup_)),
+      links_(find_links(setup_, scene_)) {
+  const auto add_owner = [&](const VectorFormula& velocity, const Formula& pressure) {
+    boundary_formulas_.insert(boundary_formulas_.end(), velocity.begin(), velocity.end());
+    boundary_formulas_.push_back(pressure);
+    owner_varies_in_time_.push_back(millrace::varies_in_time(velocity) ||
+                                    pressure.varies_in_time());
+  };
+  for (const Boundary& boundary : setup_.boundaries)
+    add_owner(boundary.velocity, boundary.pressure);
+  for (const Body& body : setup_.bodies) add_owner(body.velocity, 0);
+  for (const Formula& each : boundary_formulas_) {
+    host_programs_.push_back({each.code().data(), static_cast<int>(each.code().size())});
+  }
+  require_every_boundary_seen();
+  require_finite_values();
+}
+
+bool FlowPlan::varies_in_time(const LinkDrive& drive) const {
+  for (int face = 0; face < face_count; ++face) {
+    if ((drive.faces & face_bit(face)) != 0 && owner_varies_in_time_[face]) return true;
+  }
+  return drive.body >= 0 && owner_varies_in_time_[face_count + drive.body];
+}
+
+bool FlowPlan::varies_in_time() const {
+  return std::ranges::count(owner_varies_in_time_, true) > 0 ||
+         millrace::varies_in_time(setup_.acceleration);
+}
+
+void FlowPlan::require_every_boundary_seen() const {
+  std::vector<bool> cuts_a_link(setup_.bodies.size());
+  for (const LinkDrive& drive : links_.drives) {
+    if (drive.body >= 0) cuts_a_link[drive.body] = true;
+  }
+  for (int body = 0; body < std::ssize(setup_.bodies); ++body) {
+    const std::string key = "body." + setup_.bodies[body].name;
+    if (scene_.cell_count(body) == setup_.grid.box().size()) {
+      throw InputError(key, "it fills the whole domain. Check its size, its units and `invert`.");
+    }
+    if (scene_.cell_count(body) > 0 || cuts_a_link[body]) continue;
+    throw InputError(
+        key, fmt::format("it covers no cell and cuts no link, so the flow would not see "
+                         "it. Move it into the domain, or make it larger than a cell ({:.4g}).",
+                         setup_.grid.spacing()));
+  }
+  if (scene_.fluid_cell_count() == 0) {
+    throw InputError("body", "the bodies leave no fluid. Check their sizes and positions.");
+  }
+  unsigned reached = 0;
+  for (const Link& link : links_.links) reached |= link.faces;
+  for (const int face : bounded_faces(setup_.grid)) {
+    if (!setup_.boundaries[face].is_open() || (reached & face_bit(face)) != 0) continue;
+    throw InputError(
+        "boundary." + face_name(face),
+        "bodies cover this whole face, so it touches no fluid. Move them, or make it a wall.");
+  }
+}
+
+void FlowPlan::require_finite_values() const {
+  const Grid& grid = setup_.grid;
+  for (const LinkDrive& drive : links_.drives) {
+    if (std::isfinite(host_formulas().value(drive, setup_.time_step / 2))) continue;
+    if (drive.body >= 0)
+      fail_not_finite("body." + setup_.bodies[drive.body].name + ".velocity", grid, drive.point);
+    for (const int face : bounded_faces(grid)) {
+      LinkDrive alone = drive;
+      alone.faces &= face_bit(face);
+      if (alone.faces == 0 || std::isfinite(host_formulas().value(alone, setup_.time_step / 2)))
+        continue;
+      fail_not_finite(
+          "boundary." + face_name(face) + (drive.is_pressure ? ".pressure" : ".velocity"), grid,
+          drive.point);
+    }
+  }
+  for (const Vec3& point : sample_positions(grid, grid.global_box())) {
+    if (scene_.distance(point) <= 0) continue;
+    if (!std::isfinite(norm(evaluate(setup_.initial_velocity, point)))) {
+      fail_not_finite("initial.velocity", grid, point);
+    }
+    if (!std::isfinite(initial_pressure_(point))) fail_not_finite("initial.pressure", grid, point);
+  }
+}
+
+}  // namespace millrace::lbm

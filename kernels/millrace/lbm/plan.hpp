@@ -1,0 +1,44 @@
+// A flow worked out on the host, before any memory is taken on a device.
+#pragma once
+
+#include <millrace/lbm/link_finder.hpp>
+#include <millrace/lbm/setup.hpp>
+#include <millrace/lbm/units.hpp>
+
+namespace millrace::lbm {
+
+class FlowPlan {
+ public:
+  /// Throws InputError for a setup that cannot run, such as a body that the grid does not see.
+  explicit FlowPlan(FlowSetup setup);
+
+  /// As given, with the defaults filled in.
+  const FlowSetup& setup() const { return setup_; }
+  const Units& units() const { return units_; }
+  const Scene& scene() const { return scene_; }
+  const LinkSet& links() const { return links_; }
+  double tau() const { return units_.tau(setup_.viscosity); }
+  const Formula& initial_pressure() const { return initial_pressure_; }
+
+  /// In the order that BoundaryFormulas expects.
+  const std::vector<Formula>& boundary_formulas() const { return boundary_formulas_; }
+  BoundaryFormulas host_formulas() const { return {host_programs_.data(), units_}; }
+  bool varies_in_time(const LinkDrive& drive) const;
+  /// Whether any boundary, or the acceleration, does.
+  bool varies_in_time() const;
+
+ private:
+  void require_finite_values() const;
+  void require_every_boundary_seen() const;
+
+  FlowSetup setup_;
+  Formula initial_pressure_;
+  Units units_;
+  Scene scene_;
+  LinkSet links_;
+  std::vector<Formula> boundary_formulas_;
+  std::vector<formula::Program> host_programs_;
+  std::vector<bool> owner_varies_in_time_;
+};
+
+}  // namespace millrace::lbm

@@ -1,0 +1,95 @@
+// A flow kept as one copy of its populations.
+#pragma once
+
+#include <functional>
+#include <millrace/field/field.hpp>
+#include <millrace/lbm/population_step.hpp>
+#include <millrace/lbm/storage_base.hpp>
+
+namespace millrace::lbm::detail {
+
+template <class Lattice, class Real>
+struct SetPopulations {
+  SlotsRef<Real> slots;
+  PhysicsRef<Real> physics;
+  Box box;
+  const InitialCell* cells;
+
+  MILLRACE_FN void operator()(const Cell& cell) const {
+    const Populations<Lattice, Real> f = populations_of<Lattice>(initial_moments(
+        cells[box.number_of(cell)], physics.template at<Lattice::dimensions>(cell)));
+    const CellSlots<Real> own = slots.at(cell);
+    MILLRACE_UNROLL
+    for (int q = 0; q < Lattice::size; ++q) own[q] = f[q];
+  }
+};
+
+/// Puts what the link rules gave where the coming step will look for it.
+template <class Real>
+struct DeliverIncoming {
+  SlotsRef<Real> coming_step;
+  LinksRef<Real> boundary;
+
+  MILLRACE_FN void operator()(Index number) const {
+    const CellSlots<Real> slots = coming_step.at(boundary.cells[number].cell);
+    const int end = boundary.cells[number + 1].first_link;
+    for (int i = boundary.cells[number].first_link; i < end; ++i) {
+      slots[boundary.links[i].direction] = boundary.incoming[i];
+    }
+    if (boundary.rest_gains[number] != 0) slots[0] += boundary.rest_gains[number];
+  }
+};
+
+template <class Lattice, class Real>
+class PopulationStorage final : public StorageBase<PopulationReader<Lattice, Real>> {
+  using Reader = PopulationReader<Lattice, Real>;
+
+ public:
+  template <class Collision>
+  PopulationStorage(const FlowPlan& plan, Device device, const Collision& collision)
+      : StorageBase<Reader>(plan, device),
+        populations_(plan.setup().grid, "populations", {.components = Lattice::size, .ghosts = 0},
+                     device),
+        last_step_{populations_.ref(), 0, false},
+        stream_and_collide_([device, collision](const PopulationStep<Real>& step) {
+          stream_and_collide<Lattice>(device, step, collision);
+        }) {
+    for (const int face : bounded_faces(plan.setup().grid))
+      last_step_.closed_faces |= face_bit(face);
+  }
+
+  void initialize(const Box& box, const InitialCell* cells) override {
+    for_each("lbm.set_populations", this->device(), box,
+             SetPopulations<Lattice, Real>{last_step_, this->physics(), box, cells});
+  }
+
+  void advance(const StepClock& clock) override {
+    this->apply_link_rules(clock);
+    last_step_.odd_step = !last_step_.odd_step;
+    for_each("lbm.deliver_incoming", this->device(), this->boundary_cell_count(),
+             DeliverIncoming<Real>{last_step_, this->boundary()}, this->boundary_cell_cost / 2);
+    stream_and_collide_({last_step_, this->physics(), this->solid()});
+  }
+
+ private:
+  Reader reader() const override { return {last_step_}; }
+
+  Field<Real> populations_;
+  SlotsRef<Real> last_step_;
+  std::function<void(const PopulationStep<Real>&)> stream_and_collide_;
+};
+
+template <class Lattice>
+std::unique_ptr<Storage> make_population_storage(const FlowPlan& plan, Device device) {
+  const auto with = [&](const auto& collision) -> std::unique_ptr<Storage> {
+    if (plan.setup().precision == Precision::fp64) {
+      return std::make_unique<PopulationStorage<Lattice, double>>(plan, device, collision);
+    }
+    return std::make_unique<PopulationStorage<Lattice, float>>(plan, device, collision);
+  };
+  const CollisionKind kind = plan.setup().collision;
+  return kind == CollisionKind::regularized ? with(Regularized{})
+                                            : with(Trt{.equal_rates = kind == CollisionKind::bgk});
+}
+
+}  // namespace millrace::lbm::detail

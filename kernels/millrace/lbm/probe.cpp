@@ -1,0 +1,61 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <millrace/core/error.hpp>
+#include <millrace/lbm/probe.hpp>
+
+namespace millrace::lbm {
+
+Probe::Probe(std::string name, std::vector<Vec3> points, const Scene& scene)
+    : name_(std::move(name)), points_(std::move(points)) {
+  const Grid& grid = scene.grid();
+  // From the far end, so that the message names a point that the user wrote.
+  const auto outside = [&](const Vec3& point) { return !grid.contains(point); };
+  if (std::ranges::any_of(points_, outside)) {
+    const Vec3 point =
+        outside(points_.back()) ? points_.back() : *std::ranges::find_if(points_, outside);
+    const Vec3 far_corner = grid.origin() + Vec3{grid.length(0), grid.length(1), grid.length(2)};
+    throw InputError("probe." + name_,
+                     fmt::format("{} is outside the domain. Move it to between {} and {}.",
+                                 grid.describe_point(point), grid.describe_point(grid.origin()),
+                                 grid.describe_point(far_corner)));
+  }
+  for (const Vec3& point : points_) stencils_.push_back(point_stencil(scene, point));
+  if (std::ranges::all_of(stencils_, &std::vector<WeightedCell>::empty)) {
+    throw InputError("probe." + name_,
+                     "it is inside a body. Move it into the fluid or onto the surface.");
+  }
+}
+
+std::vector<FlowSample> Probe::read(const Flow& flow) const {
+  std::vector<Cell> cells;
+  for (const std::vector<WeightedCell>& stencil : stencils_) {
+    for (const WeightedCell& entry : stencil) cells.push_back(entry.cell);
+  }
+  const std::vector<FlowSample> samples = flow.sample(cells);
+  const double level = flow.plan().units().pressure_level;
+  auto next = samples.begin();
+  std::vector<FlowSample> values;
+  for (const std::vector<WeightedCell>& stencil : stencils_) {
+    FlowSample& value = values.emplace_back(FlowSample{.solid = stencil.empty()});
+    for (const WeightedCell& entry : stencil) {
+      value.velocity += entry.weight * next->velocity;
+      value.pressure += entry.weight * (next->pressure - level);
+      ++next;
+    }
+    value.pressure += level;
+  }
+  return values;
+}
+
+std::vector<Vec3> points_on_line(const Vec3& from, const Vec3& to, int count) {
+  if (count < 2) throw InputError("a line needs at least two points.");
+  std::vector<Vec3> points(count);
+  for (int i = 0; i < count; ++i) {
+    for (int axis = 0; axis < 3; ++axis)
+      points[i][axis] = std::lerp(from[axis], to[axis], i / (count - 1.0));
+  }
+  return points;
+}
+
+}  // namespace millrace::lbm

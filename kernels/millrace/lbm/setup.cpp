@@ -1,0 +1,124 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <millrace/core/error.hpp>
+#include <millrace/lbm/setup.hpp>
+
+namespace millrace::lbm {
+
+using Names = std::vector<std::string>;
+
+const Names& names_of(LatticeKind) {
+  static const Names names{"D2Q9", "D3Q19", "D3Q27"};
+  return names;
+}
+
+const Names& names_of(CollisionKind) {
+  static const Names names{"regularized", "bgk", "trt"};
+  return names;
+}
+
+const Names& names_of(Precision) {
+  static const Names names{"fp32", "fp64"};
+  return names;
+}
+
+const Names& names_of(StorageKind) {
+  static const Names names{"auto", "populations"};
+  return names;
+}
+
+const Names& names_of(BoundaryKind) {
+  static const Names names{"wall", "slip", "velocity", "pressure", "outflow"};
+  return names;
+}
+
+std::vector<int> bounded_faces(const Grid& grid) {
+  std::vector<int> faces;
+  for (int face = 0; face < 2 * grid.dimensions(); ++face) {
+    if (!grid.is_periodic(axis_of(face))) faces.push_back(face);
+  }
+  return faces;
+}
+
+int population_count(LatticeKind lattice) {
+  return std::array{9, 19, 27}[static_cast<std::size_t>(lattice)];
+}
+
+std::size_t value_bytes(Precision precision) { return precision == Precision::fp64 ? 8 : 4; }
+
+double time_step_for_tau(const FlowSetup& setup, double tau) {
+  return (tau - 0.5) / 3 * setup.grid.spacing() * setup.grid.spacing() / setup.viscosity;
+}
+
+double time_step_for_velocity(const FlowSetup& setup, double velocity, double lattice_velocity) {
+  return lattice_velocity * setup.grid.spacing() / velocity;
+}
+
+double default_lattice_velocity(const FlowSetup& setup, double velocity) {
+  return std::min(0.05, time_step_for_tau(setup, 1) * velocity / setup.grid.spacing());
+}
+
+std::vector<Vec3> sample_positions(const Grid& grid, const Box& box) {
+  const int most_an_axis = box.extent(2) > 1 ? 24 : 96;
+  Box samples;
+  for (int axis = 0; axis < 3; ++axis)
+    samples.upper[axis] = std::min(box.extent(axis), most_an_axis);
+  std::vector<Vec3> positions;
+  for (Index i = 0; i < samples.size(); ++i) {
+    Cell cell = box.lower;
+    for (int axis = 0; axis < 3; ++axis) {
+      cell[axis] += static_cast<int>((samples.cell_at(i)[axis] + 0.5) * box.extent(axis) /
+                                     samples.extent(axis));
+    }
+    positions.push_back(grid.position(cell));
+  }
+  return positions;
+}
+
+double default_initial_pressure(const FlowSetup& setup) {
+  const Grid& grid = setup.grid;
+  double lowest = unbounded;
+  double highest = -unbounded;
+  for (const int face : bounded_faces(grid)) {
+    if (setup.boundaries[face].kind != BoundaryKind::pressure) continue;
+    const int axis = axis_of(face);
+    for (Vec3 point : sample_positions(grid, grid.global_box())) {
+      point[axis] = grid.origin()[axis] + (is_upper(face) ? grid.length(axis) : 0);
+      const double pressure = setup.boundaries[face].pressure(point);
+      if (!std::isfinite(pressure)) continue;  // reported with the links
+      lowest = std::min(lowest, pressure);
+      highest = std::max(highest, pressure);
+    }
+  }
+  return lowest > highest ? 0 : std::clamp(0.0, lowest, highest);
+}
+
+void require_consistent(const FlowSetup& setup) {
+  const int dimensions = setup.grid.dimensions();
+  if (dimensions < 2) throw InputError("domain", "a flow needs two or three axes.");
+  if (setup.grid.box() != setup.grid.global_box()) {
+    throw InputError("domain", "a flow needs the whole grid, not a part of it.");
+  }
+  if ((setup.lattice == LatticeKind::d2q9) != (dimensions == 2)) {
+    throw InputError("solver.lattice",
+                     fmt::format("{} does not fit a {}-D domain. Use {}.", name_of(setup.lattice),
+                                 dimensions, dimensions == 2 ? "D2Q9" : "D3Q19 or D3Q27"));
+  }
+  const auto require_positive = [](const char* key, double value) {
+    if (std::isnormal(value) && value > 0) return;
+    throw InputError(key, fmt::format("it comes to {}. It must be finite and above zero.", value));
+  };
+  require_positive("fluid.kinematic_viscosity", setup.viscosity);
+  require_positive("fluid.density", setup.density);
+  require_positive("solver.time_step", setup.time_step);
+  if (std::ranges::any_of(setup.acceleration, &Formula::varies_in_space)) {
+    throw InputError("fluid.acceleration", "it may depend on t only. Use cell_acceleration.");
+  }
+  if (!std::isfinite(norm(evaluate(setup.acceleration)))) {
+    throw InputError("fluid.acceleration", "it is not finite at t = 0. Mend the formula.");
+  }
+}
+
+}  // namespace millrace::lbm

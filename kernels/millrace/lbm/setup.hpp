@@ -1,0 +1,110 @@
+// The description of a flow, in any consistent units.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <millrace/geometry/scene.hpp>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace millrace {
+template <class T>
+class Field;
+}
+
+namespace millrace::lbm {
+
+enum class LatticeKind { d2q9, d3q19, d3q27 };
+enum class CollisionKind { regularized, bgk, trt };
+enum class Precision { fp32, fp64 };
+enum class StorageKind { automatic, populations };
+enum class BoundaryKind { wall, slip, velocity, pressure, outflow };
+
+/// The names that case files use, in the order of the enumeration.
+const std::vector<std::string>& names_of(LatticeKind);
+const std::vector<std::string>& names_of(CollisionKind);
+const std::vector<std::string>& names_of(Precision);
+const std::vector<std::string>& names_of(StorageKind);
+const std::vector<std::string>& names_of(BoundaryKind);
+
+template <class Enumeration>
+const std::string& name_of(Enumeration value) {
+  return names_of(value)[static_cast<std::size_t>(value)];
+}
+
+struct Boundary {
+  BoundaryKind kind = BoundaryKind::wall;
+  VectorFormula velocity;  ///< of a wall or a velocity face; (x, t)
+  Formula pressure;        ///< of a pressure face; (x, t)
+
+  /// Whether fluid may pass.
+  bool is_open() const { return kind != BoundaryKind::wall && kind != BoundaryKind::slip; }
+  bool sets_velocity() const {
+    return kind == BoundaryKind::wall || kind == BoundaryKind::velocity;
+  }
+};
+
+struct Body {
+  std::string name;
+  ShapePtr shape;
+  bool invert = false;                ///< puts the fluid inside the shape
+  VectorFormula velocity;             ///< of the surface, which stays in place; (x, t)
+  std::optional<Vec3> torque_center;  ///< by default the shape's centre
+};
+
+/// None, or a field on the flow's grid and device: of double for fp64, and otherwise of float.
+/// Other stages may change its values between steps.
+using CellField =
+    std::variant<std::monostate, std::shared_ptr<Field<float>>, std::shared_ptr<Field<double>>>;
+
+struct FlowSetup {
+  explicit FlowSetup(const Grid& domain)
+      : grid(domain), lattice(domain.dimensions() == 2 ? LatticeKind::d2q9 : LatticeKind::d3q19) {}
+
+  Grid grid;
+  double time_step = 0;  ///< see time_step_for_tau and time_step_for_velocity
+
+  double viscosity = 0;  ///< kinematic
+  double density = 1;
+  VectorFormula acceleration;   ///< (t)
+  CellField cell_viscosity;     ///< used in place of `viscosity`
+  CellField cell_acceleration;  ///< added to `acceleration`; a component for each axis
+
+  LatticeKind lattice;
+  CollisionKind collision = CollisionKind::regularized;
+  Precision precision = Precision::fp32;
+  StorageKind storage = StorageKind::automatic;
+
+  VectorFormula initial_velocity;  ///< (x)
+  /// (x). By default 0, or the nearest pressure of a face if all of those are on one side of 0.
+  std::optional<Formula> initial_pressure;
+  unsigned seed = 0;  ///< for rand() and randn() in the initial values
+
+  std::array<Boundary, face_count> boundaries;  ///< by Face; those of periodic axes go unused
+  std::vector<Body> bodies;
+};
+
+/// The faces on which a boundary applies: those of the axes that are not periodic.
+std::vector<int> bounded_faces(const Grid& grid);
+
+int population_count(LatticeKind lattice);
+std::size_t value_bytes(Precision precision);
+
+/// The time step that gives the relaxation time `tau`.
+double time_step_for_tau(const FlowSetup& setup, double tau);
+/// The time step at which `velocity` covers `lattice_velocity` cells a step.
+double time_step_for_velocity(const FlowSetup& setup, double velocity, double lattice_velocity);
+/// 0.05, or less if that would take tau above 1.
+double default_lattice_velocity(const FlowSetup& setup, double velocity);
+double default_initial_pressure(const FlowSetup& setup);
+
+/// Throws InputError if the setup contradicts itself.
+void require_consistent(const FlowSetup& setup);
+
+/// A few thousand cell centres spread over `box`, for judging a formula without visiting every
+/// cell.
+std::vector<Vec3> sample_positions(const Grid& grid, const Box& box);
+
+}  // namespace millrace::lbm
