@@ -1,0 +1,45 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
+
+file(GLOB embedded CONFIGURE_DEPENDS cases/*.toml ${PROJECT_SOURCE_DIR}/data/*.csv)
+list(JOIN embedded "|" embedded_list)
+add_custom_command(OUTPUT embedded.cpp
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DFILES=${embedded_list} -DOUTPUT=embedded.cpp
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${embedded} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  VERBATIM)
+
+# All of the command but its command line, so that tests can call it.
+add_library(millrace_app STATIC
+  embedded.cpp
+  millrace/bench_command.cpp
+  millrace/case/case.cpp
+  millrace/case/catalog.cpp
+  millrace/case/document.cpp
+  millrace/case/read_domain.cpp
+  millrace/case/read_geometry.cpp
+  millrace/case/read_physics.cpp
+  millrace/case/section.cpp
+  millrace/catalog_commands.cpp
+  millrace/check_command.cpp
+  millrace/info_command.cpp
+  millrace/run/output_folder.cpp
+  millrace/run/progress.cpp
+  millrace/run/recorder.cpp
+  millrace/run/simulation.cpp
+  millrace/run/summary.cpp
+  millrace/run_command.cpp
+  millrace/validate/exact_solutions.cpp
+  millrace/validate/invariances.cpp
+  millrace/validate/published_figures.cpp
+  millrace/validate/validation.cpp
+  millrace/validate_command.cpp)
+target_include_directories(millrace_app PUBLIC millrace)
+target_include_directories(millrace_app SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
+target_link_libraries(millrace_app PUBLIC Millrace::millrace nlohmann_json::nlohmann_json)
+target_compile_options(millrace_app PUBLIC ${MILLRACE_QUICK_TO_COMPILE})
+
+add_executable(millrace_command millrace/main.cpp)
+set_target_properties(millrace_command PROPERTIES OUTPUT_NAME millrace)
+target_link_libraries(millrace_command PRIVATE millrace_app CLI11::CLI11)

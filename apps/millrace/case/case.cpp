@@ -1,0 +1,143 @@
+// The order of reading, and the tables that control the run: [constants], [run] and [output].
+#include <fmt/format.h>
+
+#include <map>
+#include <millrace/core/trigger.hpp>
+#include <millrace/lbm/output.hpp>
+
+#include "case/readers.hpp"
+
+namespace millrace::app {
+namespace {
+
+/// Evaluates each constant when it is first used, so that their order does not matter.
+class Constants {
+ public:
+  Constants(const Section& root, Value& document, Context& context)
+      : section_(root.section("constants", names_in(document))) {
+    context.constants.constants = names_in(document);
+    context.constants.value_of = [this](const std::string& name) {
+      if (std::ranges::count(used_, name) == 0) used_.push_back(name);
+      return value_of(name);
+    };
+    for (const std::string& name : context.constants.constants) {
+      if (formula::is_free_name(name)) continue;
+      section_.required(name, "").fail(
+          "this cannot name a constant. Use letters, digits and _, and not x, y, z, t, pi or a "
+          "function's name.");
+    }
+    for (const std::string& name : context.constants.constants) value_of(name);
+  }
+  Constants(const Constants&) = delete;
+  Constants& operator=(const Constants&) = delete;
+
+  /// A --set of a misspelt constant would otherwise do nothing, silently.
+  void refuse_unused_overrides() const {
+    for (const auto& [name, value] : values_) {
+      const Entry entry = section_.required(name, "");
+      if (entry.origin().override_rank == 0 || std::ranges::count(used_, name) > 0) continue;
+      entry.fail("nothing in the case uses this constant. " + suggest(name, used_));
+    }
+  }
+
+ private:
+  static Names names_in(Value& document) {
+    Names names;
+    if (const Value* const table = document.find("constants")) {
+      for (const Value& constant : table->children) names.push_back(constant.key);
+    }
+    return names;
+  }
+
+  double value_of(const std::string& name) {
+    if (values_.contains(name)) return values_[name];
+    const Entry entry = section_.required(name, "");
+    constexpr std::size_t longest_chain = 100;
+    if (std::ranges::count(pending_, name) > 0)
+      entry.fail("this is defined in terms of itself. Break the cycle.");
+    if (pending_.size() == longest_chain)
+      entry.fail("over 100 constants depend on each other in a row. Shorten the chain.");
+    pending_.push_back(name);
+    const double value = entry.number();
+    pending_.pop_back();
+    return values_[name] = value;
+  }
+
+  Section section_;
+  std::map<std::string, double> values_;
+  Names pending_;
+  Names used_;
+};
+
+RunSpec read_run(const Section& root, lbm::FlowSetup& flow) {
+  constexpr Index most_steps = 1LL << 53;
+  const Section section =
+      root.section("run", {"end_time", "steps", "steady", "average_from", "seed"});
+  const std::string key = section.one_of({"end_time", "steps"});
+  if (key.empty()) section.fail("the run has no end. Add end_time or steps under [run].");
+  const Entry end = section.required(key, "");
+  RunSpec run{.steps = key == "steps" ? end.whole(0)
+                                      : step_reaching(end.non_negative(), flow.time_step)};
+  if (run.steps > most_steps)
+    end.fail("this takes more than 2^53 steps. Check its units, and the time step.");
+  if (const std::optional<Entry> steady = section.optional("steady"))
+    run.steady = steady->positive();
+  if (const std::optional<Entry> from = section.optional("average_from"))
+    run.average_from = from->non_negative();
+  flow.seed = static_cast<unsigned>(section.get("seed", 0).whole(0, 0xFFFFFFFF));
+  return run;
+}
+
+OutputSpec read_output(const Section& root, Index steps) {
+  const Section section = root.section(
+      "output", {"every", "every_steps", "from", "fields", "format", "history_every_steps"});
+  OutputSpec output;
+  const std::string key = section.one_of({"every", "every_steps"});
+  if (key == "every") output.every_time = section.required(key, "").positive();
+  if (key == "every_steps") output.every_steps = section.required(key, "").whole(1);
+  output.from_time = section.get("from", 0).non_negative();
+  section.get("format", "vti").choice({"vti"});
+
+  const Value usual_fields{.kind = Value::Kind::list,
+                           .children = {Value::of("velocity"), Value::of("pressure")}};
+  for (const Entry& entry : section.get("fields", usual_fields).list()) {
+    const std::string& name = lbm::output_field_names()[entry.choice(lbm::output_field_names())];
+    if (std::ranges::count(output.fields, name) == 0) output.fields.push_back(name);
+  }
+  // At most 2,000 rows, of which the first and the last step take two.
+  const Index usual_interval = round_up(ceil_div(larger<Index>(steps, 1), 1998), 100);
+  output.history_every_steps =
+      section.get("history_every_steps", static_cast<double>(usual_interval)).whole(1);
+  return output;
+}
+
+}  // namespace
+
+Case read_case(const CaseSource& source, const std::vector<std::string>& overrides) {
+  Value document = parse_document(source);
+  int rank = 0;
+  for (const std::string& assignment : overrides) apply_override(document, assignment, ++rank);
+
+  Context context;
+  const Section root({document, "", context},
+                     {"constants", "domain", "fluid", "reference", "solver", "initial", "boundary",
+                      "body", "probe", "run", "output"});
+  Constants constants(root, document, context);
+  Case result{source.name, lbm::FlowSetup(read_domain(root, context))};
+  lbm::FlowSetup& flow = result.flow;
+  Names taken;
+  for (int face = 0; face < face_count; ++face) taken.push_back(face_name(face));
+  read_boundaries(root, flow);
+  flow.bodies = read_bodies(root, flow.grid, taken);
+  result.probes = read_probes(root, flow.grid, taken);
+  result.scales = read_physics(root, flow);
+  result.document = document;
+  result.locating_errors([&] { lbm::require_consistent(flow); });
+  result.run = read_run(root, flow);
+  result.output = read_output(root, result.run.steps);
+  constants.refuse_unused_overrides();
+  result.document = document;
+  return result;
+}
+
+}  // namespace millrace::app

@@ -1,0 +1,65 @@
+// A case, read and checked.
+#pragma once
+
+#include <millrace/core/error.hpp>
+#include <millrace/lbm/coefficients.hpp>
+#include <millrace/lbm/setup.hpp>
+#include <optional>
+
+#include "case/document.hpp"
+
+namespace millrace::app {
+
+struct ProbeSpec {
+  std::string name;
+  std::vector<Vec3> points;
+  bool is_line = false;
+};
+
+struct Scales {
+  std::optional<double> velocity;
+  /// Complete only if the case gives a length as well.
+  std::optional<lbm::Reference> reference;
+};
+
+struct RunSpec {
+  Index steps = 0;
+  std::optional<double> steady;
+  std::optional<double> average_from;
+};
+
+struct OutputSpec {
+  Index every_steps = 0;
+  double every_time = 0;
+  double from_time = 0;
+  std::vector<std::string> fields;
+  Index history_every_steps = 0;
+};
+
+struct Case {
+  std::string name;
+  lbm::FlowSetup flow;
+  Scales scales;
+  std::vector<ProbeSpec> probes;
+  RunSpec run;
+  OutputSpec output;
+  Value document;  ///< with overrides, defaults and full paths
+
+  double end_time() const { return static_cast<double>(run.steps) * flow.time_step; }
+
+  /// Calls `action`. If the library objects to a key, the error gains that key's file and line.
+  template <class Action>
+  auto locating_errors(const Action& action) const {
+    try {
+      return action();
+    } catch (const InputError& error) {
+      if (error.key().empty()) throw;
+      Value searched = document;
+      throw InputError(origin_of(searched, error.key()).label + ": " + error.what());
+    }
+  }
+};
+
+Case read_case(const CaseSource& source, const std::vector<std::string>& overrides = {});
+
+}  // namespace millrace::app

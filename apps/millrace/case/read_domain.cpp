@@ -1,0 +1,99 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "case/readers.hpp"
+
+namespace millrace::app {
+namespace {
+
+/// With all three present, a --set drops one that the file gave. Setting the cells keeps the size,
+/// and setting the size keeps the spacing.
+void keep_two(const Section& domain) {
+  const Names keys{"cells", "spacing", "size"};
+  const auto present =
+      std::ranges::count_if(keys, [&](const std::string& key) { return domain.has(key); });
+  if (present < 2) domain.fail("the grid is not defined. Give two of size, cells and spacing.");
+  if (present == 2) return;
+  const auto rank = [&](const std::string& key) {
+    return domain.required(key, "").origin().override_rank;
+  };
+  const Entry newest = domain.required(*std::ranges::max_element(keys, {}, rank), "");
+  if (!domain.drop_if_overridden(*std::ranges::min_element(keys, {}, rank), newest.origin())) {
+    newest.fail("size, cells and spacing are all given. Remove one of them.");
+  }
+}
+
+std::vector<double> read_size(const Entry& entry) {
+  std::vector<double> size;
+  for (const Entry& length : entry.components()) size.push_back(length.positive());
+  return size;
+}
+
+/// The number of cells along each axis, which must be whole.
+std::vector<int> count_cells(const Entry& culprit, const std::vector<double>& size,
+                             double spacing) {
+  std::vector<int> cells;
+  for (std::size_t axis = 0; axis < size.size(); ++axis) {
+    const double count = size[axis] / spacing;
+    if (count > Grid::most_cells_an_axis) {
+      throw ResourceError(fmt::format(
+          "{}: {:.3g} cells along {} are too many; an axis holds {}. Use a larger spacing.",
+          culprit.origin().label, count, "xyz"[axis], Grid::most_cells_an_axis));
+    }
+    if (std::abs(count - std::round(count)) > 1e-6 + 1e-9 * count || count < 0.5) {
+      const double fewer = std::max(std::floor(count), 1.0);
+      culprit.fail(
+          fmt::format("cells are cubes, and a size of {:.10g} along {} holds {:.10g} of side "
+                      "{:.10g}. The nearest "
+                      "sizes that fit are {:.10g} ({} cells) and {:.10g} ({} cells).",
+                      size[axis], "xyz"[axis], count, spacing, fewer * spacing, fewer,
+                      (fewer + 1) * spacing, fewer + 1));
+    }
+    cells.push_back(static_cast<int>(std::round(count)));
+  }
+  return cells;
+}
+
+}  // namespace
+
+Names axis_names(int dimensions) {
+  return dimensions == 2 ? Names{"x", "y"} : Names{"x", "y", "z"};
+}
+
+Grid read_domain(const Section& root, Context& context) {
+  const Section domain = root.section("domain", {"size", "cells", "spacing", "origin", "periodic"});
+  keep_two(domain);
+  const Entry axes = domain.required(domain.has("size") ? "size" : "cells", "");
+  context.dimensions = static_cast<int>(axes.list().size());
+  if (context.dimensions != 2 && context.dimensions != 3) {
+    axes.fail(fmt::format("this has {} entries. Give two for a 2-D case, or three for 3-D.",
+                          context.dimensions));
+  }
+
+  std::vector<int> cells;
+  if (const std::optional<Entry> given = domain.optional("cells")) {
+    for (const Entry& count : given->components()) {
+      cells.push_back(static_cast<int>(count.whole(1, Grid::most_cells_an_axis)));
+    }
+  }
+  const Entry resolution = domain.required(domain.has("spacing") ? "spacing" : "cells", "");
+  const double spacing =
+      domain.has("spacing") ? resolution.positive() : read_size(axes)[0] / cells[0];
+  if (domain.has("size")) {
+    const std::vector<int> counted = count_cells(resolution, read_size(axes), spacing);
+    if (!cells.empty() && cells != counted) {
+      resolution.fail(
+          fmt::format("these cells are not cubes. With {} along x, the size needs cells = [{}].",
+                      cells[0], fmt::join(counted, ", ")));
+    }
+    cells = counted;
+  }
+
+  Periodic periodic = Periodic::none;
+  for (const Entry& axis : domain.get("periodic", Value{.kind = Value::Kind::list}).list()) {
+    periodic = periodic | static_cast<Periodic>(1U << axis.choice(axis_names(context.dimensions)));
+  }
+  return Grid(cells, periodic, spacing, domain.get("origin", Vec3{}).vector());
+}
+
+}  // namespace millrace::app

@@ -1,0 +1,236 @@
+#include "case/section.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cctype>
+#include <millrace/core/error.hpp>
+
+namespace millrace::app {
+namespace {
+
+using Kind = Value::Kind;
+
+/// An error that already says where it is, as when one constant uses another that is wrong.
+class LocatedError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+std::string describe(const Value& value) {
+  switch (value.kind) {
+    case Kind::table:
+      return "a table";
+    case Kind::list:
+      return "a list";
+    case Kind::number:
+      return fmt::format("the number {}", value.number);
+    case Kind::text:
+      return fmt::format("the text \"{}\"", value.text.substr(0, 40));
+    case Kind::boolean:
+      return value.number != 0 ? "true" : "false";
+    default:
+      return "a date or time";
+  }
+}
+
+bool same_but_for_case(const std::string& a, const std::string& b) {
+  return std::ranges::equal(
+      a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
+}
+
+}  // namespace
+
+void Entry::fail(const std::string& message) const {
+  throw LocatedError(
+      fmt::format("{}: {}{}{}", origin().label, path_, path_.empty() ? "" : ": ", message));
+}
+
+void Entry::require(Kind kind, const std::string& wanted) const {
+  if (value_->kind != kind) fail(fmt::format("this is {}. Give {}.", describe(*value_), wanted));
+}
+
+Formula Entry::formula(Varies varies) const {
+  Formula result = value_->number;
+  if (value_->kind == Kind::text) {
+    formula::Scope scope = context_->constants;
+    scope.dimensions = varies >= Varies::in_space ? context_->dimensions : 0;
+    scope.time = varies == Varies::in_time || varies == Varies::in_space_and_time;
+    scope.random = varies == Varies::in_space_randomly;
+    scope.folder = origin().folder;
+    try {
+      result = Formula(value_->text, scope);
+    } catch (const LocatedError&) {
+      throw;
+    } catch (const InputError& error) {
+      fail(error.what());
+    }
+    value_->text = result.text();
+  } else {
+    require(Kind::number, "a number, or a formula in quotes");
+  }
+  if (!result.varies_in_space() && !result.varies_in_time() && !std::isfinite(result())) {
+    fail(fmt::format("this comes to {}. Give a finite number.", result()));
+  }
+  return result;
+}
+
+double Entry::number() const { return formula(Varies::never)(); }
+
+double Entry::above(double bound) const {
+  const double value = number();
+  if (value <= bound) fail(fmt::format("this is {}. Give a number above {}.", value, bound));
+  return value;
+}
+
+double Entry::non_negative() const {
+  const double value = number();
+  if (value < 0) fail(fmt::format("this is {}. Give a number that is not negative.", value));
+  return value;
+}
+
+Index Entry::whole(Index least, Index most) const {
+  const double value = number();
+  const double nearest = std::round(value);
+  if (std::abs(value - nearest) > 1e-6 || nearest < static_cast<double>(least)) {
+    fail(fmt::format("this is {}. Give a whole number, {} or more.", value, least));
+  }
+  if (nearest > static_cast<double>(most))
+    fail(fmt::format("this is {}. Give at most {}.", value, most));
+  return static_cast<Index>(nearest);
+}
+
+bool Entry::boolean() const {
+  require(Kind::boolean, "true or false, without quotes");
+  return value_->number != 0;
+}
+
+const std::string& Entry::text() const {
+  require(Kind::text, "a word in quotes");
+  return value_->text;
+}
+
+std::size_t Entry::choice(const Names& names) const {
+  require(Kind::text, fmt::format("one of \"{}\"", fmt::join(names, "\", \"")));
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (same_but_for_case(names[i], text())) return i;
+  }
+  fail(fmt::format("unknown value \"{}\". {}", text(), suggest(text(), names)));
+}
+
+std::vector<Entry> Entry::list() const {
+  require(Kind::list, "a list in [brackets]");
+  std::vector<Entry> entries;
+  for (Value& item : value_->children) entries.emplace_back(item, path_, *context_);
+  return entries;
+}
+
+std::vector<Entry> Entry::components() const {
+  const int wanted = context_->dimensions;
+  require(Kind::list, fmt::format("a list with an entry for each axis: {}",
+                                  wanted == 2 ? "[x, y]" : "[x, y, z]"));
+  if (std::ssize(value_->children) != wanted) {
+    fail(fmt::format("this has {} entries, but the domain is {}-D. Give {}.",
+                     value_->children.size(), wanted, wanted));
+  }
+  return list();
+}
+
+Vec3 Entry::vector() const { return evaluate(vector_formula(Varies::never)); }
+
+VectorFormula Entry::vector_formula(Varies varies) const {
+  VectorFormula result;
+  std::ranges::transform(components(), result.begin(),
+                         [&](const Entry& entry) { return entry.formula(varies); });
+  return result;
+}
+
+Section::Section(const Entry& entry, const Names& keys) : Entry(entry) {
+  require(Kind::table,
+          fmt::format("a table, such as {{ {} = ... }}", keys.empty() ? "name" : keys[0]));
+  for (Value& value : value_->children) {
+    if (std::ranges::count(keys, value.key) == 0)
+      child(value).fail("unknown key. " + suggest(value.key, keys));
+  }
+}
+
+Entry Section::child(Value& value) const {
+  return {value, path_.empty() ? value.key : path_ + "." + value.key, *context_};
+}
+
+std::optional<Entry> Section::optional(const std::string& key) const {
+  Value* const value = value_->find(key);
+  return value == nullptr ? std::nullopt : std::optional(child(*value));
+}
+
+Entry Section::required(const std::string& key, const std::string& example) const {
+  if (!has(key))
+    fail(fmt::format("the key \"{0}\" is missing. Add it, as in {0} = {1}.", key, example));
+  return child(*value_->find(key));
+}
+
+Entry Section::get(const std::string& key, const Value& fallback) const {
+  if (!has(key)) value_->set(key, fallback).origin = origin();
+  return child(*value_->find(key));
+}
+
+Entry Section::get(const std::string& key, const Vec3& fallback) const {
+  Value list{.kind = Kind::list};
+  for (int axis = 0; axis < context_->dimensions; ++axis)
+    list.children.push_back(Value::of(fallback[axis]));
+  return get(key, list);
+}
+
+std::vector<Section> Section::named_sections(const std::string& key, const Names& keys) const {
+  Value* const list = value_->find(key);
+  if (list == nullptr) return {};
+  if (list->kind != Kind::list) {
+    child(*list).fail(
+        fmt::format("this is not a list of tables. Start each entry with [[{0}]], or add one with "
+                    "--set '{0}=[{{name=\"first\", ...}}]'.",
+                    key));
+  }
+  std::vector<Section> sections;
+  for (Value& item : list->children) {
+    const Value* const name = item.find("name");
+    sections.emplace_back(Entry(item, name == nullptr ? key : key + "." + name->text, *context_),
+                          keys);
+  }
+  return sections;
+}
+
+bool Section::drop_if_overridden(const std::string& key, const Origin& other) const {
+  const Value* const value = value_->find(key);
+  if (value == nullptr || value->origin.override_rank >= other.override_rank) return false;
+  value_->erase(key);
+  return true;
+}
+
+std::string Section::one_of(const Names& keys) const {
+  std::string chosen;
+  for (const std::string& key : keys) {
+    if (!has(key)) continue;
+    if (chosen.empty() || drop_if_overridden(chosen, value_->find(key)->origin)) {
+      chosen = key;
+    } else if (!drop_if_overridden(key, value_->find(chosen)->origin)) {
+      child(*value_->find(key))
+          .fail(fmt::format("this and \"{}\" are alternatives. Remove one of them.", chosen));
+    }
+  }
+  return chosen;
+}
+
+void Section::restrict(const Names& keys, const Names& applicable, const Entry& selector) const {
+  for (const std::string& key : keys) {
+    if (!has(key) || std::ranges::count(applicable, key) > 0 ||
+        drop_if_overridden(key, selector.origin()))
+      continue;
+    const std::string remedy =
+        applicable.empty() ? "" : fmt::format(" Its keys are: {}.", fmt::join(applicable, ", "));
+    child(*value_->find(key))
+        .fail(fmt::format("this does not apply to \"{}\" here. Remove it.{}", selector.text(),
+                          remedy));
+  }
+}
+
+}  // namespace millrace::app

@@ -1,0 +1,36 @@
+// millrace list and millrace new.
+#include <fmt/format.h>
+
+#include <millrace/core/error.hpp>
+#include <millrace/io/files.hpp>
+
+#include "case/catalog.hpp"
+#include "commands.hpp"
+
+namespace millrace::app {
+
+int list_command(const Options&) {
+  for (const CaseSource& source : bundled_cases()) {
+    // Each case starts with a comment of one line that says what it is.
+    fmt::print("{:<14}{}\n", source.name, source.text.substr(2, source.text.find('\n') - 2));
+  }
+  return done;
+}
+
+int new_command(const Options& options) {
+  namespace fs = std::filesystem;
+  const CaseSource source = bundled_case(options.case_name);
+  fs::path file = options.output;
+  std::error_code ignored;
+  if (!file.has_filename() || fs::is_directory(file, ignored)) file /= source.label;
+  if (fs::exists(fs::symlink_status(file, ignored))) {
+    throw InputError(fmt::format("{} exists already. Name another file: millrace new {} FILE.",
+                                 file.string(), source.name));
+  }
+  fs::create_directories(file.parent_path(), ignored);
+  write_text_file(file, source.text);
+  fmt::print("Wrote {0}. Edit it, then: millrace run {0}\n", file.string());
+  return done;
+}
+
+}  // namespace millrace::app

@@ -1,0 +1,13 @@
+// The files that are compiled into the command.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace millrace::app {
+
+/// By path from the project's root: apps/cases/*.toml and data/*.csv.
+const std::map<std::string, std::string_view>& embedded_files();
+
+}  // namespace millrace::app

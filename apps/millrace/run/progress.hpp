@@ -1,0 +1,32 @@
+// Tells the user how far a run has come.
+#pragma once
+
+#include <string>
+
+#include "run/simulation.hpp"
+
+namespace millrace::app {
+
+/// On a terminal it keeps rewriting one line. Elsewhere it prints plain lines, ever more rarely.
+class Progress {
+ public:
+  explicit Progress(Simulation& simulation);
+  ~Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+
+ private:
+  void report();
+
+  const Simulation& simulation_;
+  bool on_terminal_;
+  double start_;
+  double last_time_;
+  Index last_step_ = 0;
+  double last_stage_seconds_ = 0;
+};
+
+/// Such as "45 s", "12 min" or "3.5 h".
+std::string format_duration(double seconds);
+
+}  // namespace millrace::app

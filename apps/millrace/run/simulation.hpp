@@ -1,0 +1,59 @@
+// A case as library objects on a schedule. It writes no files.
+#pragma once
+
+#include <millrace/lbm/assessment.hpp>
+#include <millrace/lbm/monitors.hpp>
+#include <millrace/lbm/probe.hpp>
+
+#include "case/case.hpp"
+
+namespace millrace::app {
+
+/// All that can be worked out, and found wrong, without a device.
+struct PlannedCase {
+  explicit PlannedCase(const Case& spec);
+
+  lbm::FlowPlan plan;
+  std::vector<lbm::Probe> probes;  ///< in the case's order
+  lbm::Assessment assessment;
+};
+
+/// Throws ResourceError if the case is too big for the device.
+void require_memory(const Case& spec, Device device);
+
+class Simulation {
+ public:
+  Simulation(Case spec, Device device);
+
+  /// To the case's end, a steady state or Schedule::stop. Throws DivergedError.
+  void run() { schedule_.run(spec_.run.steps - schedule_.step()); }
+  /// Throws DivergedError. It also runs by itself, every few hundred steps and at the end.
+  void require_not_diverged() { divergence_check_(flow_, schedule_); }
+
+  const Case& spec() const { return spec_; }
+  const lbm::Flow& flow() const { return flow_; }
+  Schedule& schedule() { return schedule_; }
+  const Schedule& schedule() const { return schedule_; }
+  const std::vector<lbm::Probe>& probes() const { return probes_; }
+  const lbm::Assessment& assessment() const { return assessment_; }
+  const std::optional<lbm::SteadyStop>& steady_stop() const { return steady_stop_; }
+
+  /// The force on a body at each step of the averaging window so far.
+  std::vector<Vec3> window_forces(int body) const;
+  /// The faces that fluid may pass.
+  std::vector<int> open_faces() const;
+
+ private:
+  Simulation(PlannedCase planned, Case&& spec, Device device);
+
+  Case spec_;
+  std::vector<lbm::Probe> probes_;
+  lbm::Assessment assessment_;
+  lbm::Flow flow_;
+  Schedule schedule_;
+  lbm::DivergenceCheck divergence_check_;
+  std::optional<lbm::SteadyStop> steady_stop_;
+  std::optional<lbm::LoadHistory> load_history_;
+};
+
+}  // namespace millrace::app

@@ -1,0 +1,130 @@
+// Flows and conservation laws whose answers are known exactly.
+#include <fmt/format.h>
+
+#include "validate/validation.hpp"
+
+namespace millrace::app {
+namespace {
+
+const Overrides each_collision{"bgk", "trt", "regularized"};
+
+/// The order at which an error falls from 32 to 64 cells, which should be 2.
+Comparison second_order(const std::string& collision,
+                        const std::function<double(int cells)>& error) {
+  return absolute("order, " + collision, std::log2(error(32) / error(64)), 2, 0.1);
+}
+
+// Each has the profile 4 y (1 - y). They run until the start has decayed by exp(-pi^2 nu t).
+const CaseSource driven_by_force{"poiseuille", R"(
+domain = { size = [0.25, 1], cells = [8, 32], periodic = ["x"] }
+fluid = { kinematic_viscosity = 10, acceleration = [80, 0] }
+solver = { tau = 0.8, precision = "fp64" }
+run.end_time = 0.3
+)"};
+
+// Between walls, the lattice conserves the sum of (-1)^(y + step) u_y for ever. The sudden start
+// would leave 1e-8 of that ripple; on an odd number of cells, symmetry keeps it at zero.
+const CaseSource driven_by_pressure{"poiseuille", R"(
+domain = { size = [1, 1], cells = [17, 17] }
+fluid = { kinematic_viscosity = 10, density = 2 }
+solver = { tau = 0.8, precision = "fp64", collision = "trt" }
+boundary.x_min = { type = "pressure", pressure = 160 }
+boundary.x_max = { type = "pressure", pressure = 0 }
+run.end_time = 1
+)"};
+
+double poiseuille_error(const CaseSource& source, const Overrides& overrides) {
+  return velocity_error(simulate(source, overrides)->flow(),
+                        [](const Vec3& p) { return Vec3{4 * p[1] * (1 - p[1])}; });
+}
+
+Comparisons poiseuille(const Overrides&) {
+  Comparisons results;
+  for (const std::string collision : {"bgk", "regularized"}) {
+    results.push_back(second_order(collision, [&](int cells) {
+      return poiseuille_error(
+          driven_by_force,
+          {"solver.collision=" + collision, fmt::format("domain.cells=[{},{}]", cells / 4, cells)});
+    }));
+  }
+  // TRT puts the wall exactly halfway, so it has no error to converge.
+  results.push_back(absolute("L2 error, trt",
+                             poiseuille_error(driven_by_force, {"solver.collision=trt"}), 0, 1e-9));
+  results.push_back(
+      absolute("L2 error, trt, by pressure", poiseuille_error(driven_by_pressure, {}), 0, 1e-9));
+  return results;
+}
+
+Comparisons taylor_green(const Overrides&) {
+  Comparisons results;
+  for (const std::string& collision : each_collision) {
+    results.push_back(second_order(collision, [&](int cells) {
+      // With tau fixed the time step shrinks with the spacing squared, and so does the error of
+      // compressibility.
+      const auto run = simulate(
+          bundled_case("taylor_green"),
+          {"solver.collision=" + collision, "solver.precision=fp64", "solver.tau=0.56",
+           "constants.nu=0.1", "run.end_time=5", fmt::format("domain.cells=[{0},{0}]", cells)});
+      const double amplitude = std::exp(-2 * run->spec().flow.viscosity * run->schedule().time());
+      return velocity_error(run->flow(), [&](const Vec3& p) {
+        return amplitude * Vec3{std::sin(p[0]) * std::cos(p[1]), -std::cos(p[0]) * std::sin(p[1])};
+      });
+    }));
+  }
+  return results;
+}
+
+const CaseSource pushed_box{"momentum", R"toml(
+domain = { cells = [12, 10, 8], spacing = 0.5, periodic = ["x", "y", "z"] }
+fluid = { kinematic_viscosity = 0.2, density = 3, acceleration = [0.02, -0.01, 0.005] }
+solver = { time_step = 0.05, precision = "fp64" }
+initial.velocity = ["0.3 * sin(2*pi*y/5)", "0.2 * cos(2*pi*z/4)", "0.1 * sin(2*pi*x/6)"]
+run.steps = 301
+)toml"};
+
+Comparisons momentum(const Overrides&) {
+  Comparisons results;
+  for (const char* const lattice : {"D3Q19", "D3Q27"}) {
+    for (const std::string& collision : each_collision) {
+      const auto run = simulate(
+          pushed_box, {"solver.collision=" + collision, fmt::format("solver.lattice={}", lattice)});
+      const Vec3 impulse = run->schedule().time() * evaluate(run->spec().flow.acceleration);
+      const double missing = norm(run->flow().statistics().mean_velocity - impulse) / norm(impulse);
+      results.push_back(
+          absolute(fmt::format("missing share, {} {}", lattice, collision), missing, 0, 1e-12));
+    }
+  }
+  return results;
+}
+
+const CaseSource sphere_array{"mass", R"(
+domain = { size = [1, 1, 1], cells = [24, 24, 24], periodic = ["x", "y", "z"] }
+fluid = { kinematic_viscosity = 0.02, acceleration = [0.2, 0.07, 0.03] }
+solver.tau = 0.65
+body = [{ name = "sphere", shape = "sphere", center = [0.43, 0.52, 0.61], radius = 0.27 }]
+run.steps = 100000
+)"};
+
+Comparisons mass(const Overrides& overrides) {
+  const auto drift = [&](const std::string& name, const CaseSource& source, const Overrides& own) {
+    Case spec =
+        read_case(source, overrides + own + Overrides{"solver.precision=fp32", "run.steps=100000"});
+    spec.run.steady.reset();
+    Simulation simulation(std::move(spec), default_device());
+    simulation.run();
+    return absolute("drift in 100,000 steps, " + name, simulation.flow().statistics().mass_drift, 0,
+                    1e-5);
+  };
+  return {drift("cavity", bundled_case("cavity"), {}), drift("sphere", sphere_array, {})};
+}
+
+}  // namespace
+
+std::vector<Validation> exact_solutions() {
+  return {{"poiseuille", poiseuille},
+          {"taylor_green", taylor_green},
+          {"momentum", momentum},
+          {"mass", mass, true}};
+}
+
+}  // namespace millrace::app

@@ -1,0 +1,159 @@
+// Things that must not change a result. Each compares two runs of a few hundred FP64 steps.
+#include <fmt/format.h>
+
+#include "validate/validation.hpp"
+
+namespace millrace::app {
+namespace {
+
+constexpr double round_off = 1e-10;
+
+/// A duct with every kind of face and a spinning sphere, on a grid of prime sizes. It runs along
+/// axis `turn`, and is written in a unit of length L, of time T and of density R, at pressure P.
+CaseSource duct(int turn) {
+  const auto axis = [&](int index) { return "xyz"[(index + turn) % 3]; };
+  const auto vector = [&](const std::array<std::string, 3>& entries) {
+    return fmt::format(R"(["{}", "{}", "{}"])", entries[(3 - turn) % 3], entries[(4 - turn) % 3],
+                       entries[(5 - turn) % 3]);
+  };
+  const std::string inflow =
+      fmt::format("L/T * 0.04 * (1 + {}/L/20) * (1 - exp(-t/T/50))", axis(1));
+  return {"duct",
+          fmt::format(
+              R"toml(
+constants = {{ L = 1, T = 1, R = 1, P = 0 }}
+domain = {{ cells = {cells}, spacing = "L" }}
+fluid = {{ kinematic_viscosity = "0.05 * L^2/T", density = "R", acceleration = {gravity} }}
+solver = {{ time_step = "T", precision = "fp64" }}
+initial.pressure = "P"
+boundary.{a}_min = {{ type = "velocity", velocity = {inflow} }}
+boundary.{a}_max = {{ type = "pressure", pressure = "P" }}
+boundary.{b}_max = {{ type = "wall", velocity = {sliding} }}
+boundary.{c}_min = {{ type = "slip" }}
+body = [{{ name = "ball", shape = "sphere", center = {center}, radius = "3.1*L", velocity = {spin} }}]
+run.steps = 301
+)toml",
+              fmt::arg("a", axis(0)), fmt::arg("b", axis(1)), fmt::arg("c", axis(2)),
+              fmt::arg("cells", vector({"37", "13", "11"})),
+              fmt::arg("gravity", vector({"1e-5 * L/T^2", "0", "0"})),
+              fmt::arg("inflow", vector({inflow, "0", "0"})),
+              fmt::arg("sliding", vector({"0.03 * L/T", "0", "0"})),
+              fmt::arg("center", vector({"12.3*L", "6.2*L", "4.9*L"})),
+              fmt::arg("spin", vector({fmt::format("0.004 * (6.2*L - {})/T", axis(1)),
+                                       fmt::format("0.004 * ({} - 12.3*L)/T", axis(0)), "0"})))};
+}
+
+/// The largest difference of a velocity, a pressure, the force or the torque between two ducts, in
+/// lattice units and relative to the largest value of its kind. `other` is turned by `turn`.
+double difference(const lbm::Flow& flow, const lbm::Flow& other, int turn = 0) {
+  const auto turned = [&](auto vector) {
+    std::ranges::rotate(vector.entries, vector.entries + (3 - turn) % 3);
+    return vector;
+  };
+  std::array<double, 4> gaps{};
+  std::array<double, 4> sizes{};
+  const auto compare = [&](int kind, const Vec3& value, const Vec3& other_value) {
+    gaps[kind] = std::max(gaps[kind], norm(value - other_value));
+    sizes[kind] = std::max(sizes[kind], norm(value));
+  };
+  const lbm::Units& units = flow.plan().units();
+  const lbm::Units& other_units = other.plan().units();
+  const Box& box = flow.grid().box();
+  const std::vector<lbm::FlowSample> samples = flow.sample(box);
+  const std::vector<lbm::FlowSample> other_samples = other.sample(other.grid().box());
+  for (Index i = 0; i < box.size(); ++i) {
+    const lbm::FlowSample& twin =
+        other_samples[other.grid().box().number_of(turned(box.cell_at(i)))];
+    compare(0, turned(1 / units.velocity() * samples[i].velocity),
+            1 / other_units.velocity() * twin.velocity);
+    compare(1, {units.lattice_density_of(samples[i].pressure)},
+            {other_units.lattice_density_of(twin.pressure)});
+  }
+  const lbm::Load load = flow.loads().at(0);
+  const lbm::Load other_load = other.loads().at(0);
+  compare(2, turned(1 / units.force() * load.force), 1 / other_units.force() * other_load.force);
+  compare(3, turned(1 / (units.force() * units.spacing) * load.torque),
+          1 / (other_units.force() * other_units.spacing) * other_load.torque);
+  return std::max({gaps[0] / sizes[0], gaps[1] / sizes[1], gaps[2] / sizes[2], gaps[3] / sizes[3]});
+}
+
+Comparisons units(const Overrides& overrides) {
+  const auto plain = simulate(duct(0), overrides);
+  const auto against = [&](const char* name, const Overrides& changes) {
+    return absolute(name, difference(plain->flow(), simulate(duct(0), overrides + changes)->flow()),
+                    0, round_off);
+  };
+  return {against("small and dense", {"constants.L=3e-5", "constants.T=7e-8", "constants.R=13500"}),
+          against("large and light", {"constants.L=470", "constants.T=9100", "constants.R=2e-3"}),
+          against("pressure raised by 100", {"constants.P=100"})};
+}
+
+Comparisons axes(const Overrides& overrides) {
+  const auto along_x = simulate(duct(0), overrides);
+  Comparisons results;
+  for (const int turn : {1, 2}) {
+    const double gap = difference(along_x->flow(), simulate(duct(turn), overrides)->flow(), turn);
+    results.push_back(absolute(fmt::format("along {} against x", "xyz"[turn]), gap, 0, round_off));
+  }
+  return results;
+}
+
+Comparisons threads(const Overrides& overrides) {
+  const int usual = cpu_threads();
+  set_cpu_threads(1);
+  const auto one = simulate(duct(0), overrides, Device::cpu());
+  set_cpu_threads(3);
+  const auto three = simulate(duct(0), overrides, Device::cpu());
+  set_cpu_threads(usual);
+  return {absolute("3 against 1", difference(one->flow(), three->flow()), 0, 0)};
+}
+
+Comparisons devices(const Overrides& overrides) {
+  if (!default_device().is_cuda()) return {};
+  Comparisons results;
+  for (const std::string lattice : {"D3Q19", "D3Q27"}) {
+    const Overrides own = overrides + Overrides{"solver.lattice=" + lattice};
+    const double gap =
+        difference(simulate(duct(0), own, Device::cpu())->flow(), simulate(duct(0), own)->flow());
+    results.push_back(absolute("GPU against CPU, " + lattice, gap, 0, round_off));
+  }
+  return results;
+}
+
+const CaseSource long_channel{"long_channel", R"(
+domain = { cells = [8, 131071], spacing = 1, periodic = ["y"] }
+fluid = { kinematic_viscosity = 0.1, acceleration = [0, 1e-4] }
+solver = { time_step = 1, precision = "fp64" }
+boundary.x_max = { type = "wall", velocity = [0, 0.02] }
+run.steps = 201
+)"};
+
+/// A flow that is the same all along a channel must not depend on the channel's length.
+Comparisons sizes(const Overrides& overrides) {
+  const auto stub = simulate(long_channel, overrides + Overrides{"domain.cells=[8,1]"});
+  const std::vector<lbm::FlowSample> profile = stub->flow().sample(stub->flow().grid().box());
+  const Overrides turned{"domain.cells=[131071,8]", "domain.periodic=['x']",
+                         "fluid.acceleration=[1e-4,0]",
+                         "boundary.y_max={type='wall',velocity=[0.02,0]}"};
+  const auto speed_at = [&](double across) {
+    return profile[static_cast<int>(across)].velocity[1];
+  };
+  const double tall = velocity_error(simulate(long_channel, overrides)->flow(),
+                                     [&](const Vec3& p) { return Vec3{0, speed_at(p[0])}; });
+  const double wide = velocity_error(simulate(long_channel, overrides + turned)->flow(),
+                                     [&](const Vec3& p) { return Vec3{speed_at(p[1])}; });
+  return {absolute("8 x 131,071 against 8 x 1", tall, 0, round_off),
+          absolute("131,071 x 8 against 8 x 1", wide, 0, round_off)};
+}
+
+}  // namespace
+
+std::vector<Validation> invariances() {
+  return {{"units", units, true},
+          {"axes", axes, true},
+          {"threads", threads, true},
+          {"devices", devices, true},
+          {"sizes", sizes, true}};
+}
+
+}  // namespace millrace::app
