@@ -1,0 +1,42 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(nlohmann_json REQUIRED)
+include(GoogleTest)
+
+add_executable(millrace_tests
+  support/command.cpp
+  support/main.cpp
+  support/vtk_reading.cpp
+  framework/core/runtime_test.cpp
+  framework/formula/formula_test.cpp
+  framework/geometry/scene_test.cpp
+  framework/io/io_test.cpp
+  kernels/lbm/body_test.cpp
+  kernels/lbm/collision_test.cpp
+  kernels/lbm/face_test.cpp
+  kernels/lbm/monitor_test.cpp
+  kernels/lbm/streaming_test.cpp
+  apps/bad_input_test.cpp
+  apps/case_test.cpp
+  apps/command_test.cpp
+  apps/output_test.cpp)
+
+millrace_kernel_sources(millrace_tests
+  framework/core/launch_test.cpp
+  framework/field/field_test.cpp
+  kernels/lbm/cell_physics_test.cpp)
+
+target_include_directories(millrace_tests PRIVATE .)
+target_link_libraries(millrace_tests PRIVATE millrace_app GTest::gmock rapidcheck ${VTK_LIBRARIES})
+# The tests run the command, which they expect to find beside themselves.
+add_dependencies(millrace_tests millrace_command)
+gtest_discover_tests(millrace_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+
+# These take minutes under the sanitizers, and reach no code that the tests above do not.
+if(NOT MILLRACE_SANITIZE)
+  foreach(validation poiseuille taylor_green momentum mass units axes threads devices sizes
+                     cavity_re100 cavity_re1000 cylinder_steady cylinder_shedding)
+    add_test(NAME validate.${validation} COMMAND millrace_command validate ${validation})
+    set_tests_properties(validate.${validation} PROPERTIES SKIP_REGULAR_EXPRESSION "it needs a GPU")
+  endforeach()
+endif()

@@ -1,0 +1,146 @@
+#include <millrace/formula/formula.hpp>
+#include <millrace/io/files.hpp>
+
+#include "support/testing.hpp"
+
+namespace millrace::test {
+namespace {
+
+double value_of(const std::string& text) { return Formula(text)({2, 3, 5}, 7); }
+
+std::string complaint_about(const std::string& text, const formula::Scope& scope = {}) {
+  return error_of([&] { return Formula(text, scope); });
+}
+
+TEST(Formula, FollowsTheUsualPrecedence) {
+  EXPECT_EQ(value_of("x + y * z - t / 2"), 13.5);
+  EXPECT_EQ(value_of("t - y - x"), 2);
+  EXPECT_EQ(value_of("12 / x / y"), 2);
+  EXPECT_EQ(value_of("-x^2"), -4);
+  EXPECT_EQ(value_of("x^y^x"), 512);
+  EXPECT_EQ(value_of("x ** -1 * 4"), 2);
+  EXPECT_EQ(value_of("(x + y) * -(z)"), -25);
+  EXPECT_EQ(value_of("x + 1 >= y"), 1);
+  EXPECT_EQ(value_of(" .5e1 + 1/2 "), 5.5);
+}
+
+TEST(Formula, FunctionsAgreeWithTheirDefinitions) {
+  const std::vector<std::pair<std::string, double>> expected{
+      {"if(x < y, z, t) + if(x == y, 100, 10) + (x != y) + (x > y) + (x <= 2)", 17},
+      {"min(t, x, y) + 10 * max(x, t, z)", 72},
+      {"mod(-x, z) + 10 * mod(t, y)", 13},
+      {"floor(-z/x) + 10 * ceil(z/x) + 100 * round(t/y)", 227},
+      {"sign(-x) + abs(-y) + sign(x - 2)", 2},
+      {"sqrt(x + t) + cbrt(y + z) + hypot(y, 2*x) + pow(x, y)", 18},
+      {"log(exp(x)) + ln(1) + log10(z*x) + log2(y + z)", 6},
+      {"sin(pi/x) + cos(pi/y) + tan(pi/x/x)", 2.5},
+      {"(asin(1/x) + acos(1/x) + atan(y - x) + atan2(x, -x)) / pi", 1.5},
+      {"cosh(x)^2 - sinh(x)^2 + tanh(x) * cosh(x) / sinh(x) + erf(x) + erfc(x)", 3}};
+  for (const auto& [text, value] : expected) EXPECT_NEAR(value_of(text), value, 1e-13) << text;
+}
+
+TEST(Formula, KnowsWhatItDependsOn) {
+  EXPECT_TRUE(Formula("2 * t").varies_in_time());
+  EXPECT_FALSE(Formula("2 * t").varies_in_space());
+  EXPECT_TRUE(Formula("rand()").varies_in_space());
+  EXPECT_TRUE(Formula("sin(0) * 3").is_zero());
+  EXPECT_FALSE(Formula("0 * x").is_zero());
+}
+
+TEST(Formula, ErrorsGiveTheColumnAndTheRemedy) {
+  const formula::Scope scope{.dimensions = 2,
+                             .time = false,
+                             .random = false,
+                             .constants = {"width"},
+                             .value_of = [](const std::string&) { return 4.0; }};
+  const std::vector<std::pair<std::string, std::string>> expected{
+      {"2 * widht", "column 5: unknown name \"widht\". Did you mean \"width\"?"},
+      {"sine(x)", "Did you mean \"sin\"?"},
+      {"x + z", "cannot depend on z"},
+      {"t", "cannot depend on t"},
+      {"rand()", "cannot be random"},
+      {"sin", "Write sin(...)"},
+      {"atan2(1)", "takes 2 arguments, not 1"},
+      {"(1 + 2", "column 7: expected \")\""},
+      {"1 + 2)", "closes nothing"},
+      {"2 x", "column 3: expected an operator"},
+      {"0,5", "decimals with a point"},
+      {"1 < x < 2", "do not chain"},
+      {"1e999", "not a finite number"},
+      {"", "expected a number"}};
+  for (const auto& [text, message] : expected)
+    EXPECT_THAT(complaint_about(text, scope), HasSubstr(message));
+  EXPECT_EQ(Formula("width / 2", scope)(), 2);
+}
+
+TEST(Formula, SizeAndNestingAreLimited) {
+  EXPECT_THAT(complaint_about(std::string(5000, '(')), HasSubstr("nested more than"));
+  EXPECT_THAT(complaint_about(std::string(20'000, '1')), HasSubstr("longer than"));
+  std::string deep = "x";
+  for (int i = 0; i < 50; ++i) deep.insert(0, "x+(").append(")");
+  EXPECT_THAT(complaint_about(deep), HasSubstr("too deeply"));
+  std::string longest = "x";
+  for (int i = 0; i < 4999; ++i) longest += "+x";
+  EXPECT_EQ(value_of(longest), 10'000);
+}
+
+TEST(Formula, RandomNumbersHaveTheRightMomentsAndIndependentDraws) {
+  const auto mean_of = [](const std::string& text) {
+    const Formula formula(text);
+    constexpr Index count = 100'000;
+    double sum = 0;
+    for (Index id = 0; id < count; ++id) {
+      sum += formula::evaluate({formula.code().data(), static_cast<int>(formula.code().size())},
+                               {.random = {.seed = 5, .id = id}});
+    }
+    return sum / count;
+  };
+  // Each limit is about four standard errors.
+  EXPECT_NEAR(mean_of("rand()"), 0.5, 0.004);
+  EXPECT_NEAR(mean_of("rand()^2"), 1.0 / 3, 0.004);
+  EXPECT_NEAR(mean_of("randn()^2"), 1, 0.02);
+  EXPECT_NEAR(mean_of("randn() * randn()"), 0, 0.013);
+}
+
+class TableFile : public testing::Test {
+ protected:
+  Formula table_of(const std::string& text) {
+    write_text_file(folder / "flow.csv", text);
+    return {"10 * table('flow.csv', t) + 1", {.folder = folder.path()}};
+  }
+  ScratchFolder folder;
+};
+
+TEST_F(TableFile, InterpolatesAndHoldsItsEnds) {
+  const Formula formula = table_of("time,rate\n1,2\n2,4\n4,0\n8,1\n");
+  for (const auto& [time, value] :
+       {std::pair{-5.0, 21.0}, {1.5, 31}, {2, 41}, {3.5, 11}, {6, 6}, {99, 11}}) {
+    EXPECT_DOUBLE_EQ(formula({}, time), value);
+  }
+  EXPECT_EQ(Formula(formula.text())({}, 1.5), 31) << "its text should hold the full path";
+}
+
+TEST_F(TableFile, ReadsTheWaysThatPeopleSaveOne) {
+  for (const char* const text :
+       {"\xEF\xBB\xBF"
+        "0,1\r\n2,3",
+        "A title\n\nt;q\n0;1\n;\n2;3\n", "# note\n0\t1\n2\t3\n", "  0   1\n  2  +3\n",
+        "\"t\",\"q\"\r\"0\",\"1\"\r\"2\",\"3\"\r", "0, 1,\n2, 3,\n"}) {
+    EXPECT_EQ(table_of(text)({}, 1), 21) << text;
+  }
+}
+
+TEST_F(TableFile, RefusesWhatItCouldMisread) {
+  const std::vector<std::pair<std::string, std::string>> expected{
+      {"0,5;1,5\n1,0;2,5\n", "flow.csv:1: \"0,5\" is not a finite number"},
+      {"0,1\n1,2,3\n", "flow.csv:2: this row has 3 numbers"},
+      {"0,1\n2,1\n1,1\n", "flow.csv:3: the first column does not rise"},
+      {"0,1\n1,nan\n", "not a finite number"},
+      {"time,rate\n", "no rows"}};
+  for (const auto& each : expected)
+    EXPECT_THAT(error_of([&] { return table_of(each.first); }), HasSubstr(each.second));
+  EXPECT_THAT(complaint_about("table('absent.csv', t)"), HasSubstr("cannot read absent.csv"));
+}
+
+}  // namespace
+}  // namespace millrace::test

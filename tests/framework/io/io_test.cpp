@@ -1,0 +1,79 @@
+#include <millrace/io/csv.hpp>
+#include <millrace/io/files.hpp>
+#include <millrace/io/heat_map.hpp>
+#include <millrace/io/vtk_image.hpp>
+
+#include "support/testing.hpp"
+#include "support/vtk_reading.hpp"
+
+namespace millrace::test {
+namespace {
+
+/// Each cell's value is its own position.
+ImageSource positions_of(const Grid& grid, Index slab_cells, Index& largest_read) {
+  const auto read = [&](const Box& box) {
+    largest_read = std::max(largest_read, box.size());
+    std::vector<double> values;
+    for (Index i = 0; i < box.size(); ++i) {
+      for (const double coordinate : grid.position(box.cell_at(i)).entries)
+        values.push_back(coordinate);
+    }
+    return std::vector<std::vector<double>>{values};
+  };
+  return {{{"position", 3, StoredAs::float64}}, read, slab_cells};
+}
+
+TEST(VtkImage, ReadsBackAtTheRightCoordinatesHoweverItIsCutIntoSlabs) {
+  const ScratchFolder folder;
+  for (const Grid& grid : {Grid({7, 5, 11}, Periodic::none, 0.1, {-1.0 / 3, 1000.5, 2}),
+                           Grid({7, 23}, Periodic::none, 3e-7, {1e-5, 0, 0})}) {
+    for (const Index slab_cells : {1, 70, 1000}) {
+      Index largest_read = 0;
+      write_vtk_image(folder / "test.vti", grid, positions_of(grid, slab_cells, largest_read),
+                      0.1 + 0.2);
+      const ImageFile image = read_image(folder / "test.vti");
+      ASSERT_EQ(std::ssize(image.points), grid.box().size());
+      for (std::size_t i = 0; i < image.points.size(); ++i) {
+        ASSERT_LT(norm(image.points[i] - image.arrays.at("position")[i]), 1e-11 * grid.spacing())
+            << slab_cells;
+      }
+      EXPECT_EQ(image.time, 0.1 + 0.2);
+      EXPECT_LE(largest_read, slab_cells + 70);
+    }
+  }
+}
+
+TEST(VtkImage, AFailedWriteLeavesTheOldFile) {
+  const ScratchFolder folder;
+  write_text_file(folder / "test.vti", "old");
+  const ImageSource failing{{{"a"}}, [](const Box&) -> std::vector<std::vector<double>> {
+                              throw ResourceError("the device failed");
+                            }};
+  EXPECT_EQ(
+      error_of<ResourceError>([&] { write_vtk_image(folder / "test.vti", Grid({2, 2}), failing); }),
+      "the device failed");
+  EXPECT_EQ(read_text_file(folder / "test.vti"), "old");
+  EXPECT_FALSE(std::filesystem::exists(temporary_name(folder / "test.vti")));
+  EXPECT_THAT(error_of<ResourceError>([&] { write_text_file(folder / "absent/file", ""); }),
+              HasSubstr("absent/file"));
+}
+
+TEST(HeatMap, DrawsValuesTheRightWayUpAndSolidsGrey) {
+  const ScratchFolder folder;
+  write_png(folder / "test.png", {"test", {{{"x", 2, 0, 1}, {"y", 2, 0, 1}}}, {0, 0.5, 1, NAN}});
+  const Picture picture = read_png(folder / "test.png");
+  const auto pixel = [&](double u, double v) {
+    return picture.pixels[static_cast<int>(v * picture.height) * picture.width +
+                          static_cast<int>(u * picture.width)];
+  };
+  EXPECT_LT(norm(pixel(0.3, 0.3)), norm(pixel(0.6, 0.3)));
+  EXPECT_LT(norm(pixel(0.6, 0.3)), norm(pixel(0.3, 0.7)));
+  EXPECT_EQ(pixel(0.6, 0.7), (Vec3{170, 170, 170}));
+}
+
+TEST(Csv, NumbersReadBackExactly) {
+  EXPECT_EQ(csv_row(std::vector{0.1 + 0.2, 1e-300, 12.0}), "0.30000000000000004,1e-300,12\n");
+}
+
+}  // namespace
+}  // namespace millrace::test

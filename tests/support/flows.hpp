@@ -1,0 +1,71 @@
+// Small flows for the tests of the solver.
+#pragma once
+
+#include <algorithm>
+#include <millrace/lbm/flow.hpp>
+
+#include "support/testing.hpp"
+
+namespace millrace::test {
+
+/// In double precision, with a time step of 1: on a grid of spacing 1, that is lattice units.
+inline lbm::FlowSetup lattice_setup(const Grid& grid, double viscosity = 0.1) {
+  lbm::FlowSetup setup(grid);
+  setup.time_step = 1;
+  setup.viscosity = viscosity;
+  setup.precision = lbm::Precision::fp64;
+  return setup;
+}
+
+struct RunningFlow {
+  RunningFlow(const lbm::FlowSetup& setup, Index steps, Device device = default_device())
+      : flow(setup, device), schedule(setup.time_step, device) {
+    flow.add_to(schedule);
+    schedule.run(steps);
+  }
+
+  lbm::FlowSample at(const Cell& cell) const { return flow.sample(std::vector{cell})[0]; }
+
+  /// The largest distance of a fluid cell's velocity from expected(position); NaN counts as
+  /// infinite.
+  template <class Function>
+  double velocity_error(const Function& expected) const {
+    const Box& box = flow.grid().box();
+    const std::vector<lbm::FlowSample> samples = flow.sample(box);
+    double worst = 0;
+    for (Index i = 0; i < box.size(); ++i) {
+      if (samples[i].solid) continue;
+      const double error =
+          norm(samples[i].velocity - expected(flow.grid().position(box.cell_at(i))));
+      worst = std::max(worst, std::isnan(error) ? unbounded : error);
+    }
+    return worst;
+  }
+
+  /// The velocity of the cell that holds `point`, as a function for velocity_error.
+  auto velocities() const {
+    return [samples = flow.sample(flow.grid().box()), grid = flow.grid()](const Vec3& point) {
+      const Cell cell = convert<int, 3>(1 / grid.spacing() * (point - grid.origin()));
+      return samples.at(grid.box().number_of(cell)).velocity;
+    };
+  }
+
+  lbm::Flow flow;
+  Schedule schedule;
+};
+
+inline constexpr std::array all_lattices{lbm::LatticeKind::d2q9, lbm::LatticeKind::d3q19,
+                                         lbm::LatticeKind::d3q27};
+inline constexpr std::array all_collisions{lbm::CollisionKind::bgk, lbm::CollisionKind::trt,
+                                           lbm::CollisionKind::regularized};
+
+/// A setup for `lattice`, on the first two or all three of `cells`.
+inline lbm::FlowSetup lattice_setup(lbm::LatticeKind lattice, std::vector<int> cells,
+                                    Periodic periodic = Periodic::none) {
+  cells.resize(lattice == lbm::LatticeKind::d2q9 ? 2 : 3);
+  lbm::FlowSetup setup = lattice_setup(Grid(cells, periodic));
+  setup.lattice = lattice;
+  return setup;
+}
+
+}  // namespace millrace::test
