@@ -135,13 +135,10 @@ Comparisons sizes(const Overrides& overrides) {
   const Overrides turned{"domain.cells=[131071,8]", "domain.periodic=['x']",
                          "fluid.acceleration=[1e-4,0]",
                          "boundary.y_max={type='wall',velocity=[0.02,0]}"};
-  const auto speed_at = [&](double across) {
-    return profile[static_cast<int>(across)].velocity[1];
-  };
-  const double tall = velocity_error(simulate(long_channel, overrides)->flow(),
-                                     [&](const Vec3& p) { return Vec3{0, speed_at(p[0])}; });
-  const double wide = velocity_error(simulate(long_channel, overrides + turned)->flow(),
-                                     [&](const Vec3& p) { return Vec3{speed_at(p[1])}; });
+  const auto upright = [&](const Vec3& p) { return profile[static_cast<int>(p[0])].velocity; };
+  const auto lying = [&](const Vec3& p) { return Vec3{upright({p[1]})[1], upright({p[1]})[0]}; };
+  const double tall = velocity_error(simulate(long_channel, overrides)->flow(), upright);
+  const double wide = velocity_error(simulate(long_channel, overrides + turned)->flow(), lying);
   return {absolute("8 x 131,071 against 8 x 1", tall, 0, round_off),
           absolute("131,071 x 8 against 8 x 1", wide, 0, round_off)};
 }

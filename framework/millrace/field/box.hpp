@@ -65,6 +65,16 @@ MILLRACE_FN constexpr unsigned face_bit(int face) { return 1U << face; }
 /// The set of both faces of an axis.
 MILLRACE_FN constexpr unsigned axis_faces(int axis) { return 3U << 2 * axis; }
 
+/// The set of a box's faces that one of its cells touches.
+MILLRACE_FN constexpr unsigned faces_beside(const Box& box, const Cell& cell) {
+  unsigned faces = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    faces |= cell[axis] == box.lower[axis] ? face_bit(face_of(axis, false)) : 0;
+    faces |= cell[axis] == box.upper[axis] - 1 ? face_bit(face_of(axis, true)) : 0;
+  }
+  return faces;
+}
+
 /// `index` brought into [0, count) on a periodic axis.
 MILLRACE_FN constexpr int wrapped(int index, int count) { return (index % count + count) % count; }
 

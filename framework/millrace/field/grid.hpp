@@ -24,6 +24,7 @@ class Grid {
   /// `cells` has one, two or three counts, which sets the number of dimensions.
   explicit Grid(const std::vector<int>& cells, Periodic periodic = Periodic::none,
                 double spacing = 1, const Vec3& origin = {});
+  // NOLINTNEXTLINE(google-explicit-constructor): a list of counts is not yet a grid
   explicit Grid(std::initializer_list<int> cells, Periodic periodic = Periodic::none,
                 double spacing = 1, const Vec3& origin = {})
       : Grid(std::vector(cells), periodic, spacing, origin) {}

@@ -54,12 +54,7 @@ class LinkFinder {
 
  private:
   unsigned faces_beside(const Cell& cell) const {
-    unsigned faces = 0;
-    for (int axis = 0; axis < 3; ++axis) {
-      if (cell[axis] == 0) faces |= face_bit(face_of(axis, false));
-      if (cell[axis] == grid_.cells()[axis] - 1) faces |= face_bit(face_of(axis, true));
-    }
-    return faces & bounded_;
+    return millrace::faces_beside(grid_.global_box(), cell) & bounded_;
   }
 
   Vec3 offset(const Cell& step, double fraction) const {

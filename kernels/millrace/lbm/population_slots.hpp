@@ -15,55 +15,48 @@
 
 namespace millrace::lbm {
 
+/// From a cell's component 0 to its slot for each direction.
+struct alignas(16) SlotOffsets : Vec<Index, D3Q27::size> {};
+
+/// The offsets depend only on which faces of the box a cell lies beside, so a table of one entry
+/// for each set of faces serves a step, and kernels work nothing out.
+inline constexpr int face_sets = 1 << face_count;
+
+/// `closed_faces` are those of the box that are not periodic.
+template <class Real>
+SlotOffsets slot_offsets(const FieldRef<Real>& values, unsigned closed_faces, bool odd_step, unsigned beside) {
+  SlotOffsets offsets{};
+  for (int q = 0; q < values.components; ++q) {
+    const unsigned crossed = beside & faces_ahead(q);
+    if (!odd_step || (crossed & closed_faces) != 0) {
+      offsets[q] = opposite(q) * values.component_stride;
+      continue;
+    }
+    offsets[q] = q * values.component_stride;
+    for (int axis = 0; axis < 3; ++axis) {
+      const int cells = (crossed & axis_faces(axis)) != 0 ? 1 - values.box.extent(axis) : 1;
+      offsets[q] += direction(q)[axis] * cells * values.stride(axis);
+    }
+  }
+  return offsets;
+}
+
 template <class Real>
 struct CellSlots {
   Real* own;
-  Index component_stride;
-  Vec<Index, 3> to_lower;  ///< offsets to the neighbours along each axis
-  Vec<Index, 3> to_upper;
-  unsigned turned_back;  ///< the faces of the cell that populations do not pass in this step
+  const SlotOffsets* offsets;
 
-  MILLRACE_FN Real& operator[](int q) const {
-    const Cell c = direction(q);
-    Index neighbour = q * component_stride;
-    MILLRACE_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      if (c[axis] != 0) neighbour += c[axis] > 0 ? to_upper[axis] : to_lower[axis];
-    }
-    return own[(turned_back & faces_ahead(q)) != 0 ? opposite(q) * component_stride : neighbour];
-  }
+  MILLRACE_FN Real& operator[](int q) const { return own[(*offsets)[q]]; }
 };
 
+/// The slots of one step.
 template <class Real>
 struct SlotsRef {
   FieldRef<Real> values;
-  unsigned closed_faces;  ///< those of the box that are not periodic
-  bool odd_step;
+  const SlotOffsets* table;  ///< by set of faces
 
-  /// With `first_axis` 1, the slots that the cell would have in the middle of an endless row.
-  MILLRACE_FN CellSlots<Real> at(const Cell& cell, int first_axis = 0) const {
-    CellSlots<Real> slots{&values(cell), values.component_stride, {}, {}, odd_step ? 0U : ~0U};
-    MILLRACE_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      const Index stride = values.stride(axis);
-      const Index across = (values.box.extent(axis) - 1) * stride;
-      const bool first = axis >= first_axis && cell[axis] == values.box.lower[axis];
-      const bool last = axis >= first_axis && cell[axis] == values.box.upper[axis] - 1;
-      slots.to_lower[axis] = first ? across : -stride;
-      slots.to_upper[axis] = last ? -across : stride;
-      if (first) slots.turned_back |= closed_faces & face_bit(face_of(axis, false));
-      if (last) slots.turned_back |= closed_faces & face_bit(face_of(axis, true));
-    }
-    return slots;
-  }
-
-  /// The same as at(cell)[q], and quicker for a single slot.
-  MILLRACE_FN Real& operator()(const Cell& cell, int q) const {
-    if (odd_step) {
-      const Cell neighbour = cell + direction(q);
-      return values.box.contains(neighbour) ? values(neighbour, q) : at(cell)[q];
-    }
-    return values(cell, opposite(q));
+  MILLRACE_FN CellSlots<Real> at(const Cell& cell) const {
+    return {&values(cell), table + faces_beside(values.box, cell)};
   }
 };
 
@@ -88,7 +81,7 @@ struct PopulationReader {
   };
 
   MILLRACE_FN OneCell at(const Cell& cell) const { return {last_step.at(cell)}; }
-  MILLRACE_FN Real population(const Cell& cell, int q) const { return last_step(cell, q); }
+  MILLRACE_FN Real population(const Cell& cell, int q) const { return last_step.at(cell)[q]; }
 };
 
 }  // namespace millrace::lbm

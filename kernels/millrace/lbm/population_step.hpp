@@ -15,6 +15,7 @@ namespace millrace::lbm {
 template <class Real>
 struct PopulationStep {
   SlotsRef<Real> slots;
+  bool odd_step;
   PhysicsRef<Real> physics;
   MaskRef solid;
 };
@@ -53,14 +54,15 @@ class RowUpdate {
         length_(step.slots.values.box.extent(0)),
         first_cell_(step.slots.at(start)),
         last_cell_(step.slots.at(start + Cell{length_ - 1, 0, 0})) {
-    const CellSlots<Real> endless = step.slots.at(start, 1);
+    const unsigned beside = faces_beside(step.slots.values.box, start) & ~axis_faces(0);
+    const CellSlots<Real> endless{first_cell_.own, step.slots.table + beside};
     MILLRACE_UNROLL
     for (int q = 0; q < Lattice::size; ++q) rows_[q] = &endless[q];
   }
 
   __attribute__((flatten)) void run() const {
     // On an odd step the two end cells have slots outside the rows.
-    const int end_cells = step_.slots.odd_step ? 1 : 0;
+    const int end_cells = step_.odd_step ? 1 : 0;
     for (int x = 0; x < length_; x += lanes) {
       constexpr unsigned all_lanes = (1U << lanes) - 1;
       if ((step_.solid.bits_from(start_ + Cell{x, 0, 0}) & all_lanes) == all_lanes) continue;
@@ -109,7 +111,7 @@ class RowUpdate {
 
   Split split(int x, int q) const {
     const int count = smaller(lanes, length_ - x);
-    const int heading = step_.slots.odd_step ? direction(q)[0] : 0;
+    const int heading = step_.odd_step ? direction(q)[0] : 0;
     if (heading < 0 && x == 0) return {1, count - 1, 0, &first_cell_[q]};
     if (heading > 0 && x + count == length_) return {0, count - 1, count - 1, &last_cell_[q]};
     return {0, count};

@@ -50,12 +50,19 @@ class PopulationStorage final : public StorageBase<PopulationReader<Lattice, Rea
       : StorageBase<Reader>(plan, device),
         populations_(plan.setup().grid, "populations", {.components = Lattice::size, .ghosts = 0},
                      device),
-        last_step_{populations_.ref(), 0, false},
         stream_and_collide_([device, collision](const PopulationStep<Real>& step) {
           stream_and_collide<Lattice>(device, step, collision);
         }) {
-    for (const int face : bounded_faces(plan.setup().grid))
-      last_step_.closed_faces |= face_bit(face);
+    unsigned closed_faces = 0;
+    for (const int face : bounded_faces(plan.setup().grid)) closed_faces |= face_bit(face);
+    std::vector<SlotOffsets> tables;
+    for (const bool odd_step : {false, true}) {
+      for (unsigned beside = 0; beside < face_sets; ++beside) {
+        tables.push_back(slot_offsets(populations_.ref(), closed_faces, odd_step, beside));
+      }
+    }
+    slot_tables_ = Array<SlotOffsets>(device, tables);
+    last_step_ = {populations_.ref(), slot_tables_.data()};
   }
 
   void initialize(const Box& box, const InitialCell* cells) override {
@@ -65,17 +72,20 @@ class PopulationStorage final : public StorageBase<PopulationReader<Lattice, Rea
 
   void advance(const StepClock& clock) override {
     this->apply_link_rules(clock);
-    last_step_.odd_step = !last_step_.odd_step;
+    odd_step_ = !odd_step_;
+    last_step_.table = slot_tables_.data() + (odd_step_ ? face_sets : 0);
     for_each("lbm.deliver_incoming", this->device(), this->boundary_cell_count(),
              DeliverIncoming<Real>{last_step_, this->boundary()}, this->boundary_cell_cost / 2);
-    stream_and_collide_({last_step_, this->physics(), this->solid()});
+    stream_and_collide_({last_step_, odd_step_, this->physics(), this->solid()});
   }
 
  private:
   Reader reader() const override { return {last_step_}; }
 
   Field<Real> populations_;
-  SlotsRef<Real> last_step_;
+  Array<SlotOffsets> slot_tables_;  ///< for even steps, then for odd ones
+  SlotsRef<Real> last_step_{};
+  bool odd_step_ = false;
   std::function<void(const PopulationStep<Real>&)> stream_and_collide_;
 };
 

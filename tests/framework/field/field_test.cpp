@@ -79,7 +79,7 @@ TEST_P(Fields, ValueHalosPutTheValueOnTheFace) {
 TEST(FieldLayout, OffsetsPass32Bits) {
   const FieldLayout layout(Grid({512, 512, 512}, Periodic::all), {.components = 19}, sizeof(float));
   EXPECT_GT(layout.size, 19LL << 27);
-  EXPECT_LT(layout.size, (19LL << 27) + 1024);
+  EXPECT_LT(layout.size, (19LL << 27) + 4096);
 }
 
 TEST(Grid, RefusesNonsense) {
