@@ -41,14 +41,7 @@ void announce(const Simulation& simulation, const Options& options) {
 std::string status_of(const Simulation& simulation) {
   const std::optional<lbm::SteadyStop>& steady = simulation.steady_stop();
   if (steady && steady->reached()) return "steady";
-  if (simulation.schedule().step() < simulation.spec().run.steps) return "interrupted";
-  if (steady) {
-    const std::optional<double> change = steady->last_change();
-    warn(fmt::format("the flow did not become steady: {}. Raise run.end_time or run.steady.",
-                     change ? fmt::format("it last changed by {:.2g}", *change)
-                            : "the run ended before the first comparison"));
-  }
-  return "finished";
+  return simulation.schedule().step() < simulation.spec().run.steps ? "interrupted" : "finished";
 }
 
 }  // namespace
@@ -78,7 +71,10 @@ int run_command(const Options& options) {
   progress.reset();
 
   const std::string status = divergence ? "diverged" : status_of(simulation);
-  if (!divergence) recorder.write_line_probes();
+  if (!divergence) {
+    for (const std::string& warning : simulation.closing_warnings()) warn(warning);
+    recorder.write_line_probes();
+  }
   recorder.write_preview();
   const Summary summary = summarize(simulation, {status, wall_time() - start, loop_seconds});
   recorder.write_summary(summary.json);

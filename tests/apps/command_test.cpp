@@ -56,6 +56,8 @@ TEST(Commands, RisksGetWarnings) {
       {"cavity --set fluid.reynolds=1e5", "close to 1/2"},
       {"cavity --set fluid.reynolds=5", "walls slip"},
       {"channel --set boundary.x_max.type=wall", "no outlet"},
+      {"sphere --set boundary.y_min.type=outflow --set boundary.y_max.type=outflow",
+       "several outflow"},
       {"channel --set initial.pressure=100", "compress"},
       {"cylinder --set run.end_time=1", "no means"}};
   for (const auto& [arguments, warning] : expected) {
@@ -86,6 +88,21 @@ TEST_P(Command, ASteadyFlowStopsEarlyAndOneThatIsNotGetsAWarning) {
   EXPECT_LT(summary["time"], 20);
   EXPECT_THAT(here.run(small_cavity + "-o short --set run.end_time=2").err,
               HasSubstr("did not become steady"));
+}
+
+TEST_P(Command, APulseIsNotSteadyEvenIfItsPeriodIsTheInterval) {
+  const Workspace here;
+  const Result result = here.run(
+      small_cavity + "--set run.end_time=30 --set 'boundary.y_max.velocity=[\"sin(2*pi*t)\", 0]'");
+  EXPECT_THAT(result.err, HasSubstr("did not become steady"));
+}
+
+TEST_P(Command, AFlowThatTurnsOutFastGetsAMachWarning) {
+  const Workspace here;
+  const Result result =
+      here.run("taylor_green --set run.steps=400 --set 'fluid.acceleration=[4, 0]'");
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.err, HasSubstr("the Mach number reaches 0.4"));
 }
 
 TEST_P(Command, DivergenceSaysWhenWhereAndWhatToChangeAndKeepsEarlierOutput) {

@@ -36,7 +36,8 @@ class Constants {
     for (const auto& [name, value] : values_) {
       const Entry entry = section_.required(name, "");
       if (entry.origin().override_rank == 0 || std::ranges::count(used_, name) > 0) continue;
-      entry.fail("nothing in the case uses this constant. " + suggest(name, used_));
+      entry.fail("nothing in the case uses this constant. " +
+                 (used_.empty() ? "Remove it." : suggest(name, used_)));
     }
   }
 

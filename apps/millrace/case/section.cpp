@@ -193,8 +193,10 @@ std::vector<Section> Section::named_sections(const std::string& key, const Names
   std::vector<Section> sections;
   for (Value& item : list->children) {
     const Value* const name = item.find("name");
-    sections.emplace_back(Entry(item, name == nullptr ? key : key + "." + name->text, *context_),
-                          keys);
+    sections.emplace_back(
+        Entry(item, name == nullptr || name->text.empty() ? key : key + "." + name->text,
+              *context_),
+        keys);
   }
   return sections;
 }

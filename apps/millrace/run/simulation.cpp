@@ -52,12 +52,32 @@ Simulation::Simulation(PlannedCase planned, Case&& spec, Device device)
                      {.every_steps = lbm::DivergenceCheck::usual_interval, .after = true},
                      [this] { require_not_diverged(); });
   if (spec_.run.steady)
-    steady_stop_.emplace(flow_, schedule_, *spec_.run.steady, steady_interval(spec_));
+    steady_stop_.emplace(flow_, schedule_, *spec_.run.steady, steady_interval(spec_),
+                         spec_.end_time());
   if (spec_.run.average_from) load_history_.emplace(flow_, schedule_, *spec_.run.average_from);
 }
 
 std::vector<Vec3> Simulation::window_forces(int body) const {
   return load_history_ ? load_history_->forces(body) : std::vector<Vec3>{};
+}
+
+std::vector<std::string> Simulation::closing_warnings() const {
+  std::vector<std::string> warnings = lbm::assess_outcome(
+      flow_.plan(), assessment_, divergence_check_.peak_speed(), flow_.statistics().mass_drift);
+  if (!steady_stop_) return warnings;
+  if (steady_stop_->reached() && spec_.run.average_from > schedule_.time()) {
+    warnings.emplace_back(
+        "the flow became steady before run.average_from, so there are no means; the final values "
+        "are the same.");
+  }
+  if (!steady_stop_->reached() && schedule_.step() == spec_.run.steps) {
+    const std::optional<double> change = steady_stop_->last_change();
+    warnings.push_back(
+        fmt::format("the flow did not become steady: {}. Raise run.end_time or run.steady.",
+                    change ? fmt::format("it last changed by {:.2g}", *change)
+                           : "the run ended before the first comparison"));
+  }
+  return warnings;
 }
 
 std::vector<int> Simulation::open_faces() const {

@@ -40,6 +40,8 @@ class Simulation {
 
   /// The force on a body at each step of the averaging window so far.
   std::vector<Vec3> window_forces(int body) const;
+  /// About what the run turned out to do.
+  std::vector<std::string> closing_warnings() const;
   /// The faces that fluid may pass.
   std::vector<int> open_faces() const;
 

@@ -85,7 +85,12 @@ std::string figure_line(const std::string& name, const Json& figures,
   std::vector<std::string> parts;
   for (const char* const key : keys) {
     const Json figure = figures.value(key, Json());
-    if (figure.is_number()) parts.push_back(fmt::format("{} {:.5g}", key, figure.get<double>()));
+    if (figure.is_number()) {
+      // A pressure may sit on top of an atmosphere.
+      const bool is_long =
+          std::string_view(key) == "pressure" && std::abs(figure.get<double>()) > 1000;
+      parts.push_back(fmt::format("{} {:.{}g}", key, figure.get<double>(), is_long ? 10 : 5));
+    }
     if (figure.is_array())
       parts.push_back(
           fmt::format("{} ({:.5g})", key, fmt::join(figure.get<std::vector<double>>(), ", ")));

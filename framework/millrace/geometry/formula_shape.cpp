@@ -20,15 +20,18 @@ class FormulaShape final : public Shape {
   /// The formula over its slope, which is a distance whatever the formula's scale.
   double distance(const Vec3& point) const override {
     const double level = level_(point);
-    const double step = 1e-4 * spacing_;
-    Vec3 slope{};
-    for (int axis = 0; axis < dimensions_; ++axis) {
-      Vec3 beside = point;
-      beside[axis] += step;
-      slope[axis] = (level_(beside) - level) / step;
-    }
     if (level == 0 || std::isnan(level)) return level;
-    return norm(slope) > 0 ? level / norm(slope) : std::copysign(unbounded, level);
+    // At the corner of a max(), the slope shows on one side only.
+    for (const double step : {1e-4 * spacing_, -1e-4 * spacing_}) {
+      Vec3 slope{};
+      for (int axis = 0; axis < dimensions_; ++axis) {
+        Vec3 beside = point;
+        beside[axis] += step;
+        slope[axis] = (level_(beside) - level) / step;
+      }
+      if (norm(slope) * spacing_ > 1e-3 * std::abs(level)) return level / norm(slope);
+    }
+    return std::copysign(unbounded, level);
   }
 
   std::optional<double> crossing(const Vec3& from, const Vec3& to, bool leaving) const override {

@@ -11,6 +11,24 @@ struct Neighbour {
   Vec3 offset;  ///< from the point, in cells
 };
 
+/// A place in the fluid at or beside the point. From a surface itself, every line starts with a
+/// hit.
+Vec3 viewpoint(const Scene& scene, const Vec3& point) {
+  const double spacing = scene.grid().spacing();
+  const int depth = scene.grid().dimensions() == 3 ? 1 : 0;
+  const Box directions = Box{{0, 0, 0}, {1, 1, 1}}.grown({1, 1, depth});
+  Vec3 best = point;
+  for (const double cells : {1e-4, 1e-2, 0.1, 0.6}) {
+    if (scene.distance(best) > 1e-6 * spacing) break;
+    for (Index i = 0; i < directions.size(); ++i) {
+      const Vec3 direction = convert<double, 3>(directions.cell_at(i));
+      const Vec3 beside = point + cells * spacing / std::max(norm(direction), 1.0) * direction;
+      if (scene.distance(beside) > scene.distance(best)) best = beside;
+    }
+  }
+  return best;
+}
+
 /// The fluid cells within `layers` of the point along each axis, with no wall between.
 std::vector<Neighbour> visible_cells(const Scene& scene, const Vec3& point, int layers) {
   const Grid& grid = scene.grid();
@@ -20,14 +38,13 @@ std::vector<Neighbour> visible_cells(const Scene& scene, const Vec3& point, int 
     around.lower[axis] = static_cast<int>(std::floor(in_cells)) + 1 - layers;
     around.upper[axis] = around.lower[axis] + 2 * layers;
   }
-  // From a point on a surface, every line starts with a hit.
-  const bool in_fluid = scene.distance(point) > 1e-6 * grid.spacing();
+  const Vec3 eye = viewpoint(scene, point);
   std::vector<Neighbour> neighbours;
   for (Index i = 0; i < around.size(); ++i) {
     const Cell cell = grid.wrap(around.cell_at(i));
     const Vec3 centre = grid.position(around.cell_at(i));
     if (!grid.box().contains(cell) || scene.solid_cells()(cell)) continue;
-    if (in_fluid && scene.first_hit(point, centre)) continue;
+    if (scene.first_hit(eye, centre)) continue;
     neighbours.push_back({cell, 1 / grid.spacing() * (centre - point)});
   }
   return neighbours;

@@ -11,7 +11,26 @@ namespace {
 struct Extremes {
   double speed = 0;
   double density = 0;
+  std::optional<double> undefined_time;
 };
+
+constexpr double highest_mach = 0.3;
+constexpr double highest_compression = 0.1;
+
+std::string mach_warning(double mach) {
+  return fmt::format(
+      "the Mach number reaches {:.2f}; above 0.3 the flow is noticeably compressible and may "
+      "diverge. Take a shorter time step (lower solver.lattice_velocity or solver.tau).",
+      mach);
+}
+
+/// From 0 to 1, unevenly spaced, or they could all fall on the zeros of a wave.
+double scattered(int k) { return std::fmod(k * std::numbers::phi, 1.0); }
+
+/// Leaves a few thousand of the links.
+std::size_t stride_through(const std::vector<LinkDrive>& drives) {
+  return drives.size() / 5000 * 2 + 1;
+}
 
 Extremes extremes_of(const FlowPlan& plan, double duration) {
   const FlowSetup& setup = plan.setup();
@@ -24,12 +43,11 @@ Extremes extremes_of(const FlowPlan& plan, double duration) {
     found.density = std::max(found.density, std::abs(density));
   }
   const std::vector<LinkDrive>& drives = plan.links().drives;
-  const std::size_t stride = drives.size() / 5000 * 2 + 1;
-  for (std::size_t i = 0; i < drives.size(); i += stride) {
+  for (std::size_t i = 0; i < drives.size(); i += stride_through(drives)) {
     const int times = plan.varies_in_time(drives[i]) ? 32 : 1;
     for (int k = 1; k <= times; ++k) {
-      // Unevenly spaced, or they could all fall on the zeros of a wave.
-      const double time = duration * std::fmod(k * std::numbers::phi, 1.0);
+      const double time = duration * scattered(k);
+      if (!std::isfinite(plan.host_formulas().value(drives[i], time))) found.undefined_time = time;
       if (drives[i].is_pressure) {
         found.density =
             std::max(found.density, std::abs(plan.host_formulas().density(drives[i], time)));
@@ -69,11 +87,11 @@ Assessment assess(const FlowPlan& plan, double duration, double expected_speed) 
                     .mach = speed * std::numbers::sqrt3};
   std::vector<std::string>& warnings = result.warnings;
 
-  if (result.mach > 0.3) {
+  if (result.mach > highest_mach) warnings.push_back(mach_warning(result.mach));
+  if (extremes.undefined_time) {
     warnings.push_back(fmt::format(
-        "the Mach number reaches {:.2f}; above 0.3 the flow is noticeably compressible and may "
-        "diverge. Take a shorter time step (lower solver.lattice_velocity or solver.tau).",
-        result.mach));
+        "a boundary's formula is not finite at t = {:.6g}, so the run will fail by then.",
+        *extremes.undefined_time));
   }
   // The viscosity is (tau - 1/2) / 3, so the first test is a cell Reynolds number above 24.
   if (tau - 0.5 < speed / 8 || tau < 0.5005) {
@@ -88,11 +106,20 @@ Assessment assess(const FlowPlan& plan, double duration, double expected_speed) 
         "(solver.tau = 1); for a steady flow the trt collision allows up to 5.",
         tau));
   }
-  if (extremes.density > 0.1) {
+  if (extremes.density > highest_compression) {
     warnings.push_back(fmt::format(
         "the given pressures would compress the lattice's fluid by {:.0f}%. Check initial.pressure "
         "against the faces' pressures, or take a shorter time step.",
         100 * extremes.density));
+  }
+  const auto is_outflow = [&](int face) {
+    return plan.setup().boundaries[face].kind == BoundaryKind::outflow;
+  };
+  if (std::ranges::count_if(bounded_faces(plan.setup().grid), is_outflow) > 1) {
+    warnings.emplace_back(
+        "with several outflow faces, nothing holds back a flow in through one and out through "
+        "another, and it may grow. Make the faces that the stream runs along pressure or slip "
+        "faces.");
   }
   if (has_nowhere_to_go(plan, duration / std::numbers::phi)) {
     warnings.emplace_back(
@@ -100,6 +127,48 @@ Assessment assess(const FlowPlan& plan, double duration, double expected_speed) 
         "drift without bound. Make one face a pressure face.");
   }
   return result;
+}
+
+std::vector<std::string> assess_outcome(const FlowPlan& plan, const Assessment& expected,
+                                        double peak_speed, double mass_drift) {
+  std::vector<std::string> warnings;
+  const double mach = peak_speed / plan.units().velocity() * std::numbers::sqrt3;
+  if (mach > highest_mach && expected.mach <= highest_mach) warnings.push_back(mach_warning(mach));
+  if (std::abs(mass_drift) > highest_compression) {
+    warnings.push_back(
+        fmt::format("the lattice's mass changed by {:.0f}%, so this was no incompressible flow. "
+                    "Check that what "
+                    "enters can leave, or take a shorter time step.",
+                    100 * mass_drift));
+  }
+  return warnings;
+}
+
+double change_in_forcing(const FlowPlan& plan, double from_time, double to_time) {
+  constexpr int times = 48;
+  // Velocities, pressures and accelerations, each against the largest of its kind.
+  std::array<double, 3> changes{};
+  std::array<double, 3> sizes{};
+  const auto sample = [&](int kind, const auto& value_at) {
+    const double last = value_at(to_time);
+    for (int k = 0; k < times; ++k) {
+      const double value = value_at(std::lerp(from_time, to_time, scattered(k)));
+      changes[kind] = std::max(changes[kind], std::abs(value - last));
+      sizes[kind] = std::max({sizes[kind], std::abs(value), std::abs(last)});
+    }
+  };
+  const std::vector<LinkDrive>& drives = plan.links().drives;
+  for (std::size_t i = 0; i < drives.size(); i += stride_through(drives)) {
+    if (!plan.varies_in_time(drives[i])) continue;
+    sample(drives[i].is_pressure ? 1 : 0,
+           [&](double time) { return plan.host_formulas().value(drives[i], time); });
+  }
+  for (const Formula& component : plan.setup().acceleration)
+    sample(2, [&](double time) { return component({}, time); });
+  double largest = 0;
+  for (int kind = 0; kind < 3; ++kind)
+    largest = std::max(largest, changes[kind] > 0 ? changes[kind] / sizes[kind] : 0);
+  return largest;
 }
 
 }  // namespace millrace::lbm

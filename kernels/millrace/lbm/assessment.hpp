@@ -18,4 +18,12 @@ struct Assessment {
 /// expects.
 Assessment assess(const FlowPlan& plan, double duration, double expected_speed = 0);
 
+/// Warnings about what a run turned out to do, beyond those that `expected` gave.
+std::vector<std::string> assess_outcome(const FlowPlan& plan, const Assessment& expected,
+                                        double peak_speed, double mass_drift);
+
+/// How much the boundary values and the acceleration change between two times, relative to their
+/// size. It is judged from samples.
+double change_in_forcing(const FlowPlan& plan, double from_time, double to_time);
+
 }  // namespace millrace::lbm

@@ -33,9 +33,9 @@ class LinkFinder {
       if (boundary.sets_velocity() && !is_zero(boundary.velocity)) moving_ |= bit;
       if (boundary.kind == BoundaryKind::slip) slip_ |= bit;
       if (boundary.kind == BoundaryKind::pressure) pressure_ |= bit;
-      if (boundary.kind == BoundaryKind::velocity) inlets_ |= bit;
+      if (boundary.kind == BoundaryKind::wall) walls_ |= bit;
     }
-    resting_walls_ = setting_velocity_ & ~moving_ & ~inlets_;
+    resting_walls_ = walls_ & ~moving_;
   }
 
   void add_row(Index row, LinkSet& set) const {
@@ -68,8 +68,10 @@ class LinkFinder {
     const Vec3 start = grid_.position(cell);
     const Vec3 middle = start + offset(step, 0.5);
     if (std::optional<Hit> hit = scene_.first_hit(start, middle)) {
+      // A pipe that is just as long as the domain has open ends.
+      const bool is_flush = hit->fraction > 1 - 1e-6 && (link.faces & ~walls_) != 0;
       hit->fraction /= 2;
-      return hit;
+      if (!is_flush) return hit;
     }
     if ((link.faces & setting_velocity_) != 0) return std::nullopt;
 
@@ -145,8 +147,8 @@ class LinkFinder {
         link = {link.direction, can_interpolate ? LinkRule::curved_wall : LinkRule::wall};
         drive = LinkDrive{.point = hit->point, .body = hit->solid, .direction = link.direction};
       } else {
-        const bool bounces_unaided =
-            (link.faces & resting_walls_) != 0 && (link.faces & (moving_ | inlets_)) == 0;
+        const bool bounces_unaided = (link.faces & resting_walls_) != 0 &&
+                                     (link.faces & setting_velocity_ & ~resting_walls_) == 0;
         if (link.faces == 0 || bounces_unaided) continue;
         drive = settle_on_faces(cell, link);
       }
@@ -167,7 +169,7 @@ class LinkFinder {
   unsigned bounded_ = 0;
   unsigned setting_velocity_ = 0;
   unsigned moving_ = 0;
-  unsigned inlets_ = 0;
+  unsigned walls_ = 0;
   unsigned resting_walls_ = 0;
   unsigned slip_ = 0;
   unsigned pressure_ = 0;

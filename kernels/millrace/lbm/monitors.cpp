@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <millrace/core/error.hpp>
+#include <millrace/lbm/assessment.hpp>
 #include <millrace/lbm/monitors.hpp>
 
 namespace millrace::lbm {
@@ -10,6 +11,7 @@ void DivergenceCheck::operator()(const Flow& flow, const Schedule& schedule) {
   if (now.diverged_cells == 0) {
     last_sound_step_ = schedule.step();
     last_sound_ = now;
+    peak_speed_ = std::max(peak_speed_, now.max_velocity);
     return;
   }
   const Grid& grid = flow.grid();
@@ -36,7 +38,8 @@ void DivergenceCheck::operator()(const Flow& flow, const Schedule& schedule) {
                                   schedule.step(), schedule.time(), where, remedy));
 }
 
-SteadyStop::SteadyStop(Flow& flow, Schedule& schedule, double tolerance, double interval) {
+SteadyStop::SteadyStop(Flow& flow, Schedule& schedule, double tolerance, double interval,
+                       double end_time) {
   // Even, so that a ripple that flips sign each step does not count as change.
   const Index steps = round_up(larger<Index>(step_reaching(interval, flow.time_step()), 1), 2);
   flow.measure_change();
@@ -45,11 +48,14 @@ SteadyStop::SteadyStop(Flow& flow, Schedule& schedule, double tolerance, double 
         if (schedule.step() == first) return;
         const double change = flow.measure_change();
         if (schedule.step() - first < steps) return;
-        last_change_ = change;
-        // A fluid at rest may be waiting for a boundary that starts later.
-        const bool waiting =
-            change == 0 && flow.plan().varies_in_time() && flow.statistics().max_velocity == 0;
-        reached_ = change < tolerance && !waiting;
+        // A pulse whose period is the interval would look steady, and so would a wait for a late
+        // start.
+        last_change_ =
+            change < tolerance
+                ? std::max(change,
+                           change_in_forcing(flow.plan(), schedule.time() - interval, end_time))
+                : change;
+        reached_ = last_change_ < tolerance;
         if (reached_) schedule.stop();
       });
 }

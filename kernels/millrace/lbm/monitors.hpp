@@ -13,17 +13,21 @@ class DivergenceCheck {
 
   /// Throws DivergedError, which says when, where and what to change.
   void operator()(const Flow& flow, const Schedule& schedule);
+  /// The highest that any check has seen.
+  double peak_speed() const { return peak_speed_; }
 
  private:
+  double peak_speed_ = 0;
   Index last_sound_step_ = 0;
   FlowStatistics last_sound_;
 };
 
 /// Stops the schedule once the flow changes by less than `tolerance` (see Flow::measure_change)
-/// over `interval` of simulated time. It must outlive the schedule's runs.
+/// over `interval` of simulated time, and what drives it will change by less than that before
+/// `end_time`. It must outlive the schedule's runs.
 class SteadyStop {
  public:
-  SteadyStop(Flow& flow, Schedule& schedule, double tolerance, double interval);
+  SteadyStop(Flow& flow, Schedule& schedule, double tolerance, double interval, double end_time);
   SteadyStop(const SteadyStop&) = delete;
   SteadyStop& operator=(const SteadyStop&) = delete;
 

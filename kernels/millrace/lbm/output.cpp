@@ -131,8 +131,11 @@ HeatMap speed_map(const Flow& flow, double time) {
                    grid.origin()[axis] + grid.length(axis)};
   }
   for (const Box& slab : split_into_slabs(plane, 1 << 20)) {
-    for (const FlowSample& sample : flow.sample(slab))
-      map.values.push_back(sample.solid ? NAN : norm(sample.velocity));
+    for (const FlowSample& sample : flow.sample(slab)) {
+      // Diverged cells would stretch the colours over many decades.
+      const bool is_sound = norm(sample.velocity) * std::sqrt(3.0) < flow.plan().units().velocity();
+      map.values.push_back(is_sound && !sample.solid ? norm(sample.velocity) : NAN);
+    }
   }
   return map;
 }

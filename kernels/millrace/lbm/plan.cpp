@@ -15,11 +15,13 @@ FlowSetup with_defaults(FlowSetup setup) {
   return setup;
 }
 
-/// The lattice's density is 1 at the mean initial pressure, so that a large constant in every
-/// pressure costs no digits.
+/// The lattice's density is 1 at the lowest pressure of a face, or else at the mean initial one. So
+/// a constant in every pressure costs no digits, and changes no force.
 Units units_of(const FlowSetup& setup, const Formula& initial_pressure) {
   double level = initial_pressure(setup.grid.position({}));
-  if (initial_pressure.varies_in_space()) {
+  if (const auto range = face_pressure_range(setup)) {
+    level = range->first;
+  } else if (initial_pressure.varies_in_space()) {
     double sum = 0;
     double count = 0;
     for (const Vec3& point : sample_positions(setup.grid, setup.grid.global_box())) {
@@ -129,6 +131,13 @@ void FlowPlan::require_finite_values() const {
     if (scene_.distance(point) <= 0) continue;
     if (!std::isfinite(norm(evaluate(setup_.initial_velocity, point)))) {
       fail_not_finite("initial.velocity", grid, point);
+    }
+    if (norm(evaluate(setup_.initial_velocity, point)) * std::sqrt(3.0) >= units_.velocity()) {
+      throw InputError(
+          "initial.velocity",
+          fmt::format(
+              "at {} it is above the lattice's speed of sound, {:.4g}. Take a shorter time step.",
+              grid.describe_point(point), units_.velocity() / std::sqrt(3.0)));
     }
     if (!std::isfinite(initial_pressure_(point))) fail_not_finite("initial.pressure", grid, point);
   }

@@ -24,7 +24,8 @@ inline constexpr int face_sets = 1 << face_count;
 
 /// `closed_faces` are those of the box that are not periodic.
 template <class Real>
-SlotOffsets slot_offsets(const FieldRef<Real>& values, unsigned closed_faces, bool odd_step, unsigned beside) {
+SlotOffsets slot_offsets(const FieldRef<Real>& values, unsigned closed_faces, bool odd_step,
+                         unsigned beside) {
   SlotOffsets offsets{};
   for (int q = 0; q < values.components; ++q) {
     const unsigned crossed = beside & faces_ahead(q);

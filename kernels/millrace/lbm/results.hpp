@@ -5,15 +5,15 @@
 
 namespace millrace::lbm {
 
-/// In a solid the velocity is zero, and the pressure is the mean initial one.
+/// In a solid the velocity is zero, and the pressure is Units::pressure_level.
 struct FlowSample {
   Vec3 velocity{};
   double pressure = 0;
   bool solid = false;
 };
 
-/// What the fluid exerts on a body; in 2-D, per unit depth. Pressure counts from its mean initial
-/// value, which matters only for a body that the fluid does not surround.
+/// What the fluid exerts on a body; in 2-D, per unit depth. Pressure counts from
+/// Units::pressure_level, which matters only for a body that the fluid does not surround.
 struct Load {
   Vec3 force{};
   Vec3 torque{};

@@ -77,7 +77,7 @@ std::vector<Vec3> sample_positions(const Grid& grid, const Box& box) {
   return positions;
 }
 
-double default_initial_pressure(const FlowSetup& setup) {
+std::optional<std::pair<double, double>> face_pressure_range(const FlowSetup& setup) {
   const Grid& grid = setup.grid;
   double lowest = unbounded;
   double highest = -unbounded;
@@ -92,7 +92,12 @@ double default_initial_pressure(const FlowSetup& setup) {
       highest = std::max(highest, pressure);
     }
   }
-  return lowest > highest ? 0 : std::clamp(0.0, lowest, highest);
+  return lowest > highest ? std::nullopt : std::optional(std::pair(lowest, highest));
+}
+
+double default_initial_pressure(const FlowSetup& setup) {
+  const auto range = face_pressure_range(setup);
+  return range ? std::clamp(0.0, range->first, range->second) : 0;
 }
 
 void require_consistent(const FlowSetup& setup) {

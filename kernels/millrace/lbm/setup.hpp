@@ -98,6 +98,8 @@ double time_step_for_tau(const FlowSetup& setup, double tau);
 double time_step_for_velocity(const FlowSetup& setup, double velocity, double lattice_velocity);
 /// 0.05, or less if that would take tau above 1.
 double default_lattice_velocity(const FlowSetup& setup, double velocity);
+/// The lowest and the highest pressure on pressure faces at the start, if there are any.
+std::optional<std::pair<double, double>> face_pressure_range(const FlowSetup& setup);
 double default_initial_pressure(const FlowSetup& setup);
 
 /// Throws InputError if the setup contradicts itself.

@@ -83,6 +83,20 @@ TEST(PointStencil, InterpolatesPlanesAndExtrapolatesQuadraticsToWalls) {
   EXPECT_TRUE(point_stencil(scene, {10, 10, 10}).empty());
 }
 
+TEST(PointStencil, OnAThinWallReadsItsOwnSide) {
+  const Scene scene(Grid({12, 12}), {{"plate", make_box({5.95, -1, 0}, {6.05, 13, 0})}});
+  for (const double x : {5.95, 6.05}) {
+    EXPECT_LT(error_at(scene, {x, 6.2, 0}, [](const Vec3& p) { return p[0] < 6 ? p[0] : 100; }),
+              1e-9);
+  }
+}
+
+TEST(Scene, AFormulaThroughCellCentresCoversWhatTheBoxDoes) {
+  const Grid grid({80, 40}, Periodic::none, 0.025);
+  EXPECT_EQ(volume_of(grid, make_formula_shape("max(abs(x-1), abs(y-0.5)) - 0.1125", grid)),
+            volume_of(grid, make_box({0.8875, 0.3875, 0}, {1.1125, 0.6125, 0})));
+}
+
 TEST(PointStencil, DoesNotLookThroughAThinWall) {
   const Scene scene(Grid({12, 12}), {{"plate", make_box({5.95, -1, 0}, {6.05, 13, 0})}});
   EXPECT_LT(error_at(scene, {5.9, 6.2, 0}, [](const Vec3& p) { return p[0] < 6 ? p[0] : 100; }),

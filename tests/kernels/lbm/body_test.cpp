@@ -111,10 +111,21 @@ TEST_P(Bodies, AThinWallKeepsAMovingFlowOnItsOwnSide) {
   EXPECT_NEAR(run.flow.loads()[0].force[0], 10 * 0.1 * 0.05 / 6.2, 1e-12);
 }
 
+TEST_P(Bodies, AConstantInThePressuresDoesNotLiftABlockOnAWall) {
+  const auto force_at = [](double level) {
+    FlowSetup setup = lattice_setup(Grid({20, 9}));
+    setup.bodies.push_back({"block", make_box({8, 0, 0}, {11, 4, 0})});
+    setup.boundaries[x_min] = {.kind = BoundaryKind::pressure, .pressure = level + 1e-3};
+    setup.boundaries[x_max] = {.kind = BoundaryKind::pressure, .pressure = level};
+    return RunningFlow(setup, 3000).flow.loads()[0].force;
+  };
+  EXPECT_LT(norm(force_at(-1e-3) - force_at(0)), 1e-4 * norm(force_at(0)));
+}
+
 TEST_P(Bodies, APipeFromFaceToFaceCarriesPoiseuillesFlowRate) {
   FlowSetup setup = lattice_setup(Grid({8, 19, 19}));
   setup.collision = CollisionKind::trt;
-  setup.bodies.push_back({"pipe", make_cylinder({0, 9.5, 9.4}, 8.6, 0), true});
+  setup.bodies.push_back({"pipe", make_cylinder({4, 9.5, 9.4}, 8.6, 0, 8), true});
   setup.boundaries[x_min] = {.kind = BoundaryKind::pressure, .pressure = 8e-5};
   setup.boundaries[x_max] = {BoundaryKind::pressure};
   const RunningFlow run(setup, 2000);

@@ -33,7 +33,7 @@ TEST_P(Monitors, SteadyStopWaitsForTheFlowToSettle) {
   FlowSetup setup = lattice_setup(Grid({2, 10}, Periodic::x));
   setup.boundaries[y_max] = {BoundaryKind::wall, {"if(t > 500, 0.05, 0)"}};
   RunningFlow run(setup, 0);
-  const SteadyStop stop(run.flow, run.schedule, 1e-6, 100);
+  const SteadyStop stop(run.flow, run.schedule, 1e-6, 100, 10'000);
   run.schedule.run(10'000);
   EXPECT_TRUE(stop.reached());
   EXPECT_NEAR(run.schedule.time(), 500 + 101 * std::log(1e6), 150);
