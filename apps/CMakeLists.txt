@@ -13,6 +13,7 @@ add_custom_command(OUTPUT embedded.cpp
 # All of the command but its command line, so that tests can call it.
 add_library(millrace_app STATIC
   embedded.cpp
+  millrace/bench/flow_benchmarks.cpp
   millrace/bench_command.cpp
   millrace/case/case.cpp
   millrace/case/catalog.cpp
@@ -35,11 +36,18 @@ add_library(millrace_app STATIC
   millrace/validate/published_figures.cpp
   millrace/validate/validation.cpp
   millrace/validate_command.cpp)
+millrace_kernel_sources(millrace_app millrace/bench/kernel_benchmarks.cpp)
 target_include_directories(millrace_app PUBLIC millrace)
 target_include_directories(millrace_app SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 target_link_libraries(millrace_app PUBLIC Millrace::millrace nlohmann_json::nlohmann_json)
 target_compile_options(millrace_app PUBLIC ${MILLRACE_QUICK_TO_COMPILE})
+set_source_files_properties(millrace/bench/kernel_benchmarks.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 add_executable(millrace_command millrace/main.cpp)
 set_target_properties(millrace_command PROPERTIES OUTPUT_NAME millrace)
 target_link_libraries(millrace_command PRIVATE millrace_app CLI11::CLI11)
+install(TARGETS millrace_command)
+
+if(MILLRACE_TESTS)
+  add_subdirectory(examples)
+endif()

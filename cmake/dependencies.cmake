@@ -1,3 +1,4 @@
+# For this build, and for find_package(Millrace).
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt REQUIRED)
 find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel CommonExecutionModel IOImage IOXML

@@ -1,6 +1,10 @@
 # What any code that includes Millrace's headers is compiled and linked with.
 
-set_target_properties(millrace PROPERTIES MILLRACE_CUDA ${MILLRACE_CUDA})
+set_target_properties(millrace PROPERTIES
+  MILLRACE_CUDA ${MILLRACE_CUDA}
+  MILLRACE_CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}"
+  MILLRACE_CUDA_COMPILER "${CMAKE_CUDA_COMPILER}"
+  EXPORT_PROPERTIES "MILLRACE_CUDA;MILLRACE_CUDA_ARCHITECTURES;MILLRACE_CUDA_COMPILER")
 target_compile_features(millrace PUBLIC cxx_std_20)
 target_link_libraries(millrace PUBLIC Kokkos::kokkos OpenMP::OpenMP_CXX fmt::fmt
                                PRIVATE ${VTK_LIBRARIES})
@@ -8,8 +12,8 @@ target_include_directories(millrace SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
 target_compile_definitions(millrace PUBLIC $<$<CONFIG:Debug>:MILLRACE_CHECK_BOUNDS>)
 
 # -march sets the width of Pack, so it must be the same everywhere. ISO C++ mode would forbid fused
-# multiply-adds, and errno would keep sqrt from vectorising.
-set(host_flags -ffp-contract=fast -fno-math-errno)
+# multiply-adds, and errno and traps would keep sqrt and conditions from vectorising.
+set(host_flags -ffp-contract=fast -fno-math-errno -fno-trapping-math)
 if(MILLRACE_CPU_ARCH)
   list(APPEND host_flags -march=${MILLRACE_CPU_ARCH})
 endif()

@@ -3,6 +3,7 @@ target_include_directories(millrace PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOU
 target_sources(millrace PRIVATE
   millrace/core/device.cpp
   millrace/core/error.cpp
+  millrace/core/fault.cpp
   millrace/core/memory.cpp
   millrace/core/runtime.cpp
   millrace/core/trigger.cpp
@@ -17,12 +18,16 @@ target_sources(millrace PRIVATE
   millrace/geometry/scene.cpp
   millrace/io/files.cpp
   millrace/io/heat_map.cpp
-  millrace/io/vtk_image.cpp)
+  millrace/io/vtk_image.cpp
+  millrace/sweep/arguments.cpp)
 
 millrace_kernel_sources(millrace
+  millrace/algorithm/statistics.cpp
   millrace/core/bandwidth.cpp
   millrace/core/schedule.cpp
-  millrace/field/halo.cpp)
+  millrace/field/change_stamp.cpp
+  millrace/field/halo.cpp
+  millrace/sample/sampler.cpp)
 
 if(MILLRACE_CUDA)
   target_sources(millrace PRIVATE millrace/core/cuda.cpp millrace/core/cuda_probe.cu)

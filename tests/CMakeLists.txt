@@ -19,17 +19,23 @@ add_executable(millrace_tests
   apps/bad_input_test.cpp
   apps/case_test.cpp
   apps/command_test.cpp
+  apps/example_test.cpp
   apps/output_test.cpp)
 
 millrace_kernel_sources(millrace_tests
   framework/core/launch_test.cpp
   framework/field/field_test.cpp
+  framework/math/functions_test.cpp
+  framework/sample/sampler_test.cpp
+  framework/sweep/misuse_test.cpp
+  framework/sweep/strategy_test.cpp
+  kernels/fd/fd_test.cpp
   kernels/lbm/cell_physics_test.cpp)
 
 target_include_directories(millrace_tests PRIVATE .)
 target_link_libraries(millrace_tests PRIVATE millrace_app GTest::gmock rapidcheck ${VTK_LIBRARIES})
-# The tests run the command, which they expect to find beside themselves.
-add_dependencies(millrace_tests millrace_command)
+# The tests run the command and the examples, which they expect to find beside themselves.
+add_dependencies(millrace_tests millrace_command ${MILLRACE_EXAMPLES})
 gtest_discover_tests(millrace_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 
 # These take minutes under the sanitizers, and reach no code that the tests above do not.
@@ -38,5 +44,9 @@ if(NOT MILLRACE_SANITIZE)
                      cavity_re100 cavity_re1000 cylinder_steady cylinder_shedding)
     add_test(NAME validate.${validation} COMMAND millrace_command validate ${validation})
     set_tests_properties(validate.${validation} PROPERTIES SKIP_REGULAR_EXPRESSION "it needs a GPU")
+  endforeach()
+  foreach(way find_package add_subdirectory)
+    add_test(NAME package.${way}
+             COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh ${way} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${MILLRACE_CUDA})
   endforeach()
 endif()

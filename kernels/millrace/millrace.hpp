@@ -1,17 +1,29 @@
 // The public interface of Millrace. Whatever is in a namespace called `detail` is not part of it.
 #pragma once
 
+#include <millrace/algorithm/gather.hpp>
 #include <millrace/algorithm/reduce.hpp>
+#include <millrace/algorithm/statistics.hpp>
 #include <millrace/core/launch.hpp>
+#include <millrace/core/launch_shapes.hpp>
 #include <millrace/core/runtime.hpp>
 #include <millrace/core/schedule.hpp>
+#include <millrace/fd/derivatives.hpp>
+#include <millrace/fd/poisson.hpp>
 #include <millrace/field/field.hpp>
 #include <millrace/field/fill.hpp>
 #include <millrace/field/halo.hpp>
+#include <millrace/io/field_output.hpp>
 #include <millrace/lbm/assessment.hpp>
 #include <millrace/lbm/coefficients.hpp>
+#include <millrace/lbm/custom_collision.hpp>
 #include <millrace/lbm/flow.hpp>
 #include <millrace/lbm/footprint.hpp>
 #include <millrace/lbm/monitors.hpp>
 #include <millrace/lbm/output.hpp>
 #include <millrace/lbm/probe.hpp>
+#include <millrace/math/functions.hpp>
+#include <millrace/sample/sampler.hpp>
+#include <millrace/sweep/cooperative.hpp>
+#include <millrace/sweep/sweep.hpp>
+#include <millrace/transport/advection.hpp>

@@ -25,10 +25,12 @@ class OnDevice : public testing::TestWithParam<const char*> {
   void TearDown() override { set_default_device(Device::cpu()); }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a class
 #define MILLRACE_DEVICE_SUITE(Suite)                                  \
   class Suite : public millrace::test::OnDevice {};                   \
   INSTANTIATE_TEST_SUITE_P(On, Suite, testing::Values("cpu", "cuda"), \
                            [](const auto& device) { return std::string(device.param); })
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// The message of the error that `action` throws.
 template <class Expected = InputError, class Action>

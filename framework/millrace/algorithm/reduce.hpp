@@ -2,66 +2,75 @@
 // which values are combined depends only on how many there are, and on the kind of device.
 #pragma once
 
-#include <limits>
+#include <millrace/algorithm/operations.hpp>
 #include <millrace/algorithm/range.hpp>
 #include <millrace/core/launch.hpp>
 #include <millrace/core/memory.hpp>
+#include <numeric>
 
 namespace millrace {
-
-// An operation has a Value type, an identity, and a call that is associative and commutative.
-
-template <class T>
-struct Sum {
-  using Value = T;
-  MILLRACE_FN T identity() const { return T{}; }
-  MILLRACE_FN T operator()(const T& a, const T& b) const { return a + b; }
-};
-
-/// Min and Max pass a NaN on, so that it cannot hide.
-template <class T>
-struct Min {
-  using Value = T;
-  using Limits = std::numeric_limits<T>;
-  MILLRACE_FN T identity() const {
-    return Limits::has_infinity ? Limits::infinity() : Limits::max();
-  }
-  MILLRACE_FN T operator()(T a, T b) const { return b < a || b != b ? b : a; }
-};
-
-template <class T>
-struct Max {
-  using Value = T;
-  using Limits = std::numeric_limits<T>;
-  MILLRACE_FN T identity() const {
-    return Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
-  }
-  MILLRACE_FN T operator()(T a, T b) const { return b > a || b != b ? b : a; }
-};
 
 namespace detail {
 
 inline constexpr int reduce_threads = 256;
 
+/// Calls part(i) for each i below `count` on the CPU's threads, and combines the results in order.
+template <class Operation, class Part>
+typename Operation::Value combine_on_cpu(Index count, Index cost, const Operation& combine,
+                                         const Part& part) {
+  std::vector<typename Operation::Value> totals(count);
+  run_on_cpu(count, cost, [&](Index i) { totals[i] = part(i); });
+  return std::accumulate(totals.begin(), totals.end(), combine.identity(), combine);
+}
+
 #if defined(__CUDACC__)
+/// Every thread of the block must call it. The first one gets the block's total.
+template <int Threads, class Operation>
+__device__ typename Operation::Value block_total(const Operation& combine,
+                                                 typename Operation::Value total) {
+  using Value = typename Operation::Value;
+  // Raw bytes, since a __shared__ variable may have no constructor.
+  __shared__ alignas(Value) char bytes[Threads * sizeof(Value)];
+  Value* const totals = reinterpret_cast<Value*>(bytes);
+  const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
+  for (unsigned half = Threads / 2; half > 0; half /= 2) {
+    if (thread >= half && thread < 2 * half) totals[thread] = total;
+    __syncthreads();
+    if (thread < half) total = combine(total, totals[thread + half]);
+  }
+  return total;
+}
+
+template <int Threads, class Operation, class Value>
+__device__ void store_block_total(const Operation& combine, const Value& own, Value* totals) {
+  const Value total = block_total<Threads>(combine, own);
+  if (threadIdx.x == 0 && threadIdx.y == 0) totals[blockIdx.x] = total;
+}
+
+/// Has launch(totals) start `blocks` blocks. If `Reduces`, each stores a total, and this waits for
+/// them and combines them in order.
+template <bool Reduces, class Operation, class Launch>
+typename Operation::Value launch_and_combine(const char* name, Device device, Index blocks,
+                                             const Operation& combine, const Launch& launch) {
+  using Value = typename Operation::Value;
+  auto* const totals =
+      Reduces ? static_cast<Value*>(scratch(device, blocks * sizeof(Value))) : nullptr;
+  cuda::begin_launch(device.cuda_index(), name);
+  launch(totals);
+  cuda::end_launch(name);
+  const std::vector<Value> parts = download(device, totals, Reduces ? blocks : 0);
+  return std::accumulate(parts.begin(), parts.end(), combine.identity(), combine);
+}
+
 template <class Operation, class Groups>
 __global__ void __launch_bounds__(reduce_threads)
     reduce_kernel(const Operation combine, const Groups groups) {
-  using Value = typename Operation::Value;
-  // Raw bytes, since a __shared__ variable may have no constructor.
-  __shared__ alignas(Value) char bytes[reduce_threads * sizeof(Value)];
-  Value* const totals = reinterpret_cast<Value*>(bytes);
-
   const Range range = groups.range(blockIdx.x);
-  Value total = combine.identity();
+  typename Operation::Value total = combine.identity();
   for (Index i = range.begin + threadIdx.x; i < range.end; i += reduce_threads) {
     total = combine(total, groups.value(i));
   }
-  for (unsigned half = reduce_threads / 2; half > 0; half /= 2) {
-    if (threadIdx.x >= half && threadIdx.x < 2 * half) totals[threadIdx.x] = total;
-    __syncthreads();
-    if (threadIdx.x < half) total = combine(total, totals[threadIdx.x + half]);
-  }
+  total = block_total<reduce_threads>(combine, total);
   if (threadIdx.x == 0) groups.store(blockIdx.x, total);
 }
 #endif

@@ -2,8 +2,11 @@
 #include <fmt/format.h>
 #include <nvtx3/nvToolsExt.h>
 
+#include <array>
+#include <cstring>
 #include <millrace/core/cuda.hpp>
 #include <millrace/core/error.hpp>
+#include <millrace/core/fault.hpp>
 
 namespace millrace::detail::cuda {
 
@@ -69,6 +72,14 @@ std::size_t free_memory(int device) {
 void synchronize(int device) {
   select(device);
   check(cudaStreamSynchronize(cudaStreamPerThread), "a kernel");
+  throw_if_faulted();
+}
+
+std::size_t shared_memory_limit(int device) {
+  int bytes = 0;
+  check(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
+        "reading its limits");
+  return bytes;
 }
 
 void* allocate(int device, std::size_t bytes) {
@@ -84,12 +95,64 @@ void* allocate(int device, std::size_t bytes) {
   return memory;
 }
 
+void* allocate_shared_with_host(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped),
+        "an allocation");
+  return std::memset(memory, 0, bytes);
+}
+
 void release(void* memory) noexcept { cudaFree(memory); }
 
 void copy(int device, void* to, const void* from, std::size_t bytes) {
   select(device);
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cudaStreamPerThread), "a copy");
   synchronize(device);
+}
+
+Texture make_texture(int device, const TextureShape& shape) {
+  select(device);
+  // There is no texel of type double, so its two halves travel as integers.
+  const cudaChannelFormatDesc format =
+      shape.is_double ? cudaCreateChannelDesc(32, 32, 0, 0, cudaChannelFormatKindSigned)
+                      : cudaCreateChannelDesc(32, 0, 0, 0, cudaChannelFormatKindFloat);
+  const auto size = [&](int axis) { return static_cast<std::size_t>(shape.extents[axis]); };
+  cudaResourceDesc resource{.resType = cudaResourceTypeArray};
+  check(cudaMalloc3DArray(&resource.res.array.array, &format, {size(0), size(1), size(2)}),
+        "making a texture");
+
+  constexpr std::array modes{cudaAddressModeClamp, cudaAddressModeWrap, cudaAddressModeMirror,
+                             cudaAddressModeBorder};
+  cudaTextureDesc reading{.filterMode = shape.filters ? cudaFilterModeLinear : cudaFilterModePoint,
+                          .borderColor = {shape.border},
+                          .normalizedCoords = shape.filters ? 1 : 0};
+  for (int axis = 0; axis < 3; ++axis)
+    reading.addressMode[axis] = modes.at(shape.filters ? shape.address_modes[axis] : 0);
+  Texture texture{resource.res.array.array};
+  const cudaError_t status = cudaCreateTextureObject(&texture.object, &resource, &reading, nullptr);
+  if (status != cudaSuccess) cudaFreeArray(resource.res.array.array);
+  check(status, "making a texture");
+  return texture;
+}
+
+void destroy_texture(const Texture& texture) noexcept {
+  cudaStreamSynchronize(cudaStreamPerThread);  // a kernel may still be reading it
+  cudaDestroyTextureObject(texture.object);
+  cudaFreeArray(static_cast<cudaArray_t>(texture.array));
+}
+
+void fill_texture(int device, const Texture& texture, const TextureShape& shape, const void* values,
+                  std::size_t row_bytes, std::size_t rows_a_plane) {
+  select(device);
+  const auto size = [&](int axis) {
+    return static_cast<std::size_t>(std::max(shape.extents[axis], 1));
+  };
+  const cudaMemcpy3DParms copy{
+      .srcPtr = {const_cast<void*>(values), row_bytes, size(0), rows_a_plane},
+      .dstArray = static_cast<cudaArray_t>(texture.array),
+      .extent = {size(0), size(1), size(2)},
+      .kind = cudaMemcpyDeviceToDevice};
+  check(cudaMemcpy3DAsync(&copy, cudaStreamPerThread), "filling a texture");
 }
 
 void begin_launch(int device, const char* name) {

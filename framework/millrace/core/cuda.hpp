@@ -15,13 +15,34 @@ int device_count();
 std::string problem(int device);
 std::string model(int device);
 std::size_t free_memory(int device);
+std::size_t shared_memory_limit(int device);
 void synchronize(int device);
 
 /// Zeroed memory, or null if there is not enough.
 void* allocate(int device, std::size_t bytes);
+/// Zeroed host memory that kernels on any device can write. It is never released.
+void* allocate_shared_with_host(std::size_t bytes);
 void release(void* memory) noexcept;
 /// Copies in any direction, and returns when the copy is complete.
 void copy(int device, void* to, const void* from, std::size_t bytes);
+
+struct TextureShape {
+  int extents[3];  ///< with a depth of 0 for a flat one
+  bool is_double;
+  /// With a filter, coordinates run from 0 to 1, and `address_modes` (see Address) apply.
+  bool filters;
+  int address_modes[3];
+  float border;
+};
+struct Texture {
+  void* array = nullptr;
+  unsigned long long object = 0;
+};
+Texture make_texture(int device, const TextureShape& shape);
+void destroy_texture(const Texture& texture) noexcept;
+/// From pitched device memory, in order with launches.
+void fill_texture(int device, const Texture& texture, const TextureShape& shape, const void* values,
+                  std::size_t row_bytes, std::size_t rows_a_plane);
 
 /// These bracket a launch: they name it for profilers, and throw if it failed.
 void begin_launch(int device, const char* name);

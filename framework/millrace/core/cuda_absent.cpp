@@ -15,6 +15,13 @@ std::string model(int) { refuse(); }
 std::size_t free_memory(int) { refuse(); }
 void synchronize(int) { refuse(); }
 void* allocate(int, std::size_t) { refuse(); }
+void* allocate_shared_with_host(std::size_t) { refuse(); }
+std::size_t shared_memory_limit(int) { refuse(); }
+Texture make_texture(int, const TextureShape&) { refuse(); }
+void destroy_texture(const Texture&) noexcept {}
+void fill_texture(int, const Texture&, const TextureShape&, const void*, std::size_t, std::size_t) {
+  refuse();
+}
 void release(void*) noexcept {}
 void copy(int, void*, const void*, std::size_t) { refuse(); }
 void begin_launch(int, const char*) { refuse(); }

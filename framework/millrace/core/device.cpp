@@ -10,6 +10,7 @@
 #include <millrace/core/cuda.hpp>
 #include <millrace/core/device.hpp>
 #include <millrace/core/error.hpp>
+#include <millrace/core/launch.hpp>
 
 namespace millrace {
 namespace {
@@ -96,6 +97,16 @@ std::size_t Device::free_memory() const {
 
 void Device::synchronize() const {
   if (is_cuda()) detail::cuda::synchronize(cuda_index_);
+  detail::throw_if_faulted();
+}
+
+std::string detail::shared_memory_problem(Device device, std::size_t bytes) {
+  const std::size_t limit =
+      device.is_cuda() ? cuda::shared_memory_limit(device.cuda_index()) : 227 << 10;
+  if (bytes <= limit) return "";
+  return fmt::format("the tile is too big for shared memory: it needs {}, and a block may have {}",
+                     format_bytes(static_cast<double>(bytes)),
+                     format_bytes(static_cast<double>(limit)));
 }
 
 Device default_device() { return chosen_device; }

@@ -9,6 +9,11 @@ namespace millrace::detail {
 
 inline constexpr int block_threads = 128;
 
+__device__ __forceinline__ char* dynamic_shared_memory() {
+  extern __shared__ __align__(16) char shared_bytes[];
+  return shared_bytes;
+}
+
 template <class Kernel>
 __global__ void __launch_bounds__(block_threads) range_kernel(const Kernel kernel, Index count) {
   const Index i = static_cast<Index>(blockIdx.x) * block_threads + threadIdx.x;

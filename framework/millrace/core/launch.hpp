@@ -4,6 +4,7 @@
 
 #include <millrace/core/device.hpp>
 #include <millrace/core/error.hpp>
+#include <millrace/core/fault.hpp>
 #include <millrace/field/box.hpp>
 #include <type_traits>
 
@@ -16,6 +17,18 @@ namespace detail {
 
 /// Waking the threads costs about as much as this many cheap items.
 inline constexpr Index items_worth_threads = 2048;
+
+/// Launched for one item, it sets a value in order with other launches, and with no wait.
+template <class T>
+struct SetValue {
+  T* place;
+  T value;
+  MILLRACE_FN void operator()(Index) const { *place = value; }
+};
+
+/// Why a block cannot have this much shared memory; empty if it can. The CPU keeps to the limit of
+/// the largest GPUs, so that a kernel that runs on it also runs on them.
+std::string shared_memory_problem(Device device, std::size_t bytes);
 
 /// Calls kernel(i) on the CPU threads. `cost` is the size of one call, in cheap items.
 template <class Kernel>
@@ -65,6 +78,7 @@ void for_each(const char* name, Device device, Index count, const Kernel& kernel
     detail::run_on_gpu(name, device, count, kernel);
   } else {
     detail::run_on_cpu(count, cost, kernel);
+    detail::throw_if_faulted();
   }
 }
 
@@ -77,6 +91,7 @@ void for_each(const char* name, Device device, const Box& box, const Kernel& ker
     detail::run_on_gpu(name, device, box, kernel);
   } else {
     detail::run_on_cpu(box, kernel);
+    detail::throw_if_faulted();
   }
 }
 

@@ -2,6 +2,8 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -27,10 +29,16 @@ void account(Device device, Index bytes) {
   usage.peak = std::max(usage.peak, usage.current);
 }
 
+constexpr Index huge_page = 2 << 20;
+
 void* allocate_on_host(Index bytes) {
   // A stencil walks through dozens of streams at once, which small pages would spread over more
   // addresses than the TLB holds.
-  constexpr Index huge_page = 2 << 20;
+  // Each large array starts at another place in its page. A stencil whose input and output share
+  // the low bits of their addresses ran at half speed.
+  static std::atomic<Index> large_arrays = 0;
+  const Index skew = bytes >= huge_page ? large_arrays++ % 64 * 1152 : 0;
+  bytes += skew;
   const Index alignment = bytes >= huge_page ? huge_page : 128;
   void* const memory = std::aligned_alloc(alignment, round_up(bytes, alignment));
   if (memory == nullptr) return nullptr;
@@ -40,7 +48,7 @@ void* allocate_on_host(Index bytes) {
   for (Index start = 0; start < bytes; start += huge_page) {
     std::memset(static_cast<char*>(memory) + start, 0, std::min(huge_page, bytes - start));
   }
-  return memory;
+  return static_cast<char*>(memory) + skew;
 }
 
 }  // namespace
@@ -62,7 +70,9 @@ void Release::operator()(void* memory) const noexcept {
   if (device.is_cuda()) {
     cuda::release(memory);
   } else {
-    std::free(memory);
+    const std::uintptr_t skew =
+        bytes >= huge_page ? reinterpret_cast<std::uintptr_t>(memory) % huge_page : 0;
+    std::free(static_cast<char*>(memory) - skew);
   }
   account(device, -static_cast<Index>(bytes));
 }

@@ -4,13 +4,13 @@
 #if defined(__CUDACC__)
 #define MILLRACE_FN __host__ __device__ __forceinline__
 // For large functions, where a copy at each call would only slow the build.
-#define MILLRACE_OUTLINED_FN inline __host__ __device__ __noinline__
+#define MILLRACE_OUTLINED_FN inline __host__ __device__ __attribute__((noinline))
 // Templates that launch kernels differ between nvcc and a host compiler. They live in an inline
 // namespace of this name, so that the linker never takes one for the other.
 #define MILLRACE_LAUNCH_ABI with_cuda
 #else
 #define MILLRACE_FN inline __attribute__((always_inline))
-#define MILLRACE_OUTLINED_FN inline
+#define MILLRACE_OUTLINED_FN inline __attribute__((noinline))
 #define MILLRACE_LAUNCH_ABI host_only
 #endif
 
@@ -19,6 +19,15 @@
 #define MILLRACE_UNROLL _Pragma("unroll")
 #else
 #define MILLRACE_UNROLL _Pragma("GCC unroll 32")
+#endif
+
+// Promises that the turns of the next loop do not depend on each other, so that it vectorises.
+#if defined(__CUDA_ARCH__)
+#define MILLRACE_INDEPENDENT
+#elif defined(__clang__)
+#define MILLRACE_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define MILLRACE_INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
 namespace millrace {

@@ -5,15 +5,6 @@
 #include <millrace/core/schedule.hpp>
 
 namespace millrace {
-namespace {
-
-struct SetStep {
-  Index* device_step;
-  Index step;
-  MILLRACE_FN void operator()(Index) const { *device_step = step; }
-};
-
-}  // namespace
 
 double wall_time() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -77,7 +68,7 @@ Index Schedule::next_batch_size(Index end_step) const {
 
 void Schedule::run_batch(Index steps) {
   const double start = wall_time();
-  for_each("schedule.set_step", device(), 1, SetStep{device_step_.data(), step_});
+  for_each("schedule.set_step", device(), 1, detail::SetValue<Index>{device_step_.data(), step_});
   for (int place = 0; place < steps; ++place) {
     for (const Stage& stage : stages_) stage({device_step_.data(), place, time_step_});
   }

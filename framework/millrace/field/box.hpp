@@ -54,6 +54,32 @@ MILLRACE_FN constexpr Box intersection(Box a, const Box& b) {
   return a;
 }
 
+namespace detail {
+
+/// Blocks of `size` cells that cover a box, as a box of their own.
+MILLRACE_FN constexpr Box blocks_covering(const Box& box, const Cell& size) {
+  Box blocks;
+  for (int axis = 0; axis < 3; ++axis)
+    blocks.upper[axis] = static_cast<int>(ceil_div(box.extent(axis), size[axis]));
+  return blocks;
+}
+
+/// The cells of one of those blocks.
+MILLRACE_FN constexpr Box block_of(const Box& box, const Cell& size, const Cell& block) {
+  const Cell lower = box.lower + Cell{block[0] * size[0], block[1] * size[1], block[2] * size[2]};
+  return intersection({lower, lower + size}, box);
+}
+
+/// Box::cell_at for a small box, in the 32-bit arithmetic that a GPU does quickly.
+MILLRACE_FN constexpr Cell block_at(const Box& blocks, unsigned number) {
+  const unsigned row = number / blocks.extent(0);
+  return blocks.lower + Cell{static_cast<int>(number % blocks.extent(0)),
+                             static_cast<int>(row % blocks.extent(1)),
+                             static_cast<int>(row / blocks.extent(1))};
+}
+
+}  // namespace detail
+
 /// The faces of a box. They index arrays, and number the bits of a set of faces.
 enum Face : int { x_min, x_max, y_min, y_max, z_min, z_max };
 inline constexpr int face_count = 6;

@@ -4,13 +4,18 @@
 #include <Kokkos_Core.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/memory.hpp>
+#include <millrace/field/change_stamp.hpp>
 #include <millrace/field/field_ref.hpp>
+#include <millrace/field/halo_rule.hpp>
 #include <millrace/field/layout.hpp>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace millrace {
+namespace detail {
+struct FieldAccess;
+}
 
 /// Owns its values, which start at zero. It can be moved but not copied; kernels take `ref()`.
 template <class T>
@@ -41,23 +46,33 @@ class Field {
   /// The grid's box with the ghost cells around it.
   const Box& stored_box() const { return stored_; }
 
+  /// The rule beyond a face that is not periodic, for every component. At first it is zero
+  /// gradient.
+  const HaloRule& halo(int face) const { return halo_[face]; }
+  void set_halo(Face face, const HaloRule& rule) { halo_[face] = rule; }
+  /// For all faces.
+  void set_halo(const HaloRule& rule) { std::ranges::fill(halo_.entries, rule); }
+
   /// Everything that is stored.
-  const View& view() const { return view_; }
+  View view() { return view(stored_); }
   /// A subview of the cells in `box`, such as the interior, a slice or a halo face.
-  View view(const Box& box) const { return subview(box, {0, components()}); }
-  View view(const Box& box, int component) const {
-    return subview(box, {component, component + 1});
+  View view(const Box& box) { return exposed(subview(box, {0, components()})); }
+  View view(const Box& box, int component) {
+    return exposed(subview(box, {component, component + 1}));
   }
 
-  FieldRef<T> ref() { return ref_of(view_, stored_); }
+  FieldRef<T> ref() { return ref_of(view(), stored_); }
   FieldRef<const T> ref() const { return ref_of(view_, stored_).read_only(); }
   /// One component, as a field of its own.
   FieldRef<T> component(int index) { return ref_of(view(stored_, index), stored_); }
+  FieldRef<const T> component(int index) const {
+    return ref_of(subview(stored_, {index, index + 1}), stored_).read_only();
+  }
 
   /// A host copy of one component in `box`, x fastest.
   std::vector<T> download(const Box& box, int component = 0) const {
     if (box.size() == 0) return {};
-    const FieldRef<T> part = ref_of(view(box, component), box);
+    const FieldRef<T> part = ref_of(subview(box, {component, component + 1}), box);
     std::vector<T> values(box.size());
     // One transfer a plane: a transfer a row would be slow from a GPU.
     const Index plane_span = (box.extent(1) - 1) * part.y_stride + box.extent(0);
@@ -74,6 +89,13 @@ class Field {
   std::vector<T> download() const { return download(grid_.box()); }
 
  private:
+  friend detail::FieldAccess;
+
+  View exposed(const View& view) {
+    stamp_.note_exposed();
+    return view;
+  }
+
   View subview(const Box& box, std::pair<int, int> component_range) const {
     if (intersection(box, stored_) != box || box.size() == 0 || component_range.first < 0 ||
         component_range.second > components()) {
@@ -97,6 +119,43 @@ class Field {
   Box stored_;
   Array<T> values_;
   View view_;
+  HaloRules halo_{};
+  mutable detail::ChangeStamp stamp_;
+  std::unique_ptr<Field> spare_;  ///< the second copy that iterate needs, once it has run
 };
+
+namespace detail {
+
+/// For the parts of the framework that write fields and say when they have.
+struct FieldAccess {
+  template <class T>
+  static FieldRef<T> ref(Field<T>& field) {
+    return Field<T>::ref_of(field.view_, field.stored_);
+  }
+  template <class T>
+  static ChangeStamp& stamp(const Field<T>& field) {
+    return field.stamp_;
+  }
+
+  template <class T>
+  static Field<T>& spare(Field<T>& field, bool as_a_copy) {
+    if (!field.spare_) {
+      field.spare_ = std::make_unique<Field<T>>(
+          field.grid_, field.name_, FieldShape{field.components(), field.ghosts_}, field.device());
+    }
+    if (as_a_copy)
+      copy_bytes(field.device(), field.spare_->values_.data(), field.values_.data(),
+                 field.values_.size() * sizeof(T));
+    return *field.spare_;
+  }
+  template <class T>
+  static void swap_with_spare(Field<T>& field) {
+    std::swap(field.values_, field.spare_->values_);
+    std::swap(field.view_, field.spare_->view_);
+    field.stamp_.note_change();
+  }
+};
+
+}  // namespace detail
 
 }  // namespace millrace

@@ -12,9 +12,14 @@ struct FillCell {
   FieldRef<T> field;
   Grid grid;
   Function function;
+  int component;
 
   MILLRACE_FN void operator()(const Cell& cell) const {
-    field(cell) = static_cast<T>(function(grid.position(cell)));
+    if constexpr (std::is_arithmetic_v<Function>) {
+      field(cell, component) = static_cast<T>(function);
+    } else {
+      field(cell, component) = static_cast<T>(function(grid.position(cell)));
+    }
   }
 };
 
@@ -22,11 +27,14 @@ struct FillCell {
 
 inline namespace MILLRACE_LAUNCH_ABI {
 
-/// Sets one component of each interior cell to function(centre of the cell).
+/// Sets one component of each interior cell to function(centre of the cell), or to a number.
 template <class T, class Function>
 void fill(Field<T>& field, const Function& function, int component = 0) {
+  std::as_const(field).component(component);  // throws if there is no such one
   for_each("fill", field.device(), field.grid().box(),
-           detail::FillCell<T, Function>{field.component(component), field.grid(), function});
+           detail::FillCell<T, Function>{detail::FieldAccess::ref(field), field.grid(), function,
+                                         component});
+  detail::FieldAccess::stamp(field).note_change();
 }
 
 }  // namespace MILLRACE_LAUNCH_ABI

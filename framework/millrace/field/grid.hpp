@@ -40,6 +40,7 @@ class Grid {
   /// The cells that this process owns.
   MILLRACE_FN const Box& box() const { return box_; }
 
+  MILLRACE_FN Periodic periodic() const { return periodic_; }
   MILLRACE_FN bool is_periodic(int axis) const {
     return axis < dimensions_ && (static_cast<unsigned>(periodic_) >> axis & 1U) != 0;
   }

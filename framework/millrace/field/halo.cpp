@@ -7,17 +7,17 @@ namespace {
 template <class T>
 struct FillGhosts {
   FieldRef<T> field;
-  HaloRule rule;
+  HaloRule::Coefficients<T> rule;
   int axis;
   int face_index;  ///< the face lies between this index and the one before
-  double spacing;
 
   MILLRACE_FN void operator()(const Cell& ghost) const {
     Cell image = ghost;
     image[axis] = 2 * face_index - 1 - ghost[axis];
     const int apart = larger(ghost[axis] - image[axis], image[axis] - ghost[axis]);
     for (int component = 0; component < field.components; ++component) {
-      field(ghost, component) = rule.ghost(field(image, component), apart * spacing);
+      field(ghost, component) =
+          rule.sign * field(image, component) + (rule.offset + rule.slope * apart);
     }
   }
 };
@@ -25,7 +25,7 @@ struct FillGhosts {
 }  // namespace
 
 template <class T>
-void fill_halo(Field<T>& field, const HaloRules& rules) {
+void fill_halo(Field<T>& field) {
   const Grid& grid = field.grid();
   // Each face spans the ghosts of the other axes, so the last axis completes edges and corners.
   for (int face = 0; face < 2 * grid.dimensions(); ++face) {
@@ -33,7 +33,7 @@ void fill_halo(Field<T>& field, const HaloRules& rules) {
     const int face_index = is_upper(face) ? grid.cells()[axis] : 0;
     const bool owns_face =
         (is_upper(face) ? grid.box().upper : grid.box().lower)[axis] == face_index;
-    if (grid.is_periodic(axis) || !owns_face) continue;
+    if (grid.is_periodic(axis) || !owns_face || field.halo(face).is_stored()) continue;
     if (field.ghosts() > grid.box().extent(axis)) {
       throw InputError("the field \"" + field.name() +
                        "\" has more ghost layers than cells along " + "xyz"[axis] +
@@ -41,12 +41,14 @@ void fill_halo(Field<T>& field, const HaloRules& rules) {
     }
     Box ghosts = field.stored_box();
     (is_upper(face) ? ghosts.lower : ghosts.upper)[axis] = face_index;
-    for_each("fill_halo", field.device(), ghosts,
-             FillGhosts<T>{field.ref(), rules[face], axis, face_index, grid.spacing()});
+    for_each(
+        "fill_halo", field.device(), ghosts,
+        FillGhosts<T>{detail::FieldAccess::ref(field),
+                      field.halo(face).template coefficients<T>(grid.spacing()), axis, face_index});
   }
 }
 
-template void fill_halo(Field<float>&, const HaloRules&);
-template void fill_halo(Field<double>&, const HaloRules&);
+template void fill_halo(Field<float>&);
+template void fill_halo(Field<double>&);
 
 }  // namespace millrace

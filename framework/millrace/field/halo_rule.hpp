@@ -14,11 +14,22 @@ class HaloRule {
   static constexpr HaloRule value(double on_face) { return {-1, 2 * on_face, 0}; }
   /// The field has this derivative along the outward normal.
   static constexpr HaloRule gradient(double outward) { return {1, 0, outward}; }
+  /// No rule: the ghost cells hold whatever was last written to them.
+  static constexpr HaloRule stored() { return {0, 0, 0}; }
 
-  /// `distance` is from the image to the ghost, in the grid's units.
+  MILLRACE_FN constexpr bool is_stored() const { return sign_ == 0; }
+  MILLRACE_FN constexpr bool fixes_value() const { return sign_ < 0; }
+  /// The same kind of rule, with a value or gradient of zero.
+  constexpr HaloRule homogeneous() const { return {sign_, 0, 0}; }
+
+  /// A rule in a kernel's number type: ghost = sign * image + offset + slope * cells between them.
   template <class T>
-  MILLRACE_FN T ghost(T image, double distance) const {
-    return static_cast<T>(sign_) * image + static_cast<T>(offset_ + slope_ * distance);
+  struct Coefficients {
+    T sign, offset, slope;
+  };
+  template <class T>
+  MILLRACE_FN constexpr Coefficients<T> coefficients(double spacing) const {
+    return {static_cast<T>(sign_), static_cast<T>(offset_), static_cast<T>(slope_ * spacing)};
   }
 
  private:

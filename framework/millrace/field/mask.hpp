@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <millrace/core/error.hpp>
 #include <millrace/core/memory.hpp>
 #include <millrace/field/mask_ref.hpp>
 #include <vector>
@@ -15,7 +16,10 @@ class Mask {
   explicit Mask(const Box& box)
       : box_(box), words_(box.rows() * MaskRef{nullptr, box}.words_a_row()) {}
 
-  void mark(const Cell& cell) { words_[ref().word_of(cell)] |= 1U << ref().bit_of(cell); }
+  void mark(const Cell& cell) {
+    if (!box_.contains(cell)) throw InputError("a mask cannot mark a cell outside its box.");
+    words_[ref().word_of(cell)] |= 1U << ref().bit_of(cell);
+  }
   bool operator()(const Cell& cell) const { return ref()(cell); }
 
   Index count() const {
@@ -41,13 +45,15 @@ class Mask {
 /// A copy of a mask for kernels. An empty one takes no memory and costs a kernel no load.
 class DeviceMask {
  public:
-  DeviceMask(const Mask& mask, Device device) : box_(mask.box()) {
+  DeviceMask(const Mask& mask, Device device) : box_(mask.box()), device_(device) {
     if (mask.count() > 0) words_ = Array<unsigned>(device, mask.words());
   }
   MaskRef ref() const { return {words_.data(), box_}; }
+  Device device() const { return device_; }
 
  private:
   Box box_;
+  Device device_;
   Array<unsigned> words_;
 };
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <millrace/core/error.hpp>
+#include <millrace/fd/derivatives.hpp>
 #include <millrace/lbm/output.hpp>
+#include <millrace/sweep/stencil.hpp>
 
 namespace millrace::lbm {
 namespace {
@@ -28,31 +30,33 @@ class Slab {
     if (quantity == Quantity::pressure) return {sample.pressure};
     if (quantity == Quantity::solid) return {sample.solid ? 1.0 : 0.0};
     if (sample.solid) return {};
-    Vec<Vec3, 3> gradient{};
-    for (int axis = 0; axis < grid_.dimensions(); ++axis) gradient[axis] = derivative(cell, axis);
-    if (quantity == Quantity::vorticity) {
-      const Vec3 curl{gradient[1][2] - gradient[2][1], gradient[2][0] - gradient[0][2],
-                      gradient[0][1] - gradient[1][0]};
-      return grid_.dimensions() == 3 ? curl : Vec3{curl[2]};
-    }
-    double q = 0;
-    for (int a = 0; a < 3; ++a) {
-      for (int b = 0; b < 3; ++b) q -= gradient[a][b] * gradient[b][a] / 2;
-    }
-    return {q};
+    return grid_.dimensions() == 3 ? derived<3>(quantity, cell) : derived<2>(quantity, cell);
   }
 
  private:
   const FlowSample& at(const Cell& cell) const { return samples_[box_.number_of(cell)]; }
 
-  /// Central, and one-sided beside a solid or a face.
-  Vec3 derivative(const Cell& cell, int axis) const {
-    Cell step{};
-    step[axis] = 1;
-    const Cell ahead = at(cell + step).solid ? cell : cell + step;
-    const Cell behind = at(cell - step).solid ? cell : cell - step;
-    const double apart = std::max(ahead[axis] - behind[axis], 1) * grid_.spacing();
-    return 1 / apart * (at(ahead).velocity - at(behind).velocity);
+  /// Gives the velocity to a Stencil. A solid neighbour continues the line through the other two
+  /// cells, which makes a central difference one-sided.
+  struct Velocities {
+    const Slab* slab;
+    Cell cell;
+
+    double operator()(const Cell& offset, int component) const {
+      const FlowSample& wanted = slab->at(cell + offset);
+      const FlowSample& opposite = slab->at(cell - offset);
+      const double own = slab->at(cell).velocity[component];
+      if (!wanted.solid) return wanted.velocity[component];
+      return opposite.solid ? own : 2 * own - opposite.velocity[component];
+    }
+  };
+
+  template <int D>
+  Vec3 derived(Quantity quantity, const Cell& cell) const {
+    const millrace::detail::Frame<double> frame{{}, grid_.spacing(), 1 / grid_.spacing()};
+    const Stencil<double, D, 1, Velocities> velocity({frame, cell, 3}, {this, cell});
+    return quantity == Quantity::vorticity ? Vec3{fd::curl(velocity)}
+                                           : Vec3{fd::q_criterion(velocity)};
   }
 
   const Grid& grid_;

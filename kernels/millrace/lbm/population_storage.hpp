@@ -1,9 +1,8 @@
 // A flow kept as one copy of its populations.
 #pragma once
 
-#include <functional>
 #include <millrace/field/field.hpp>
-#include <millrace/lbm/population_step.hpp>
+#include <millrace/lbm/custom_collision.hpp>
 #include <millrace/lbm/storage_base.hpp>
 
 namespace millrace::lbm::detail {
@@ -43,16 +42,14 @@ struct DeliverIncoming {
 template <class Lattice, class Real>
 class PopulationStorage final : public StorageBase<PopulationReader<Lattice, Real>> {
   using Reader = PopulationReader<Lattice, Real>;
+  using Launcher = CollisionLauncher<Lattice, Real>;
 
  public:
-  template <class Collision>
-  PopulationStorage(const FlowPlan& plan, Device device, const Collision& collision)
+  PopulationStorage(const FlowPlan& plan, Device device)
       : StorageBase<Reader>(plan, device),
         populations_(plan.setup().grid, "populations", {.components = Lattice::size, .ghosts = 0},
                      device),
-        stream_and_collide_([device, collision](const PopulationStep<Real>& step) {
-          stream_and_collide<Lattice>(device, step, collision);
-        }) {
+        collision_(collision_of(plan.setup())) {
     unsigned closed_faces = 0;
     for (const int face : bounded_faces(plan.setup().grid)) closed_faces |= face_bit(face);
     std::vector<SlotOffsets> tables;
@@ -76,30 +73,38 @@ class PopulationStorage final : public StorageBase<PopulationReader<Lattice, Rea
     last_step_.table = slot_tables_.data() + (odd_step_ ? face_sets : 0);
     for_each("lbm.deliver_incoming", this->device(), this->boundary_cell_count(),
              DeliverIncoming<Real>{last_step_, this->boundary()}, this->boundary_cell_cost / 2);
-    stream_and_collide_({last_step_, odd_step_, this->physics(), this->solid()});
+    collision_.launch(this->device(), {last_step_, odd_step_, this->physics(), this->solid()});
   }
 
  private:
+  static Launcher collision_of(const FlowSetup& setup) {
+    std::any chosen = setup.custom_collision;
+    if (!chosen.has_value()) {
+      chosen = setup.collision == CollisionKind::regularized
+                   ? make_collision<Lattice, Real>(Regularized{})
+                   : make_collision<Lattice, Real>(
+                         Trt{.equal_rates = setup.collision == CollisionKind::bgk});
+    }
+    if (const auto* const launcher = std::any_cast<Launcher>(&chosen)) return *launcher;
+    throw InputError("custom_collision", "it was not made for this flow. Use make_collision<" +
+                                             name_of(setup.lattice) + ", " +
+                                             (sizeof(Real) == 4 ? "float" : "double") + ">.");
+  }
+
   Reader reader() const override { return {last_step_}; }
 
   Field<Real> populations_;
   Array<SlotOffsets> slot_tables_;  ///< for even steps, then for odd ones
   SlotsRef<Real> last_step_{};
   bool odd_step_ = false;
-  std::function<void(const PopulationStep<Real>&)> stream_and_collide_;
+  Launcher collision_;
 };
 
 template <class Lattice>
 std::unique_ptr<Storage> make_population_storage(const FlowPlan& plan, Device device) {
-  const auto with = [&](const auto& collision) -> std::unique_ptr<Storage> {
-    if (plan.setup().precision == Precision::fp64) {
-      return std::make_unique<PopulationStorage<Lattice, double>>(plan, device, collision);
-    }
-    return std::make_unique<PopulationStorage<Lattice, float>>(plan, device, collision);
-  };
-  const CollisionKind kind = plan.setup().collision;
-  return kind == CollisionKind::regularized ? with(Regularized{})
-                                            : with(Trt{.equal_rates = kind == CollisionKind::bgk});
+  if (plan.setup().precision == Precision::fp64)
+    return std::make_unique<PopulationStorage<Lattice, double>>(plan, device);
+  return std::make_unique<PopulationStorage<Lattice, float>>(plan, device);
 }
 
 }  // namespace millrace::lbm::detail

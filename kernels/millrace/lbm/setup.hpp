@@ -1,6 +1,7 @@
 // The description of a flow, in any consistent units.
 #pragma once
 
+#include <any>
 #include <array>
 #include <memory>
 #include <millrace/geometry/scene.hpp>
@@ -74,6 +75,7 @@ struct FlowSetup {
 
   LatticeKind lattice;
   CollisionKind collision = CollisionKind::regularized;
+  std::any custom_collision;  ///< from make_collision; used in place of `collision`
   Precision precision = Precision::fp32;
   StorageKind storage = StorageKind::automatic;
 

@@ -60,11 +60,11 @@ TEST_P(Fields, GradientHalosContinueAPlaneIntoEdgesAndCorners) {
   const Plane plane{{2, -3, 5}, 1};
   Field<double> field(Grid({5, 4, 3}, Periodic::none, 0.25), "test", {.ghosts = 2});
   fill(field, plane);
-  HaloRules rules{};
   for (int face = 0; face < face_count; ++face) {
-    rules[face] = HaloRule::gradient(plane.slope[axis_of(face)] * (is_upper(face) ? 1 : -1));
+    field.set_halo(static_cast<Face>(face),
+                   HaloRule::gradient(plane.slope[axis_of(face)] * (is_upper(face) ? 1 : -1)));
   }
-  fill_halo(field, rules);
+  fill_halo(field);
   expect_plane(field, field.stored_box(), plane);
 }
 
@@ -72,7 +72,9 @@ TEST_P(Fields, ValueHalosPutTheValueOnTheFace) {
   const Plane line{{4, 0, 0}, 1};
   Field<double> field(Grid({6}, Periodic::none, 0.5), "test", {.ghosts = 3});
   fill(field, line);
-  fill_halo(field, {HaloRule::value(1), HaloRule::value(13)});
+  field.set_halo(x_min, HaloRule::value(1));
+  field.set_halo(x_max, HaloRule::value(13));
+  fill_halo(field);
   expect_plane(field, field.stored_box(), line);
 }
 

@@ -50,6 +50,23 @@ TEST_P(CellPhysics, AWavyForceDrivesKolmogorovFlow) {
               HasSubstr("must be a Field<double>"));
 }
 
+struct PushTwice {
+  MILLRACE_FN void operator()(auto& f, auto cell) const {
+    cell.force += cell.force;
+    lbm::Regularized{}(f, cell);
+  }
+};
+
+TEST_P(CellPhysics, ACustomCollisionReplacesTheBuiltInOne) {
+  lbm::FlowSetup setup = lattice_setup(Grid({11, 3}, Periodic::all));
+  setup.acceleration = {1e-4};
+  setup.custom_collision = lbm::make_collision<lbm::D2Q9, double>(PushTwice{});
+  EXPECT_NEAR(RunningFlow(setup, 10).flow.statistics().mean_velocity[0], 2e-3, 1e-15);
+  setup.precision = lbm::Precision::fp32;
+  EXPECT_THAT(error_of([&] { return lbm::Flow(setup).time_step(); }),
+              HasSubstr("make_collision<D2Q9, float>"));
+}
+
 TEST_P(CellPhysics, AForceThatRisesLinearlyInTimeIsIntegratedExactly) {
   lbm::FlowSetup setup = lattice_setup(Grid({3, 3}, Periodic::all));
   setup.acceleration = {"1e-4 + 2e-6 * t"};

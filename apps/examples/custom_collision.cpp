@@ -1,0 +1,44 @@
+// A flow with a collision operator of our own, and a task that reads it as it runs: a shear wave
+// decays, and its rate gives the viscosity back. Writes shear_wave.vti.
+#include <cstdio>
+#include <millrace/millrace.hpp>
+
+using namespace millrace;
+
+// Relaxes the stress as usual, and keeps a share of the higher moments: with 0 it is the
+// regularised collision. T is a number on a GPU and several at once on the CPU, so the maths must
+// not branch on it. Populations are f - w, in lattice units.
+struct PartlyRegularized {
+  float kept;
+
+  template <class Lattice, class T, int D>
+  MILLRACE_FN void operator()(lbm::Populations<Lattice, T>& f,
+                              const lbm::CellPhysics<T, D>& cell) const {
+    lbm::Moments<T, D> moments = lbm::moments_of(f);
+    const auto higher = f - lbm::populations_of<Lattice>(moments);
+    lbm::Regularized{}(moments, cell);
+    f = lbm::populations_of<Lattice>(moments);
+    f += T(kept) * higher;
+  }
+};
+
+int main(int argc, char** argv) {
+  const Runtime runtime(argc, argv);
+  lbm::FlowSetup setup(Grid({64, 64}, Periodic::all, 2 * M_PI / 64));
+  setup.viscosity = 0.05;
+  setup.time_step = lbm::time_step_for_tau(setup, 0.6);
+  setup.initial_velocity = {"0.5 * sin(y)", 0};
+  setup.custom_collision = lbm::make_collision<lbm::D2Q9, float>(PartlyRegularized{-0.5F});
+
+  lbm::Flow flow(setup);
+  Schedule schedule(flow.time_step());
+  flow.add_to(schedule);
+  const double first_energy = flow.statistics().kinetic_energy;
+  schedule.add_task("measure", {.every_time = 2, .from_time = 2}, [&] {
+    // The energy falls as exp(-2 viscosity t).
+    const double decay = std::log(first_energy / flow.statistics().kinetic_energy);
+    std::printf("t = %.0f: viscosity %.5f\n", schedule.time(), decay / (2 * schedule.time()));
+  });
+  schedule.run(step_reaching(10, flow.time_step()));
+  write_vtk_image("shear_wave.vti", flow.grid(), lbm::output_fields(flow), schedule.time());
+}

@@ -1,0 +1,60 @@
+// The bundled cases, with nothing between their steps.
+#include <fmt/format.h>
+
+#include <millrace/lbm/footprint.hpp>
+
+#include "bench/benchmark.hpp"
+#include "run/simulation.hpp"
+
+namespace millrace::app {
+namespace {
+
+Measurement measure(const Case& spec) {
+  lbm::Flow flow = spec.locating_errors([&] { return lbm::Flow(spec.flow); });
+  Schedule schedule(flow.time_step());
+  flow.add_to(schedule);
+  // In pairs, since odd and even steps differ.
+  const double rate = steps_a_second(2, [&](Index steps) { schedule.run(steps); });
+  lbm::DivergenceCheck()(flow, schedule);
+
+  const lbm::FlowSetup& setup = flow.plan().setup();
+  const Grid& grid = setup.grid;
+  const auto cells = static_cast<double>(grid.box().size());
+  return {{grid.cells().entries, grid.cells().entries + grid.dimensions()},
+          fmt::format("{} {} {}", name_of(setup.lattice), name_of(setup.collision),
+                      name_of(setup.precision)),
+          rate * cells,
+          lbm::bytes_an_update(setup),
+          static_cast<double>(flow.plan().scene().fluid_cell_count()) / cells};
+}
+
+}  // namespace
+
+std::vector<Benchmark> flow_benchmarks(int edge, const std::vector<std::string>& overrides) {
+  const auto bundled = [&](const std::string& name, const std::string& source,
+                           std::vector<std::string> own) {
+    own.insert(own.end(), overrides.begin(), overrides.end());
+    return Benchmark{
+        name, [=](const auto& report) { report(measure(read_case(bundled_case(source), own))); }};
+  };
+  const std::string cube = fmt::format("domain.cells=[{0},{0},{0}]", edge);
+  const std::string square =
+      fmt::format("domain.cells=[{0},{0}]", round_up(std::llround(std::pow(edge, 1.5)), 32));
+  const auto periodic = [&](const std::string& name, const std::string& variation) {
+    // In motion, since a device may run faster on zeros.
+    return bundled(name, "cavity3d",
+                   {cube, "domain.periodic=['x','y','z']", variation,
+                    "initial.velocity=['0.5*sin(2*pi*y)', '0.5*sin(2*pi*z)', '0.5*sin(2*pi*x)']"});
+  };
+  return {periodic("periodic", "solver.lattice=D3Q19"),
+          bundled("cavity3d", "cavity3d", {cube}),
+          bundled("sphere", "sphere",
+                  {"domain.size=['5*D','5*D','5*D']", "domain.origin=['-2*D','-2.5*D','-2.5*D']",
+                   cube}),
+          periodic("trt", "solver.collision=trt"),
+          periodic("fp64", "solver.precision=fp64"),
+          periodic("d3q27", "solver.lattice=D3Q27"),
+          bundled("d2q9", "taylor_green", {square})};
+}
+
+}  // namespace millrace::app

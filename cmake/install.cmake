@@ -1,0 +1,14 @@
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Millrace)
+
+install(TARGETS millrace EXPORT MillraceTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY framework/millrace kernels/millrace TYPE INCLUDE FILES_MATCHING PATTERN *.hpp PATTERN *.cuh)
+install(EXPORT MillraceTargets NAMESPACE Millrace:: DESTINATION ${package_folder})
+
+configure_file(cmake/MillraceConfig.cmake.in MillraceConfig.cmake @ONLY)
+write_basic_package_version_file(MillraceConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/MillraceConfig.cmake ${PROJECT_BINARY_DIR}/MillraceConfigVersion.cmake
+              cmake/dependencies.cmake cmake/kernel_sources.cmake
+        DESTINATION ${package_folder})
+install(FILES LICENSE TYPE DOC)

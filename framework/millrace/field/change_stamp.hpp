@@ -1,0 +1,40 @@
+// Lets copies of a field, such as textures, notice that the field has changed.
+#pragma once
+
+#include <memory>
+#include <millrace/core/memory.hpp>
+#include <vector>
+
+namespace millrace::detail {
+
+/// Moving or destroying a stamp counts as a change, so swapping two fields changes both.
+class ChangeStamp {
+ public:
+  /// A word on the device.
+  using Watcher = std::shared_ptr<Array<unsigned>>;
+
+  ChangeStamp() = default;
+  ChangeStamp(ChangeStamp&& other) noexcept { *this = std::move(other); }
+  ChangeStamp& operator=(ChangeStamp&& other) noexcept;
+  ~ChangeStamp() { note_change(); }
+
+  /// Call after launching what changes the field, so that the launch itself may read a copy.
+  void note_change() noexcept;
+  /// The field's memory has been handed out, and from now on may change unseen.
+  void note_exposed() {
+    exposed_ = true;
+    note_change();
+  }
+  bool is_exposed() const { return exposed_; }
+
+  /// Whether nothing has changed since watch(watcher).
+  bool is_watched_by(const Watcher& watcher) const;
+  /// Sets the word to `value` now, and to zero at the next change.
+  void watch(const Watcher& watcher, unsigned value);
+
+ private:
+  bool exposed_ = false;
+  std::vector<std::weak_ptr<Array<unsigned>>> watchers_;
+};
+
+}  // namespace millrace::detail

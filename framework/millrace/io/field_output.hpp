@@ -1,0 +1,49 @@
+// Fields as VTK files.
+#pragma once
+
+#include <millrace/field/field.hpp>
+#include <millrace/io/vtk_image.hpp>
+
+namespace millrace {
+namespace detail {
+
+/// ParaView takes only three components for a vector, so two get a third of zero.
+template <class T>
+ImageArray array_for(const Field<T>& field) {
+  return {field.name(), field.components() == 2 ? 3 : field.components(),
+          sizeof(T) == 4 ? StoredAs::float32 : StoredAs::float64};
+}
+
+template <class T>
+std::vector<double> interleaved(const Field<T>& field, const Box& box) {
+  const int stride = array_for(field).components;
+  std::vector<double> values(box.size() * stride);
+  for (int component = 0; component < field.components(); ++component) {
+    const std::vector<T> part = field.download(box, component);
+    for (Index i = 0; i < box.size(); ++i) values[i * stride + component] = part[i];
+  }
+  return values;
+}
+
+}  // namespace detail
+
+/// An array for each field, under its name, for write_vtk_image or a VtkSeries. The fields must
+/// outlive it.
+template <class T, class... More>
+ImageSource image_of(const Field<T>& first, const Field<More>&... more) {
+  if (((more.grid() != first.grid()) || ...))
+    throw InputError("the fields of one file must be on the same grid.");
+  return {{detail::array_for(first), detail::array_for(more)...}, [&](const Box& box) {
+            return std::vector<std::vector<double>>{detail::interleaved(first, box),
+                                                    detail::interleaved(more, box)...};
+          }};
+}
+
+/// One .vti file that ParaView opens.
+template <class T, class... More>
+void write_vtk(const std::filesystem::path& file, const Field<T>& first,
+               const Field<More>&... more) {
+  write_vtk_image(file, first.grid(), image_of(first, more...));
+}
+
+}  // namespace millrace

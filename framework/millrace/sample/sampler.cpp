@@ -1,0 +1,176 @@
+#include <millrace/core/cuda.hpp>
+#include <millrace/core/launch.hpp>
+#include <millrace/sample/sampler.hpp>
+
+namespace millrace {
+namespace {
+
+using detail::FieldAccess;
+
+template <class T>
+struct CopyCell {
+  FieldRef<const T> from;
+  FieldRef<T> to;
+  MILLRACE_FN void operator()(const Cell& cell) const { to(cell) = from(cell); }
+};
+
+/// Turns samples into spline coefficients along one axis. The exact inverse filter is
+/// sqrt(3) pole^|k|; cutting it off at round-off leaves each cell independent of the others.
+template <class T>
+struct Prefilter {
+  FieldRef<const T> from;
+  FieldRef<T> to;
+  int axis;
+  int count;
+  Address address;
+  T border;
+
+  MILLRACE_FN T sample(Cell cell, int offset) const {
+    const int index = cell[axis] + offset;
+    if (address == Address::border && (index < 0 || index >= count)) return border;
+    // A clamped spline repeats its last coefficient, as the spline of mirrored samples does.
+    cell[axis] =
+        detail::addressed(index, count, address == Address::clamp ? Address::mirror : address);
+    return from(cell);
+  }
+
+  MILLRACE_FN void operator()(const Cell& cell) const {
+    // Differences from the centre, so that a constant comes through exactly.
+    const T centre = from(cell);
+    T sum = 0;
+    for (int k = detail::spline_reach<T>; k > 0; --k) {
+      sum =
+          T(detail::spline_pole) * (sum + (sample(cell, k) - centre) + (sample(cell, -k) - centre));
+    }
+    to(cell) = centre + T(detail::spline_pole + 2) * sum;
+  }
+};
+
+/// CUDA's limits, for every card since Pascal. The CPU keeps to them too, so that a program that
+/// runs on it also runs on a GPU.
+void require_texture_size(const Grid& grid, const std::string& name) {
+  const Cell most = grid.dimensions() == 3 ? Cell{16384, 16384, 16384} : Cell{131072, 65536, 1};
+  if (Box{{}, most}.contains(grid.cells() - Cell{1, 1, 1})) return;
+  throw InputError("the field \"" + name + "\", of " + grid.describe_cells() +
+                   " cells, is too big for a texture, which holds " +
+                   (grid.dimensions() == 3 ? "16384 an axis" : "131072 x 65536") +
+                   ". Make the sampler with {.texture = false}.");
+}
+
+}  // namespace
+
+template <class T, Interpolation Kind>
+struct Sampler<T, Kind>::State {
+  const Field<T>* field;
+  int component;
+  SamplerRef<T, Kind> ref{};
+  detail::cuda::TextureShape shape{};
+  detail::cuda::Texture texture;
+  detail::ChangeStamp::Watcher version;
+  /// The copy where there is no texture, and the two that the prefilter goes back and forth
+  /// between.
+  std::vector<Field<T>> copies;
+
+  ~State() {
+    if (texture.array != nullptr) detail::cuda::destroy_texture(texture);
+  }
+
+  void refresh() {
+    const Box& box = field->grid().box();
+    FieldRef<const T> newest = field->component(component);
+    if constexpr (Kind == Interpolation::cubic) {
+      for (int axis = 0; axis < ref.dimensions; ++axis) {
+        const FieldRef<T> next = FieldAccess::ref(copies[axis % 2]);
+        for_each("sampler.prefilter", field->device(), box,
+                 Prefilter<T>{newest, next, axis, ref.cells[axis], ref.address[axis], ref.border});
+        newest = next.read_only();
+      }
+    } else if (texture.array == nullptr) {
+      for_each("sampler.copy", field->device(), box,
+               CopyCell<T>{newest, FieldAccess::ref(copies[0])});
+      newest = std::as_const(copies[0]).ref();
+    }
+    ref.samples = newest;
+    if (texture.array == nullptr) return;
+    detail::cuda::fill_texture(field->device().cuda_index(), texture, shape, &newest(box.lower),
+                               newest.y_stride * sizeof(T), newest.z_stride / newest.y_stride);
+  }
+};
+
+template <class T, Interpolation Kind>
+Sampler<T, Kind>::Sampler(const Field<T>& field, const SamplerOptions& options)
+    : state_(new State{&field, options.component}) {
+  const Grid& grid = field.grid();
+  const Device device = field.device();
+  field.component(options.component);  // throws if there is no such one
+  if (grid.box() != grid.global_box())
+    throw InputError("a sampler needs the whole grid, not a part of it.");
+  if (options.hardware_filter &&
+      (Kind != Interpolation::linear || sizeof(T) != 4 || !options.texture)) {
+    throw InputError(
+        "hardware filtering needs a texture, linear interpolation and a field of float.");
+  }
+  if (options.texture) require_texture_size(grid, field.name());
+
+  SamplerRef<T, Kind>& ref = state_->ref;
+  state_->version = std::make_shared<Array<unsigned>>(device, 1);
+  ref.field_version = state_->version->data();
+  ref.filters_in_hardware = state_->shape.filters = options.hardware_filter;
+  ref.dimensions = grid.dimensions();
+  ref.cells = grid.cells();
+  ref.border = static_cast<T>(options.border);
+  ref.first_centre = grid.position({});
+  ref.inverse_spacing = 1 / grid.spacing();
+  ref.fault = detail::fault_word(device.is_cuda());
+  state_->shape.is_double = sizeof(T) == 8;
+  state_->shape.border = static_cast<float>(options.border);
+  for (int axis = 0; axis < 3; ++axis) {
+    const Address usual = grid.is_periodic(axis) ? Address::wrap : Address::clamp;
+    ref.address[axis] =
+        options.address && axis < grid.dimensions() ? (*options.address)[axis] : usual;
+    state_->shape.address_modes[axis] = static_cast<int>(ref.address[axis]);
+    state_->shape.extents[axis] = axis == 2 && grid.dimensions() < 3 ? 0 : grid.cells()[axis];
+  }
+  if (options.texture && device.is_cuda()) {
+    state_->texture = detail::cuda::make_texture(device.cuda_index(), state_->shape);
+    ref.texture = state_->texture.object;
+  }
+  const int copy_count =
+      Kind == Interpolation::cubic ? smaller(grid.dimensions(), 2) : (ref.texture == 0 ? 1 : 0);
+  for (int i = 0; i < copy_count; ++i)
+    state_->copies.emplace_back(grid, field.name(), FieldShape{.ghosts = 0}, device);
+}
+
+template <class T, Interpolation Kind>
+Sampler<T, Kind>::~Sampler() = default;
+
+template <class T, Interpolation Kind>
+Sampler<T, Kind>::Sampler(Sampler&&) noexcept = default;
+
+template <class T, Interpolation Kind>
+SamplerRef<T, Kind> Sampler<T, Kind>::ref() {
+  detail::ChangeStamp& stamp = FieldAccess::stamp(*state_->field);
+  SamplerRef<T, Kind>& current = state_->ref;
+  const bool has_changed = !stamp.is_watched_by(state_->version);
+  if (has_changed && (state_->field->grid().cells() != current.cells ||
+                      state_->field->device() != state_->version->device())) {
+    throw InputError(
+        "a sampler's field was replaced by one of another size or device. Make a new sampler.");
+  }
+  // Once a field's memory has been handed out, there is no telling whether it has changed.
+  if (has_changed || stamp.is_exposed()) state_->refresh();
+  if (has_changed) {
+    current.copied_version = current.copied_version % 0xFFFFFFFEU + 1;  // never 0
+    stamp.watch(state_->version, current.copied_version);
+  }
+  return current;
+}
+
+template class Sampler<float, Interpolation::nearest>;
+template class Sampler<float, Interpolation::linear>;
+template class Sampler<float, Interpolation::cubic>;
+template class Sampler<double, Interpolation::nearest>;
+template class Sampler<double, Interpolation::linear>;
+template class Sampler<double, Interpolation::cubic>;
+
+}  // namespace millrace

@@ -1,0 +1,42 @@
+// Interpolated reads of a field: through a texture on the GPU, and the same arithmetic on the CPU.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <millrace/field/field.hpp>
+#include <millrace/sample/sampler_ref.hpp>
+#include <optional>
+
+namespace millrace {
+
+struct SamplerOptions {
+  int component = 0;
+  /// For each axis. By default, wrap if it is periodic and otherwise clamp.
+  std::optional<std::array<Address, 3>> address;
+  double border = 0;
+  /// Lets the texture unit blend, in one fetch, with weights rounded to 1/256. Linear and float
+  /// only.
+  bool hardware_filter = false;
+  /// Off, a GPU uses plain loads, which have no limit on size.
+  bool texture = true;
+};
+
+/// Keeps a copy of one component of a float or double field, so a kernel may sample the field that
+/// it writes. The field must outlive the sampler.
+template <class T, Interpolation Kind = Interpolation::linear>
+class Sampler {
+ public:
+  explicit Sampler(const Field<T>& field, const SamplerOptions& options = {});
+  ~Sampler();
+  Sampler(Sampler&&) noexcept;
+
+  /// For a kernel to hold. It brings the copy up to date, and serves until the field next changes.
+  /// After that its reads give NaN, and the next wait for the device throws InputError.
+  SamplerRef<T, Kind> ref();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace millrace

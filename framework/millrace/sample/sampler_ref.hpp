@@ -1,0 +1,186 @@
+// What a kernel holds to read a field between its cells.
+#pragma once
+
+#include <cmath>
+#include <millrace/core/fault.hpp>
+#include <millrace/field/field_ref.hpp>
+#include <millrace/sample/addressing.hpp>
+
+namespace millrace {
+
+/// Get one from Sampler::ref(). A position that is not finite gives NaN, and reads nothing.
+template <class T, Interpolation Kind>
+struct SamplerRef {
+  /// At a point in space. Samples sit at the cells' centres.
+  MILLRACE_FN T operator()(const Vec3& position) const {
+    return at_index(inverse_spacing * (position - first_centre));
+  }
+
+  /// At fractional indices: sample k is at k.
+  MILLRACE_FN T at_index(const Vec3& index) const { return read_any_dimensions({}, index); }
+
+  /// At `offset` cells from a cell. With an entry for each axis this is the quickest form, and on a
+  /// long axis it keeps the digits that a float position would lose.
+  template <int N>
+  MILLRACE_FN T near(const Cell& cell, const Vec<T, N>& offset) const {
+    return dimensions == N ? read<N>(cell, convert<T, 3>(offset))
+                           : read_any_dimensions(cell, convert<double, 3>(offset));
+  }
+
+  // The rest is the Sampler's business.
+  FieldRef<const T> samples;   ///< read where there is no texture
+  unsigned long long texture;  ///< 0 if there is none
+  bool filters_in_hardware;
+  int dimensions;
+  Cell cells;
+  Address address[3];
+  T border;
+  Vec3 first_centre;
+  double inverse_spacing;
+  const unsigned* field_version;
+  unsigned copied_version;
+  detail::FaultRef fault;
+
+ private:
+  static constexpr int taps =
+      Kind == Interpolation::nearest ? 1 : (Kind == Interpolation::linear ? 2 : 4);
+
+  /// The samples along one axis. Those in a border have no weight, or for a spline a fading one.
+  struct Taps {
+    int index[taps];
+    T weight[taps];
+    T border_weight;
+  };
+
+  // Three copies of the blend at each call would make kernels very slow to compile.
+  MILLRACE_OUTLINED_FN T read_any_dimensions(Cell cell, Vec3 offset) const {
+    if (dimensions == 1) return read<1>(cell, offset);
+    return dimensions == 2 ? read<2>(cell, offset) : read<3>(cell, offset);
+  }
+
+  template <int D, class Real>
+  MILLRACE_FN T read(const Cell& cell, const Vec<Real, 3>& offset) const {
+    if (*field_version != copied_version) {
+      fault.raise(detail::Fault::stale_sampler);
+      return NAN;
+    }
+    Cell below{};
+    Vec<T, 3> fraction{};
+    MILLRACE_UNROLL
+    for (int axis = 0; axis < D; ++axis) {
+      if (offset[axis] - offset[axis] != 0) return NAN;
+      constexpr Real farthest = 1 << 29;  // keeps the index from overflowing
+      const Real bounded = smaller(larger(offset[axis], -farthest), farthest);
+      const Real whole = std::floor(bounded);
+      below[axis] = cell[axis] + static_cast<int>(whole);
+      fraction[axis] = static_cast<T>(bounded - whole);
+    }
+#if defined(__CUDA_ARCH__)
+    if constexpr (Kind == Interpolation::linear && sizeof(T) == 4) {
+      if (filters_in_hardware) return filtered(below, fraction);
+    }
+#endif
+    return blend<D>(below, fraction);
+  }
+
+  MILLRACE_FN Taps taps_along(int axis, int below, T t) const {
+    const int count = cells[axis];
+    if (Kind == Interpolation::cubic && address[axis] == Address::clamp &&
+        (below < 0 || below >= count - 1)) {
+      below = below < 0 ? 0 : count - 1;
+      t = 0;
+    }
+    Taps result;
+    result.border_weight = 0;
+    int first = below;
+    if constexpr (Kind == Interpolation::nearest) {
+      first += t >= T(0.5) ? 1 : 0;
+      result.weight[0] = 1;
+    } else if constexpr (Kind == Interpolation::linear) {
+      if (filters_in_hardware)
+        t = std::floor(t * 256 + T(0.5)) / 256;  // as a texture unit rounds it
+      result.weight[0] = 1 - t;
+      result.weight[1] = t;
+    } else {
+      const T s = 1 - t;
+      first -= 1;
+      result.weight[0] = s * s * s * T(1.0 / 6);
+      result.weight[1] = T(2.0 / 3) - t * t * (1 - t / 2);
+      result.weight[2] = T(2.0 / 3) - s * s * (1 - s / 2);
+      result.weight[3] = t * t * t * T(1.0 / 6);
+    }
+    MILLRACE_UNROLL
+    for (int tap = 0; tap < taps; ++tap) result.index[tap] = first + tap;
+    if (first >= 0 && first + taps <= count) return result;
+
+    MILLRACE_UNROLL
+    for (int tap = 0; tap < taps; ++tap) {
+      result.index[tap] = detail::addressed(first + tap, count, address[axis]);
+      const int beyond = larger(first + tap - result.index[tap], result.index[tap] - first - tap);
+      if (address[axis] != Address::border || beyond == 0) continue;
+      T kept = Kind == Interpolation::cubic && beyond <= detail::spline_reach<T>
+                   ? result.weight[tap]
+                   : 0;
+      for (int cell = 0; cell < beyond && kept != 0; ++cell) kept *= T(detail::spline_pole);
+      result.border_weight += result.weight[tap] - kept;
+      result.weight[tap] = kept;
+    }
+    return result;
+  }
+
+  /// Sums over the taps of `Axis` and all faster axes.
+  template <int D, int Axis>
+  MILLRACE_FN T sum_taps(const Taps* all, Cell& cell) const {
+    T sum = all[Axis].border_weight == 0 ? 0 : all[Axis].border_weight * border;  // it may be NaN
+    MILLRACE_UNROLL
+    for (int tap = 0; tap < taps; ++tap) {
+      cell[Axis] = all[Axis].index[tap];
+      if constexpr (Axis == 0) {
+        sum += all[Axis].weight[tap] * fetch<D>(cell);
+      } else {
+        sum += all[Axis].weight[tap] * sum_taps<D, Axis - 1>(all, cell);
+      }
+    }
+    return sum;
+  }
+
+  template <int D>
+  MILLRACE_FN T blend(const Cell& below, const Vec<T, 3>& fraction) const {
+    Taps all[D];
+    MILLRACE_UNROLL
+    for (int axis = 0; axis < D; ++axis) all[axis] = taps_along(axis, below[axis], fraction[axis]);
+    Cell cell{};
+    return sum_taps<D, D - 1>(all, cell);
+  }
+
+  template <int D>
+  MILLRACE_FN T fetch(const Cell& cell) const {
+#if defined(__CUDA_ARCH__)
+    if (texture != 0) {
+      using Texel = std::conditional_t<sizeof(T) == 4, float, int2>;
+      const Vec<float, 3> at = convert<float, 3>(cell) + Vec<float, 3>{0.5F, 0.5F, 0.5F};
+      const Texel texel =
+          D == 3 ? tex3D<Texel>(texture, at[0], at[1], at[2]) : tex2D<Texel>(texture, at[0], at[1]);
+      if constexpr (sizeof(T) == 4) {
+        return texel;
+      } else {
+        return __hiloint2double(texel.y, texel.x);
+      }
+    }
+#endif
+    return samples(cell);
+  }
+
+#if defined(__CUDA_ARCH__)
+  /// Wrap and mirror work in hardware only with coordinates from 0 to 1.
+  __device__ __forceinline__ float filtered(const Cell& below, const Vec<T, 3>& fraction) const {
+    const auto at = [&](int axis) {
+      return __fdividef(below[axis] + (fraction[axis] + 0.5F), cells[axis]);
+    };
+    return dimensions == 3 ? tex3D<float>(texture, at(0), at(1), at(2))
+                           : tex2D<float>(texture, at(0), at(1));
+  }
+#endif
+};
+
+}  // namespace millrace

@@ -1,0 +1,102 @@
+// Where a Stencil's values come from. A source maps (offset, component) to a value. Freestanding.
+#pragma once
+
+#include <millrace/field/field_ref.hpp>
+#include <millrace/field/halo_rule.hpp>
+
+namespace millrace::detail {
+
+/// Evenly spaced memory: a field, or a block of it.
+template <class T>
+struct StridedSource {
+  const T* centre;
+  Index y_stride;
+  Index z_stride;
+  Index component_stride;
+
+  static MILLRACE_FN StridedSource at(const FieldRef<const T>& field, const Cell& cell) {
+    return {&field(cell), field.y_stride, field.z_stride, field.component_stride};
+  }
+  MILLRACE_FN T operator()(const Cell& offset, int component) const {
+    return centre[offset[0] + offset[1] * y_stride + offset[2] * z_stride +
+                  component * component_stride];
+  }
+};
+
+/// A field in device memory that nothing writes during the kernel. Saying so lets a GPU thread
+/// share loads between its cells, and start them before it stores.
+template <class T>
+struct UnchangingSource : StridedSource<T> {
+#if defined(__CUDA_ARCH__)
+  MILLRACE_FN T operator()(const Cell& offset, int component) const {
+    return __ldg(this->centre + offset[0] + offset[1] * this->y_stride +
+                 offset[2] * this->z_stride + component * this->component_stride);
+  }
+#endif
+};
+
+/// A field's halo rules, in the form that kernels apply.
+template <class T>
+struct Halo {
+  Cell cells;    ///< of the whole domain
+  Cell periods;  ///< along the axes that wrap, their cells; 0 along the others
+  unsigned
+      mirrored_faces;  ///< the faces that have a rule; past the others are stored ghosts, or a wrap
+  HaloRule::Coefficients<T> rules[face_count];
+};
+
+inline constexpr unsigned all_axes = 7;
+
+/// Lets another source be read past the domain's faces, along the axes whose bits are in `Axes`.
+/// It has no branches, so along a row the work for y and z is done once, and the loop vectorises.
+/// `Wraps` is off for a tile, which already holds the cells from the other side.
+template <class T, int Radius, unsigned Axes, bool Wraps, class Source>
+struct PastFaces {
+  Source source;
+  const Halo<T>* halo;
+  Cell cell;
+
+  MILLRACE_FN T operator()(const Cell& offset, int component) const {
+    Cell inside = offset;
+    T signs[3]{};
+    T shifts[3]{};
+    MILLRACE_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!resolves(axis, offset)) continue;
+      const bool upwards = offset[axis] > 0;
+      const int face = face_of(axis, upwards);
+      const int count = halo->cells[axis];
+      const int wanted = cell[axis] + offset[axis];
+      const bool mirrors =
+          (upwards ? wanted >= count : wanted < 0) & ((halo->mirrored_faces & face_bit(face)) != 0);
+      int found = mirrors ? (upwards ? 2 * count : 0) - 1 - wanted : wanted;
+      const HaloRule::Coefficients<T> rule = halo->rules[face];
+      const T applies = static_cast<T>(static_cast<int>(mirrors));
+      signs[axis] = 1 + applies * (rule.sign - 1);
+      shifts[axis] =
+          applies *
+          (rule.offset + rule.slope * static_cast<T>(upwards ? wanted - found : found - wanted));
+      // More than once only where an axis is shorter than the radius.
+      const int period = halo->periods[axis];
+      MILLRACE_UNROLL
+      for (int turn = 0; turn < (Wraps ? Radius : 0); ++turn) {
+        if (turn < larger(offset[axis], -offset[axis]))
+          found += upwards ? (found >= count ? -period : 0) : (found < 0 ? period : 0);
+      }
+      inside[axis] = found - cell[axis];
+    }
+    T value = source(inside, component);
+    MILLRACE_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      if (resolves(axis, offset)) value = signs[axis] * value + shifts[axis];
+    }
+    return value;
+  }
+
+ private:
+  static MILLRACE_FN bool resolves(int axis, const Cell& offset) {
+    return (Axes >> axis & 1U) != 0 && offset[axis] != 0;
+  }
+};
+
+}  // namespace millrace::detail

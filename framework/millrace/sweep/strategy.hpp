@@ -1,0 +1,84 @@
+// The ways to run a kernel, and the choice between them. Results agree to round-off.
+#pragma once
+
+#include <millrace/sweep/direct.hpp>
+#include <millrace/sweep/tiled_cpu.hpp>
+
+#if defined(__CUDACC__)
+#include <millrace/sweep/tiled_gpu.cuh>
+#endif
+
+namespace millrace {
+
+/// Each cell reads straight from the fields.
+struct Direct {};
+/// From a tile in shared memory, or in a CPU's cache. iterate fuses `Steps` steps in it.
+template <int Steps = 1>
+struct Tiled {
+  static_assert(Steps >= 1, "a tile makes at least one step");
+  static constexpr int steps = Steps;
+};
+/// Whichever was measured to be fastest for the kernel's radius and fields, and fits.
+struct Automatic {};
+
+namespace detail {
+
+/// The steps that Automatic fuses. More cost more rim, registers and shared memory than they save.
+template <class T, int D, int Radius, int Fields>
+constexpr int automatic_steps() {
+  if (Radius != 1 || D == 1) return 1;
+  const int words = Fields * static_cast<int>(sizeof(T)) / 4;
+  if (D == 2) return words <= 4 ? 4 : 1;
+  return words == 1 ? 3 : (words == 2 ? 2 : 1);
+}
+
+inline namespace MILLRACE_LAUNCH_ABI {
+
+/// Why the tiled engine cannot run the job; empty if it can.
+template <int Steps, class Job>
+std::string tile_problem([[maybe_unused]] Device device, [[maybe_unused]] const Job& job) {
+#if defined(__CUDACC__)
+  if (device.is_cuda()) return gpu_tile_problem<Steps>(device, TilePlan<Job>(job));
+#endif
+  return "";
+}
+
+template <int Steps, class Job>
+typename Job::Total run_tiled(const char* name, Device device, const Job& job) {
+  static_assert(Steps == 1 || Job::iterates, "only iterate can fuse steps");
+  static_assert(Job::reads > 0,
+                "a tile holds the fields that a kernel reads, and this one reads none");
+  if (const std::string problem = tile_problem<Steps>(device, job); !problem.empty()) {
+    throw InputError(problem + ". Fuse fewer steps, or use the Direct or Automatic strategy.");
+  }
+  if (!device.is_cuda()) return run_tiled_on_cpu<Steps>(TilePlan<Job>(job));
+#if defined(__CUDACC__)
+  return run_tiled_on_gpu<Steps>(name, device, TilePlan<Job>(job));
+#else
+  refuse_gpu_launch(name);
+#endif
+}
+
+/// One step.
+template <class Strategy, class Job>
+typename Job::Total run_once(const char* name, Device device, const Job& job) {
+  if (job.box.size() == 0) return job.combine.identity();
+  if constexpr (std::is_same_v<Strategy, Direct> || std::is_same_v<Strategy, Automatic>) {
+#if defined(__CUDACC__)
+    if constexpr (std::is_same_v<Strategy, Automatic> && Job::dimensions == 3 && Job::radius > 0 &&
+                  Job::reads == 1) {
+      const bool prefers_tile = device.is_cuda() && job.inputs[0].components == 1 &&
+                                (Job::radius > 2 || direct_kernel_spills<Job>());
+      if (prefers_tile && tile_problem<1>(device, job).empty())
+        return run_tiled_on_gpu<1>(name, device, TilePlan<Job>(job));
+    }
+#endif
+    return run_direct(name, device, job);
+  } else {
+    return run_tiled<1>(name, device, job);
+  }
+}
+
+}  // namespace MILLRACE_LAUNCH_ABI
+}  // namespace detail
+}  // namespace millrace

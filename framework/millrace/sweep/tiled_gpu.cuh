@@ -1,0 +1,268 @@
+// The tiled engine on the GPU. The rings are in shared memory. A thread takes a few neighbouring
+// rows, and also keeps its own columns in registers, which serve most reads of a star stencil.
+//
+// Within a turn the stages run last to first, each on planes that the turn before completed. So
+// they do not wait for each other, and a turn needs one barrier whatever the stencil's shape.
+#pragma once
+
+#include <millrace/algorithm/reduce.hpp>
+#include <millrace/sweep/gpu_tile_halo.cuh>
+
+namespace millrace::detail {
+
+/// A thread's own columns from registers, and everything else from the ring.
+template <class T, int D, int Window, int Rows, class Ring>
+struct ColumnSource {
+  const T (*column)[Rows];
+  int row;
+  Ring ring;
+
+  MILLRACE_FN T operator()(const Cell& grid_offset, int component) const {
+    const Cell offset = TileAxes<D>::from_grid(grid_offset);
+    const bool is_own =
+        component == 0 && offset[0] == 0 && row + offset[1] >= 0 && row + offset[1] < Rows;
+    return is_own ? column[Window / 2 + offset[2]][row + offset[1]] : ring(grid_offset, component);
+  }
+};
+
+template <class Job, int Steps>
+class GpuTileThread {
+  using T = typename Job::T;
+  using Shape = GpuTileShape<Job, Steps>;
+  using Axes = TileAxes<Job::dimensions>;
+  using Ring = RingSource<T, Job::dimensions, Shape::planes>;
+  static constexpr int rows = Shape::rows;
+  static constexpr int window = Shape::window;
+  static constexpr int marching = Shape::D == 3 ? 2 : 1;  ///< among the grid's axes
+  using Plane = T[Job::reads][rows];
+
+ public:
+  __device__ __forceinline__ GpuTileThread(const TilePlan<Job>& plan, const Box& owned, T* shared)
+      : plan_(plan),
+        job_(plan.job),
+        owned_(owned),
+        halo_(plan, owned.lower - Steps * Axes::radii(Job::radius), shared + Shape::lead),
+        x_(owned.lower[0] - Steps * Job::radius + static_cast<int>(threadIdx.x)),
+        y_(owned.lower[1] - Steps * Shape::radius_y + static_cast<int>(threadIdx.y) * rows),
+        own_(shared + Shape::lead + threadIdx.y * rows * Shape::width + threadIdx.x),
+        total_(job_.combine.identity()) {
+    MILLRACE_UNROLL
+    for (int row = 0; row < rows; ++row) {
+      if (owned.contains({x_, y_ + row, owned.lower[2]})) owned_rows_ |= 1U << row;
+      MILLRACE_UNROLL
+      for (int i = 0; i < Job::reads; ++i) {
+        from_[i][row] = in_plane(job_.inputs[i], plan.axes[0].loaded_cell(x_),
+                                 plan.axes[1].loaded_cell(y_ + row));
+      }
+    }
+  }
+
+  /// `Restricted` says that the job has a sub-box or a mask. Without, a turn has no branches.
+  template <bool Restricted>
+  __device__ __forceinline__ typename Job::Total run() {
+    const int first = owned_.lower[2] - Steps * Shape::radius_z;
+    const bool has_ghosts_in_planes = halo_.has_ghosts_in_planes();
+    const TileAxis& along_z = plan_.axes[2];
+    int written = 0;  // the plane of each ring that this turn writes
+    int next_loaded = along_z.cell(first);
+    // With the turns of a whole window in the loop, the columns move by renaming registers.
+    constexpr int unroll = Restricted || window > 3 ? 1 : window;
+#pragma unroll unroll
+    for (int front = first; front < owned_.upper[2] + Steps * Shape::lag; ++front) {
+      Plane loaded;
+      load(along_z.clamped(next_loaded), written, loaded);
+      next_loaded = next_loaded + 1 == along_z.period && along_z.period != 0 ? 0 : next_loaded + 1;
+      const int centre =
+          written >= Shape::lag ? written - Shape::lag : written - Shape::lag + Shape::planes;
+      run_stages<Steps - 1, Restricted>(front, centre, written);
+      shift_in(0, written, loaded);
+      __syncthreads();
+      const bool has_ghost_planes =
+          halo_.has_ghosts(2, front - (Steps - 1) * Shape::lag - Job::radius, front);
+      if (has_ghosts_in_planes || has_ghost_planes)
+        apply_halo_rules(front, written, has_ghost_planes);
+      written = written + 1 == Shape::planes ? 0 : written + 1;
+    }
+    return total_;
+  }
+
+ private:
+  template <class Value>
+  static __device__ __forceinline__ unsigned in_plane(const FieldRef<Value>& field, int x, int y) {
+    return (x - field.box.lower[0]) +
+           (Shape::D == 3 ? (y - field.box.lower[1]) * static_cast<unsigned>(field.y_stride) : 0);
+  }
+  template <class Value>
+  static __device__ __forceinline__ Value* plane_of(const FieldRef<Value>& field, int z) {
+    return field.first + (z - field.box.lower[marching]) * field.stride(marching);
+  }
+  __device__ __forceinline__ T* slot(int stage, int input, int row, int plane) const {
+    return own_ + ((stage * plan_.all_components() + plan_.components_before(input)) *
+                       Shape::component_stride +
+                   plane * Shape::plane_stride + row * Shape::width);
+  }
+
+  template <class Visitor>
+  static __device__ __forceinline__ void for_inputs_and_rows(const Visitor& visit) {
+    MILLRACE_UNROLL
+    for (int i = 0; i < Job::reads; ++i) {
+      MILLRACE_UNROLL
+      for (int row = 0; row < rows; ++row) visit(i, row);
+    }
+  }
+
+  /// Component 0 goes to registers, and is not needed until the stages have run.
+  __device__ __forceinline__ void load(int z, int written, Plane& loaded) const {
+    for_inputs_and_rows(
+        [&](int i, int row) { loaded[i][row] = plane_of(job_.inputs[i], z)[from_[i][row]]; });
+    for (int component = 1; component < plan_.all_components() - Job::reads + 1; ++component) {
+      for_inputs_and_rows([&](int i, int row) {
+        if (component >= plan_.components(i)) return;
+        slot(0, i, row, written)[component * Shape::component_stride] = plane_of(
+            job_.inputs[i], z)[from_[i][row] + component * job_.inputs[i].component_stride];
+      });
+    }
+  }
+
+  __device__ __forceinline__ void shift_in(int stage, int written, const Plane& newest) {
+    for_inputs_and_rows([&](int i, int row) {
+      *slot(stage, i, row, written) = newest[i][row];
+      MILLRACE_UNROLL
+      for (int plane = 1; plane < window; ++plane)
+        columns_[stage][i][plane - 1][row] = columns_[stage][i][plane][row];
+      columns_[stage][i][window - 1][row] = newest[i][row];
+    });
+  }
+
+  __device__ __forceinline__ void apply_halo_rules(int front, int written, bool has_ghost_planes) {
+    halo_.fill_in_planes(written);
+    __syncthreads();
+    if (has_ghost_planes) {
+      halo_.fill_planes(front, written);
+      __syncthreads();
+    }
+    // The columns of a thread that is wholly a ghost along x go stale, but nothing reads them.
+    if (!has_ghost_planes && !halo_.has_ghosts(1, y_, y_ + rows - 1)) return;
+    MILLRACE_UNROLL
+    for (int age = 0; age < window; ++age) {
+      const int plane = written >= age ? written - age : written - age + Shape::planes;
+      MILLRACE_UNROLL
+      for (int stage = 0; stage < Steps; ++stage) {
+        for_inputs_and_rows([&](int i, int row) {
+          columns_[stage][i][window - 1 - age][row] = *slot(stage, i, row, plane);
+        });
+      }
+    }
+  }
+
+  /// While the pipeline fills, and on the rim, a stage runs on values that do not matter.
+  template <int Stage, bool Restricted>
+  __device__ __forceinline__ void run_stages(int front, int centre, int written) {
+    constexpr bool is_last = Stage == Steps - 1;
+    const int z = front - (Stage + 1) * Shape::lag;
+    const unsigned stored_rows = z >= owned_.lower[2] ? owned_rows_ : 0;
+    Plane results;
+    MILLRACE_UNROLL
+    for (int row = 0; row < rows; ++row) {
+      const bool stores = (stored_rows >> row & 1U) != 0;
+      // Only a sweep's kernel can read its output, which must then be there.
+      if (is_last && !Job::iterates && !stores) continue;
+      Pending<T> pending[Job::write_slots];
+      T* targets[Job::write_slots];
+      MILLRACE_UNROLL
+      for (int i = 0; i < Job::writes; ++i) {
+        const FieldRef<T>& field = job_.outputs[i];
+        targets[i] = plane_of(field, z) +
+                     (in_plane(field, x_, y_) + row * static_cast<unsigned>(field.y_stride));
+        pending[i] = {targets[i], field.component_stride, stores ? targets[i] : nullptr,
+                      field.component_stride};
+        if constexpr (Job::iterates)
+          pending[i].read_old_from(slot(Stage, i, row, centre), Shape::component_stride);
+        if constexpr (!is_last)
+          pending[i].write_to(slot(Stage + 1, i, row, written), Shape::component_stride);
+      }
+      const Cell cell = plan_.nearest_cell({x_, y_ + row, z});
+      const auto source_of = [&](int i) {
+        return ColumnSource<T, Shape::D, window, rows, Ring>{
+            columns_[Stage][i],
+            row,
+            {slot(Stage, i, row, 0), centre, Shape::width, Shape::plane_stride}};
+      };
+      total_ = job_.combine(
+          total_, job_.apply(cell, !Restricted || job_.is_active(cell), source_of, pending));
+      MILLRACE_UNROLL
+      for (int i = 0; i < Job::writes; ++i) {
+        if constexpr (!is_last) results[i][row] = pending[i].first;
+        if (is_last && stores && pending[i].has_first) *targets[i] = pending[i].first;
+      }
+    }
+    if constexpr (!is_last) shift_in(Stage + 1, written, results);
+    if constexpr (Stage > 0) run_stages<Stage - 1, Restricted>(front, centre, written);
+  }
+
+  const TilePlan<Job>& plan_;
+  const Job& job_;
+  Box owned_;
+  GpuTileHalo<Job, Steps> halo_;
+  int x_;
+  int y_;
+  T* own_;  ///< the thread's first row in the first plane of the first ring
+  unsigned owned_rows_ = 0;
+  unsigned from_[Job::reads][rows];  ///< where each row is loaded from, within a plane
+  T columns_[Steps][Job::reads][window][rows]{};
+  typename Job::Total total_;
+};
+
+template <class Job, int Steps>
+__global__ void __launch_bounds__(GpuTileShape<Job, Steps>::threads,
+                                  GpuTileShape<Job, Steps>::blocks_a_processor)
+    tiled_kernel(const __grid_constant__ TilePlan<Job> plan, const Cell size, const Box tiles,
+                 typename Job::Total* totals) {
+  using Shape = GpuTileShape<Job, Steps>;
+  auto* const shared = reinterpret_cast<typename Job::T*>(dynamic_shared_memory());
+  // So that the rim never feeds a kernel with whatever an earlier one left here.
+  for (int i = threadIdx.y * Shape::width + threadIdx.x;
+       i < Shape::shared_values(plan.all_components()); i += Shape::threads)
+    shared[i] = 0;
+  __syncthreads();
+  GpuTileThread<Job, Steps> thread(plan, block_of(plan.box, size, block_at(tiles, blockIdx.x)),
+                                   shared);
+  [[maybe_unused]] const auto total =
+      plan.job.is_unrestricted() ? thread.template run<false>() : thread.template run<true>();
+  if constexpr (Job::reduces) store_block_total<Shape::threads>(plan.job.combine, total, totals);
+}
+
+/// Why the tile does not fit the device; empty if it does.
+template <int Steps, class Job>
+std::string gpu_tile_problem(Device device, const TilePlan<Job>& plan) {
+  using Shape = GpuTileShape<Job, Steps>;
+  for (const FieldRef<const typename Job::T>& field : plan.job.inputs) {
+    if (Shape::D == 3 && field.z_stride >= 1LL << 32)
+      return "a plane of 2^32 cells is too big for the tiled strategy";
+  }
+  if (Shape::owned_width < 1 || Shape::owned_height < 1)
+    return "the tile is too big for shared memory: its rim alone fills it";
+  return shared_memory_problem(
+      device, sizeof(typename Job::T) * Shape::shared_values(plan.all_components()) +
+                  (Job::reduces ? Shape::threads * sizeof(typename Job::Total) : 0));
+}
+
+template <int Steps, class Job>
+typename Job::Total run_tiled_on_gpu(const char* name, Device device, const TilePlan<Job>& plan) {
+  using Shape = GpuTileShape<Job, Steps>;
+  // Long marches spread the cost of filling the pipeline, but there must be enough tiles to go
+  // round.
+  Cell size{Shape::owned_width, Shape::owned_height, Steps > 2 ? 128 : 64};
+  while (size[2] > 8 * Steps && blocks_covering(plan.box, size).size() < 512) size[2] /= 2;
+  const Box tiles = blocks_covering(plan.box, size);
+  const std::size_t bytes = sizeof(typename Job::T) * Shape::shared_values(plan.all_components());
+  return launch_and_combine<Job::reduces>(
+      name, device, tiles.size(), plan.job.combine, [&](typename Job::Total* totals) {
+        cudaFuncSetAttribute(tiled_kernel<Job, Steps>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             bytes);
+        tiled_kernel<Job, Steps><<<tiles.size(), dim3(Shape::width, Shape::height / Shape::rows),
+                                   bytes, cudaStreamPerThread>>>(plan, size, tiles, totals);
+      });
+}
+
+}  // namespace millrace::detail
