@@ -35,7 +35,7 @@ int main(int argc, char** argv) {
   Field<float> potential(grid, "potential");
   velocity.set_halo(HaloRule::value(0));
 
-  transport::Advection<float, Interpolation::cubic> carry_smoke(smoke, velocity);
+  transport::Advection<float> carry_smoke(smoke, velocity);
   transport::Advection<float> carry_velocity(velocity, velocity);
   fd::PoissonSolver<float> poisson(grid);
   VtkSeries series("smoke.pvd");

@@ -122,10 +122,8 @@ TEST_F(TableFile, InterpolatesAndHoldsItsEnds) {
 
 TEST_F(TableFile, ReadsTheWaysThatPeopleSaveOne) {
   for (const char* const text :
-       {"\xEF\xBB\xBF"
-        "0,1\r\n2,3",
-        "A title\n\nt;q\n0;1\n;\n2;3\n", "# note\n0\t1\n2\t3\n", "  0   1\n  2  +3\n",
-        "\"t\",\"q\"\r\"0\",\"1\"\r\"2\",\"3\"\r", "0, 1,\n2, 3,\n"}) {
+       {"\uFEFF0,1\r\n2,3", "A title\n\nt;q\n0;1\n;\n2;3\n", "# note\n0\t1\n2\t3\n",
+        "  0   1\n  2  +3\n", "\"t\",\"q\"\r\"0\",\"1\"\r\"2\",\"3\"\r", "0, 1,\n2, 3,\n"}) {
     EXPECT_EQ(table_of(text)({}, 1), 21) << text;
   }
 }
