@@ -55,7 +55,12 @@ struct TileAxis {
   int stored_upper;
 
   MILLRACE_FN int cell(int index) const {
-    return period == 0 || (index >= 0 && index < period) ? index : wrapped(index, period);
+    if (period == 0 || (index >= 0 && index < period)) return index;
+#if !defined(__CUDA_ARCH__)
+    // A CPU comes here for each row's rim, and divides slowly.
+    if (index >= -period && index < 2 * period) return index < 0 ? index + period : index - period;
+#endif
+    return wrapped(index, period);
   }
   /// Where there is nothing to load, any cell will do: a halo rule takes over.
   MILLRACE_FN int clamped(int index) const {

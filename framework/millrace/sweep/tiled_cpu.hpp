@@ -32,20 +32,17 @@ class CpuTile {
 
   Total run() const {
     Total total = plan_.job.combine.identity();
-    // A row at a time through all stages, each a radius behind the one before, so that waiting for
-    // memory overlaps with arithmetic, and a new row is used while it is in the first-level cache.
+    // A plane at a time through all stages, each a radius behind the one before. A row at a time
+    // was slower: the stages push each other's rows out of the first-level cache.
     for (int front = loaded_.lower[2]; front < loaded_.upper[2]; ++front) {
-      for (int row = loaded_.lower[1]; row < loaded_.upper[1]; ++row) {
-        load_row(row, front);
-        for (int stage = 0; stage < Steps; ++stage) {
-          const Box wanted = owned_.grown((Steps - 1 - stage) * radii);
-          const Cell start{wanted.lower[0], row - (stage + 1) * radii[1],
-                           front - (stage + 1) * radii[2]};
-          if (!wanted.contains(start) || !plan_.axes[1].is_inside(start[1]) ||
-              !plan_.axes[2].is_inside(start[2]))
-            continue;
-          total = plan_.job.combine(total, update_row(stage, start, wanted.upper[0]));
-        }
+      for (int y = loaded_.lower[1]; y < loaded_.upper[1]; ++y) load_row(y, front);
+      for (int stage = 0; stage < Steps; ++stage) {
+        Cell rim = (Steps - 1 - stage) * radii;
+        if (has_whole_loops()) rim[0] = 0;
+        const Box wanted = owned_.grown(rim);
+        const int z = front - (stage + 1) * radii[2];
+        if (z >= wanted.lower[2] && plan_.axes[2].is_inside(z))
+          total = plan_.job.combine(total, update_plane(stage, wanted, z));
       }
     }
     return total;
@@ -61,6 +58,40 @@ class CpuTile {
   MILLRACE_FN T* place(int stage, int input, const Cell& index) const {
     return rings_ + ring_offset(stage, input) + (index[1] - loaded_.lower[1]) * row_stride_ +
            (index[0] - loaded_.lower[0]);
+  }
+
+  /// Whether its rows run all round a periodic axis, so that their rims can be copied.
+  MILLRACE_FN bool has_whole_loops() const {
+    return owned_.extent(0) == plan_.axes[0].period && owned_.extent(0) >= Job::radius;
+  }
+
+  MILLRACE_FN void close_loops(int stage, const Cell& start) const {
+    const int length = owned_.extent(0);
+    for (int component = 0; component < plan_.all_components(); ++component) {
+      T* const row =
+          place(stage, 0, start) + (component * planes + plane_of(start[2])) * plane_stride_;
+      for (int i = 0; i < Job::radius; ++i) {
+        row[-1 - i] = row[length - 1 - i];
+        row[length + i] = row[i];
+      }
+    }
+  }
+
+  /// Asks for the row that the next front will load, and the one that it will store, so that memory
+  /// works while the stages do. Each stage asks for a part: a whole row would fill the queue.
+  MILLRACE_FN void prefetch_rows(int stage, int y, int front) const {
+    constexpr int line = 64 / sizeof(T);
+    const int part = static_cast<int>(round_up(ceil_div(owned_.extent(0), Steps), line));
+    const int end = smaller((stage + 1) * part, owned_.extent(0));
+    const auto prefetch = [&](const T* row) {
+      for (int x = stage * part; x < end; x += line) __builtin_prefetch(row + x, 0, 2);
+    };
+    const Cell loaded{owned_.lower[0], plan_.axes[1].loaded_cell(y),
+                      plan_.axes[2].loaded_cell(front + 1)};
+    for (int i = 0; i < Job::reads; ++i) prefetch(&plan_.job.inputs[i](Axes::to_grid(loaded)));
+    const Cell stored{owned_.lower[0], y, front + 1 - Steps * radii[2]};
+    if (!owned_.contains(stored)) return;
+    for (int i = 0; i < Job::writes; ++i) prefetch(&plan_.job.outputs[i](Axes::to_grid(stored)));
   }
 
   void load_row(int y, int z) const {
@@ -82,9 +113,6 @@ class CpuTile {
               place(0, input, {x, y, z}) + (component * planes + plane_of(z)) * plane_stride_);
           x += count;
         }
-        const T* const next = in_field(input, component, owned_.lower[0], y + 1);
-        for (int x = 0; x < owned_.extent(0); x += 64 / sizeof(T))
-          __builtin_prefetch(next + x, 0, 2);
       }
     }
   }
@@ -117,43 +145,73 @@ class CpuTile {
     return total;
   }
 
+  /// Cells that need no care along x. On its own, the loop gets all the registers. `__restrict`
+  /// says that no store changes the
+  template <unsigned Faces, bool IsLast>
+  __attribute__((flatten, noinline)) Total update_run(int stage, const Cell start, int end,
+                                                      const Cell first) const __restrict {
+    const int plane = plane_of(start[2]);
+    Total total = plan_.job.combine.identity();
+    along_row(plan_.job, 0, end - start[0], total, [&](int i) {
+      return update<Faces, IsLast>(stage, start + Cell{i, 0, 0}, plane, first + Cell{i, 0, 0},
+                                   true);
+    });
+    return total;
+  }
+
   template <bool IsLast>
   MILLRACE_FN Total update_cells(int stage, const Cell& start, int end) const {
     const Job& job = plan_.job;
     const TileAxis& along = plan_.axes[0];
     const int plane = plane_of(start[2]);
     const Cell row = plan_.nearest_cell(start);
-    const int rim = along.period == 0 ? Job::radius : 0;
-    const int inner_begin = job.is_unrestricted() ? smaller(larger(start[0], rim), end) : end;
-    const int inner_end = larger(smaller(end, along.cells - rim), inner_begin);
     const auto index = [&](int x) { return Cell{x, start[1], start[2]}; };
     const auto cell = [&](int x) { return Cell{x, row[1], row[2]}; };
+    const bool is_inner_row =
+        plan_.axes[1].is_inside(start[1], radii[1]) && plan_.axes[2].is_inside(start[2], radii[2]);
 
     Total total = job.combine.identity();
-    if (plan_.axes[1].is_inside(start[1], Axes::radii(Job::radius)[1]) &&
-        plan_.axes[2].is_inside(start[2], Job::dimensions > 1 ? Job::radius : 0)) {
-      along_row(job, inner_begin, inner_end, total,
-                [&](int x) { return update<0, IsLast>(stage, index(x), plane, cell(x), true); });
-    } else if constexpr (Job::dimensions > 1) {
-      along_row(job, inner_begin, inner_end, total,
-                [&](int x) { return update<6, IsLast>(stage, index(x), plane, cell(x), true); });
+    // In runs of cells that follow each other in the grid: a periodic row's rim is a run of its
+    // own.
+    for (int x = start[0]; x < end;) {
+      const int from = along.cell(x);
+      const int rim = along.period == 0 ? Job::radius : 0;
+      if (!job.is_unrestricted() || from < rim || from >= along.cells - rim) {
+        if (along.is_inside(x)) {
+          total = job.combine(total, update<all_axes, IsLast>(stage, index(x), plane, cell(from),
+                                                              job.is_active(cell(from))));
+        }
+        ++x;
+        continue;
+      }
+      const int run_end = smaller(end, x + along.cells - rim - from);
+      if (is_inner_row) {
+        total = job.combine(total, update_run<0, IsLast>(stage, index(x), run_end, cell(from)));
+      } else if constexpr (Job::dimensions > 1) {
+        total = job.combine(total, update_run<6, IsLast>(stage, index(x), run_end, cell(from)));
+      }
+      x = run_end;
     }
-    for_row_ends(start[0], inner_begin, inner_end, end, [&](int x) {
-      if (!along.is_inside(x)) return;
-      const Cell here = cell(along.cell(x));
-      total = job.combine(
-          total, update<all_axes, IsLast>(stage, index(x), plane, here, job.is_active(here)));
-    });
     return total;
   }
 
-  __attribute__((flatten, noinline)) Total update_row(int stage, const Cell start, int end) const {
-    // A copy, so that the compiler knows that no store changes it.
-    const CpuTile tile = *this;
-    if constexpr (Steps > 1) {
-      if (stage < Steps - 1) return tile.update_cells<false>(stage, start, end);
+  Total update_plane(int stage, const Box& wanted, int z) const {
+    const auto& combine = plan_.job.combine;
+    Total total = combine.identity();
+    for (int y = wanted.lower[1]; y < wanted.upper[1]; ++y) {
+      if (!plan_.axes[1].is_inside(y)) continue;
+      prefetch_rows(stage, y, z + (stage + 1) * radii[2]);
+      const Cell start{wanted.lower[0], y, z};
+      if constexpr (Steps > 1) {
+        if (stage < Steps - 1) {
+          update_cells<false>(stage, start, wanted.upper[0]);
+          if (has_whole_loops()) close_loops(stage + 1, start);
+          continue;
+        }
+      }
+      total = combine(total, update_cells<true>(stage, start, wanted.upper[0]));
     }
-    return tile.update_cells<true>(stage, start, end);
+    return total;
   }
 
   TilePlan<Job> plan_;
