@@ -79,8 +79,10 @@ struct SamplerRef {
     if constexpr (Kind == Interpolation::linear && sizeof(T) == 4) {
       if (filters_in_hardware) return filtered(below, fraction);
     }
+    // Decided here, since a branch at each tap keeps the fetches from overlapping.
+    if (texture != 0) return blend<D, true>(below, fraction);
 #endif
-    return blend<D>(below, fraction);
+    return blend<D, false>(below, fraction);
   }
 
   MILLRACE_FN Taps taps_along(int axis, int below, T t) const {
@@ -129,34 +131,34 @@ struct SamplerRef {
   }
 
   /// Sums over the taps of `Axis` and all faster axes.
-  template <int D, int Axis>
+  template <int D, bool Textured, int Axis>
   MILLRACE_FN T sum_taps(const Taps* all, Cell& cell) const {
     T sum = all[Axis].border_weight == 0 ? 0 : all[Axis].border_weight * border;  // it may be NaN
     MILLRACE_UNROLL
     for (int tap = 0; tap < taps; ++tap) {
       cell[Axis] = all[Axis].index[tap];
       if constexpr (Axis == 0) {
-        sum += all[Axis].weight[tap] * fetch<D>(cell);
+        sum += all[Axis].weight[tap] * fetch<D, Textured>(cell);
       } else {
-        sum += all[Axis].weight[tap] * sum_taps<D, Axis - 1>(all, cell);
+        sum += all[Axis].weight[tap] * sum_taps<D, Textured, Axis - 1>(all, cell);
       }
     }
     return sum;
   }
 
-  template <int D>
+  template <int D, bool Textured>
   MILLRACE_FN T blend(const Cell& below, const Vec<T, 3>& fraction) const {
     Taps all[D];
     MILLRACE_UNROLL
     for (int axis = 0; axis < D; ++axis) all[axis] = taps_along(axis, below[axis], fraction[axis]);
     Cell cell{};
-    return sum_taps<D, D - 1>(all, cell);
+    return sum_taps<D, Textured, D - 1>(all, cell);
   }
 
-  template <int D>
+  template <int D, bool Textured>
   MILLRACE_FN T fetch(const Cell& cell) const {
 #if defined(__CUDA_ARCH__)
-    if (texture != 0) {
+    if constexpr (Textured) {
       using Texel = std::conditional_t<sizeof(T) == 4, float, int2>;
       const Vec<float, 3> at = convert<float, 3>(cell) + Vec<float, 3>{0.5F, 0.5F, 0.5F};
       const Texel texel =
@@ -166,9 +168,11 @@ struct SamplerRef {
       } else {
         return __hiloint2double(texel.y, texel.x);
       }
-    }
+    } else
 #endif
-    return samples(cell);
+    {
+      return samples(cell);
+    }
   }
 
 #if defined(__CUDA_ARCH__)
