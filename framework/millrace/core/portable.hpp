@@ -1,6 +1,14 @@
 // What code needs in order to compile for both the host and the device. Freestanding.
 #pragma once
 
+// An attribute that only makes code faster. With the sanitizers' checks in every inlined and
+// unrolled copy, one kernel would take minutes to compile.
+#if defined(__SANITIZE_ADDRESS__)
+#define MILLRACE_FOR_SPEED(...)
+#else
+#define MILLRACE_FOR_SPEED(...) __attribute__((__VA_ARGS__))
+#endif
+
 #if defined(__CUDACC__)
 #define MILLRACE_FN __host__ __device__ __forceinline__
 // For large functions, where a copy at each call would only slow the build.
@@ -9,7 +17,7 @@
 // namespace of this name, so that the linker never takes one for the other.
 #define MILLRACE_LAUNCH_ABI with_cuda
 #else
-#define MILLRACE_FN inline __attribute__((always_inline))
+#define MILLRACE_FN inline MILLRACE_FOR_SPEED(always_inline)
 #define MILLRACE_OUTLINED_FN inline __attribute__((noinline))
 #define MILLRACE_LAUNCH_ABI host_only
 #endif
@@ -17,6 +25,8 @@
 // Unrolls the next loop, so that its index is a constant and arrays stay in registers.
 #if defined(__CUDA_ARCH__) || defined(__clang__)
 #define MILLRACE_UNROLL _Pragma("unroll")
+#elif defined(__SANITIZE_ADDRESS__)
+#define MILLRACE_UNROLL
 #else
 #define MILLRACE_UNROLL _Pragma("GCC unroll 32")
 #endif

@@ -57,8 +57,9 @@ MILLRACE_FN void for_row_ends(int begin, int inner_begin, int inner_end, int end
 
 /// The job is a copy, so that the compiler knows that no store changes it.
 template <class Job>
-__attribute__((flatten)) typename Job::Total sweep_row(const Job job,
-                                                       const Cell start) {  // NOLINT(performance-*)
+MILLRACE_FOR_SPEED(flatten)
+typename Job::Total sweep_row(const Job job,
+                              const Cell start) {  // NOLINT(performance-*)
   constexpr int rim = Job::radius;
   const int end = job.box.upper[0];
   const int inner_begin = job.is_unrestricted() ? smaller(larger(start[0], rim), end) : end;

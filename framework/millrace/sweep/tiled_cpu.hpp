@@ -148,8 +148,8 @@ class CpuTile {
   /// Cells that need no care along x. On its own, the loop gets all the registers. `__restrict`
   /// says that no store changes the
   template <unsigned Faces, bool IsLast>
-  __attribute__((flatten, noinline)) Total update_run(int stage, const Cell start, int end,
-                                                      const Cell first) const __restrict {
+  MILLRACE_FOR_SPEED(flatten, noinline)
+  Total update_run(int stage, const Cell start, int end, const Cell first) const __restrict {
     const int plane = plane_of(start[2]);
     Total total = plan_.job.combine.identity();
     along_row(plan_.job, 0, end - start[0], total, [&](int i) {

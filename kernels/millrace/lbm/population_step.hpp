@@ -60,7 +60,7 @@ class RowUpdate {
     for (int q = 0; q < Lattice::size; ++q) rows_[q] = &endless[q];
   }
 
-  __attribute__((flatten)) void run() const {
+  MILLRACE_FOR_SPEED(flatten) void run() const {
     // On an odd step the two end cells have slots outside the rows.
     const int end_cells = step_.odd_step ? 1 : 0;
     for (int x = 0; x < length_; x += lanes) {
