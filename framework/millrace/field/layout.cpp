@@ -2,6 +2,7 @@
 
 #include <millrace/core/error.hpp>
 #include <millrace/field/layout.hpp>
+#include <millrace/math/pack.hpp>
 
 namespace millrace {
 
@@ -17,12 +18,13 @@ FieldLayout::FieldLayout(const Grid& grid, const FieldShape& shape, std::size_t 
   }
   stored = grid.box().grown(ghosts);
 
-  // Long rows start on a GPU cache line. Short ones, where that would waste much, on a sector.
+  // Long rows start on a GPU cache line. Short ones, where that would waste much, on a sector
+  // and a CPU's vector.
   const auto values_in = [&](Index bytes) {
     return ceil_div(bytes, static_cast<Index>(value_bytes));
   };
   const Index line = values_in(128);
-  const Index alignment = stored.extent(0) >= 8 * line ? line : values_in(32);
+  const Index alignment = stored.extent(0) >= 8 * line ? line : values_in(larger(pack_bytes, 32));
   lead = round_up(ghosts[0], alignment) - ghosts[0];
   y_stride = round_up(stored.extent(0), alignment);
   z_stride = y_stride * stored.extent(1);

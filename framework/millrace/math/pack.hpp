@@ -21,15 +21,22 @@ class Pack {
 
   Pack() = default;
   /// The same value in every lane. Subtracting zero broadcasts it, and keeps the sign of a zero.
-  MILLRACE_FN Pack(T value) : lanes_(value - Lanes{}) {}  // NOLINT(google-explicit-constructor)
+  MILLRACE_FN Pack(T value) : lanes_(value - Register{}) {}  // NOLINT(google-explicit-constructor)
 
   /// Neither needs an aligned address.
   static MILLRACE_FN Pack load(const T* from) {
     Pack pack;
-    pack.lanes_ = *reinterpret_cast<const UnalignedLanes*>(from);
+    pack.lanes_ = *reinterpret_cast<const UnalignedRegister*>(from);
     return pack;
   }
-  MILLRACE_FN void store(T* to) const { *reinterpret_cast<UnalignedLanes*>(to) = lanes_; }
+  /// The first `count` lanes, and zero in the rest.
+  static MILLRACE_FN Pack load(const T* from, int count) {
+    if (count >= lanes) return load(from);
+    T buffer[lanes]{};
+    for (int lane = 0; lane < count; ++lane) buffer[lane] = from[lane];
+    return load(buffer);
+  }
+  MILLRACE_FN void store(T* to) const { *reinterpret_cast<UnalignedRegister*>(to) = lanes_; }
 
   // clang-format off
   MILLRACE_FN Pack& operator+=(const Pack& other) { lanes_ += other.lanes_; return *this; }
@@ -44,18 +51,59 @@ class Pack {
   friend MILLRACE_FN Pack operator*(Pack a, const Pack& b) { return a *= b; }
   friend MILLRACE_FN Pack operator/(Pack a, const Pack& b) { return a /= b; }
 
+  // For packs of integers.
+  // clang-format off
+  MILLRACE_FN Pack operator&(Pack other) const { other.lanes_ &= lanes_; return other; }
+  MILLRACE_FN Pack operator^(Pack other) const { other.lanes_ ^= lanes_; return other; }
+  MILLRACE_FN Pack operator>>(unsigned bits) const { Pack pack; pack.lanes_ = lanes_ >> bits; return pack; }
+  // clang-format on
+
  private:
 #if defined(__CUDA_ARCH__)
   // nvcc's device pass rejects vector types. It parses this class but never runs it.
-  using Lanes = T;
-  using UnalignedLanes = T;
+  using Register = T;
+  using UnalignedRegister = T;
 #else
   // NOLINTBEGIN(modernize-use-using): GCC drops these attributes from an alias of a dependent type
-  typedef T Lanes __attribute__((vector_size(pack_bytes)));
-  typedef T UnalignedLanes __attribute__((vector_size(pack_bytes), aligned(sizeof(T))));
+  typedef T Register __attribute__((vector_size(pack_bytes)));
+  typedef T UnalignedRegister __attribute__((vector_size(pack_bytes), aligned(sizeof(T))));
   // NOLINTEND(modernize-use-using)
 #endif
-  Lanes lanes_;
+  Register lanes_;
 };
+
+/// Lets code treat a number as a Pack of one lane.
+template <class T>
+struct Lanes {
+  using Scalar = T;
+  template <class Other>
+  using Of = Other;
+  static constexpr int count = 1;
+
+  static MILLRACE_FN T load(const T* from) { return *from; }
+  static MILLRACE_FN void store(T value, T* to) { *to = value; }
+  /// 0, 1, 2 and so on.
+  static MILLRACE_FN T numbers() { return 0; }
+};
+
+template <class T>
+struct Lanes<Pack<T>> {
+  using Scalar = T;
+  template <class Other>
+  using Of = Pack<Other>;
+  static constexpr int count = Pack<T>::lanes;
+
+  static MILLRACE_FN Pack<T> load(const T* from) { return Pack<T>::load(from); }
+  static MILLRACE_FN void store(const Pack<T>& values, T* to) { values.store(to); }
+  static MILLRACE_FN Pack<T> numbers() {
+    T values[count];
+    MILLRACE_UNROLL
+    for (int lane = 0; lane < count; ++lane) values[lane] = lane;
+    return load(values);
+  }
+};
+
+template <class T>
+using ScalarOf = typename Lanes<T>::Scalar;
 
 }  // namespace millrace
