@@ -118,7 +118,8 @@ Texture make_texture(int device, const TextureShape& shape) {
                       : cudaCreateChannelDesc(32, 0, 0, 0, cudaChannelFormatKindFloat);
   const auto size = [&](int axis) { return static_cast<std::size_t>(shape.extents[axis]); };
   cudaResourceDesc resource{.resType = cudaResourceTypeArray};
-  check(cudaMalloc3DArray(&resource.res.array.array, &format, {size(0), size(1), size(2)}),
+  check(cudaMalloc3DArray(&resource.res.array.array, &format, {size(0), size(1), size(2)},
+                          shape.is_layered ? cudaArrayLayered : 0),
         "making a texture");
 
   constexpr std::array modes{cudaAddressModeClamp, cudaAddressModeWrap, cudaAddressModeMirror,
@@ -153,6 +154,36 @@ void fill_texture(int device, const Texture& texture, const TextureShape& shape,
       .extent = {size(0), size(1), size(2)},
       .kind = cudaMemcpyDeviceToDevice};
   check(cudaMemcpy3DAsync(&copy, cudaStreamPerThread), "filling a texture");
+}
+
+void* record(int device, const std::function<void()>& launches) {
+  select(device);
+  check(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeRelaxed),
+        "recording steps");
+  cudaGraph_t graph = nullptr;
+  try {
+    launches();
+  } catch (...) {
+    if (cudaStreamEndCapture(cudaStreamPerThread, &graph) == cudaSuccess) cudaGraphDestroy(graph);
+    cudaGetLastError();
+    throw;
+  }
+  check(cudaStreamEndCapture(cudaStreamPerThread, &graph), "recording steps");
+  cudaGraphExec_t recording = nullptr;
+  const cudaError_t status = cudaGraphInstantiate(&recording, graph);
+  cudaGraphDestroy(graph);
+  check(status, "recording steps");
+  return recording;
+}
+
+void replay(int device, void* recording) {
+  select(device);
+  check(cudaGraphLaunch(static_cast<cudaGraphExec_t>(recording), cudaStreamPerThread),
+        "replaying steps");
+}
+
+void destroy_recording(void* recording) noexcept {
+  cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(recording));
 }
 
 void begin_launch(int device, const char* name) {

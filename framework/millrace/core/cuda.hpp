@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 
 namespace millrace::detail::cuda {
@@ -33,6 +34,7 @@ struct TextureShape {
   bool filters;
   int address_modes[3];
   float border;
+  bool is_layered = false;  ///< a stack of flat ones, in place of a deep one
 };
 struct Texture {
   void* array = nullptr;
@@ -43,6 +45,11 @@ void destroy_texture(const Texture& texture) noexcept;
 /// From pitched device memory, in order with launches.
 void fill_texture(int device, const Texture& texture, const TextureShape& shape, const void* values,
                   std::size_t row_bytes, std::size_t rows_a_plane);
+
+/// See Recording.
+void* record(int device, const std::function<void()>& launches);
+void replay(int device, void* recording);
+void destroy_recording(void* recording) noexcept;
 
 /// These bracket a launch: they name it for profilers, and throw if it failed.
 void begin_launch(int device, const char* name);

@@ -24,6 +24,9 @@ void fill_texture(int, const Texture&, const TextureShape&, const void*, std::si
 }
 void release(void*) noexcept {}
 void copy(int, void*, const void*, std::size_t) { refuse(); }
+void* record(int, const std::function<void()>&) { refuse(); }
+void replay(int, void*) { refuse(); }
+void destroy_recording(void*) noexcept {}
 void begin_launch(int, const char*) { refuse(); }
 void end_launch(const char*) { refuse(); }
 

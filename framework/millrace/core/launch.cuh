@@ -20,8 +20,19 @@ __global__ void __launch_bounds__(block_threads) range_kernel(const Kernel kerne
   if (i < count) kernel(i);
 }
 
+/// A kernel may say how many blocks should fit on a processor, which caps its registers.
 template <class Kernel>
-__global__ void __launch_bounds__(block_threads) box_kernel(const Kernel kernel, const Box box) {
+constexpr int resident_blocks() {
+  if constexpr (requires { Kernel::resident_blocks; }) {
+    return Kernel::resident_blocks;
+  } else {
+    return 0;
+  }
+}
+
+template <class Kernel>
+__global__ void __launch_bounds__(block_threads, resident_blocks<Kernel>())
+    box_kernel(const Kernel kernel, const Box box) {
   const Cell cell{box.lower[0] + static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x),
                   box.lower[1] + static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y),
                   box.lower[2] + static_cast<int>(blockIdx.z)};

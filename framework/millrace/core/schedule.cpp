@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <chrono>
 #include <cmath>
 #include <millrace/core/launch.hpp>
@@ -18,6 +19,11 @@ Schedule::Schedule(double time_step, Device device)
 }
 
 void Schedule::add_stage(Stage stage) { stages_.push_back(std::move(stage)); }
+
+void Schedule::add_stage(Stage stage, Phase phase) {
+  add_stage(std::move(stage));
+  if (phase) phases_.push_back(std::move(phase));
+}
 
 void Schedule::add_task(std::string name, const Trigger& trigger, Task task) {
   if (trigger.every_steps < 0 || !(trigger.every_time >= 0) || !(trigger.every_wall_seconds >= 0) ||
@@ -68,13 +74,39 @@ Index Schedule::next_batch_size(Index end_step) const {
 
 void Schedule::run_batch(Index steps) {
   const double start = wall_time();
-  for_each("schedule.set_step", device(), 1, detail::SetValue<Index>{device_step_.data(), step_});
-  for (int place = 0; place < steps; ++place) {
-    for (const Stage& stage : stages_) stage({device_step_.data(), place, time_step_});
-  }
+  for (const Index end = step_ + steps; step_ < end;) step_ += start_steps(end - step_);
   device().synchronize();
-  step_ += steps;
   stage_seconds_ += wall_time() - start;
+}
+
+int Schedule::start_steps(Index steps) {
+  for_each("schedule.set_step", device(), 1, detail::SetValue<Index>{device_step_.data(), step_});
+  const auto launch = [this](int count) {
+    for (int place = 0; place < count; ++place) {
+      for (const Stage& stage : stages_) stage({device_step_.data(), place, time_step_});
+    }
+    return count;
+  };
+  constexpr Index shortest = 4;
+  constexpr Index longest = 128;
+  if (!device().is_cuda() || phases_.size() < stages_.size() || steps < shortest)
+    return launch(static_cast<int>(steps));
+  const std::optional<std::vector<int>> now = phases();
+  if (!now) return launch(2);
+  // Powers of two, so that a few recordings serve batches of any length.
+  const auto count = static_cast<int>(std::bit_floor<std::size_t>(std::min(steps, longest)));
+  recordings_.try_emplace({count, *now}, device(), [&] { launch(count); }).first->second.replay();
+  return count;
+}
+
+std::optional<std::vector<int>> Schedule::phases() const {
+  std::vector<int> all;
+  for (const Phase& phase : phases_) {
+    const std::optional<int> own = phase();
+    if (!own) return std::nullopt;
+    all.push_back(*own);
+  }
+  return all;
 }
 
 bool Schedule::is_due(const ScheduledTask& task) const {

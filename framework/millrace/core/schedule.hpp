@@ -2,9 +2,12 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <millrace/core/memory.hpp>
+#include <millrace/core/recording.hpp>
 #include <millrace/core/step_clock.hpp>
 #include <millrace/core/trigger.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,12 +17,19 @@ class Schedule {
  public:
   /// Launches one step's kernels. It must not wait for the device.
   using Stage = std::function<void(const StepClock&)>;
+  /// Lets a GPU replay a stage's launches in place of calling it, which is much quicker on a small
+  /// grid. It is called before each replay, of an even number of steps. Whenever it returns the
+  /// same number, the stage must make the same launches from there on, and be as it was after every
+  /// two steps. It returns nothing while the stage has to be called.
+  using Phase = std::function<std::optional<int>()>;
   using Task = std::function<void()>;
 
   explicit Schedule(double time_step, Device device = default_device());
 
   /// Stages run in the order they were added, and so do the tasks that are due at a step.
   void add_stage(Stage stage);
+  /// Steps are replayed only if every stage has a phase.
+  void add_stage(Stage stage, Phase phase);
   /// Time spent in tasks is summed by `name`.
   void add_task(std::string name, const Trigger& trigger, Task task);
 
@@ -50,6 +60,10 @@ class Schedule {
 
   Index next_batch_size(Index end_step) const;
   void run_batch(Index steps);
+  /// Starts at most `steps`, and says how many.
+  int start_steps(Index steps);
+  /// Of all stages; nothing unless they can be replayed now.
+  std::optional<std::vector<int>> phases() const;
   bool is_due(const ScheduledTask& task) const;
   void run_task(ScheduledTask& task) const;
 
@@ -59,6 +73,9 @@ class Schedule {
   bool stopping_ = false;
   double stage_seconds_ = 0;
   std::vector<Stage> stages_;
+  std::vector<Phase> phases_;
+  std::map<std::pair<int, std::vector<int>>, detail::Recording>
+      recordings_;  ///< by steps and phases
   std::vector<ScheduledTask> tasks_;
 };
 
