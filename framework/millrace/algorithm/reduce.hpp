@@ -93,7 +93,10 @@ template <class Kernel>
 struct ByCellNumber {
   Kernel kernel;
   Box box;
-  MILLRACE_FN auto operator()(Index number) const { return kernel(box.cell_at(number)); }
+  MILLRACE_FN auto operator()(Index number) const {
+    return kernel(number >> 32 == 0 ? block_at(box, static_cast<unsigned>(number))
+                                    : box.cell_at(number));
+  }
 };
 
 }  // namespace detail

@@ -46,15 +46,21 @@ class Mask {
 class DeviceMask {
  public:
   DeviceMask(const Mask& mask, Device device) : box_(mask.box()), device_(device) {
-    if (mask.count() > 0) words_ = Array<unsigned>(device, mask.words());
+    const std::vector<unsigned>& words = mask.words();
+    const auto has_mark = [](unsigned word) { return word != 0; };
+    first_word_ = std::find_if(words.begin(), words.end(), has_mark) - words.begin();
+    end_word_ = words.rend() - std::find_if(words.rbegin(), words.rend(), has_mark);
+    if (end_word_ > 0) words_ = Array<unsigned>(device, words);
   }
-  MaskRef ref() const { return {words_.data(), box_}; }
+  MaskRef ref() const { return {words_.data(), box_, first_word_, end_word_}; }
   Device device() const { return device_; }
 
  private:
   Box box_;
   Device device_;
   Array<unsigned> words_;
+  Index first_word_;
+  Index end_word_;
 };
 
 }  // namespace millrace

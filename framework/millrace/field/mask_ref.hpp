@@ -11,6 +11,9 @@ struct MaskRef {
 
   const unsigned* words = nullptr;
   Box box;
+  /// No word outside this range has a mark. For a small body, most threads then wait for no load.
+  Index first_word = 0;
+  Index end_word = Index{1} << 62;
 
   MILLRACE_FN int words_a_row() const { return (box.extent(0) + word_bits - 1) / word_bits; }
   MILLRACE_FN Index word_of(const Cell& cell) const {
@@ -20,7 +23,9 @@ struct MaskRef {
 
   /// The marks from `cell` to the end of its word, lowest bit first.
   MILLRACE_FN unsigned bits_from(const Cell& cell) const {
-    return words == nullptr ? 0 : words[word_of(cell)] >> bit_of(cell);
+    if (words == nullptr) return 0;
+    const Index word = word_of(cell);
+    return word >= first_word && word < end_word ? words[word] >> bit_of(cell) : 0;
   }
   MILLRACE_FN bool operator()(const Cell& cell) const { return (bits_from(cell) & 1U) != 0; }
 
