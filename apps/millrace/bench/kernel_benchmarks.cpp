@@ -115,7 +115,7 @@ void time_sampler(const Report& report, const Grid& grid, const std::string& var
   const Field<float> in = speckled<float>(grid);
   Field<float> out(grid, "out");
   SamplerOptions options;
-  options.texture = texture;
+  options.texture = options.texture_for_cubic = texture;
   options.hardware_filter = filter;
   Sampler<float, Kind> sampler(in, options);
   report_rate(report, out, variant, steps_a_second(1, [&](Index steps) {

@@ -23,7 +23,11 @@ namespace detail {
 /// The sample that stands for `index`, of `count`; for a border, the nearest one.
 MILLRACE_FN int addressed(int index, int count, Address address) {
   if (index >= 0 && index < count) return index;
-  if (address == Address::wrap) return wrapped(index, count);
+  if (address == Address::wrap) {
+    // Division is slow, and rarely needed.
+    if (index >= -count && index < 2 * count) return index < 0 ? index + count : index - count;
+    return wrapped(index, count);
+  }
   if (address != Address::mirror) return index < 0 ? 0 : count - 1;
   const int folded = wrapped(index, 2 * count);
   return folded < count ? folded : 2 * count - 1 - folded;

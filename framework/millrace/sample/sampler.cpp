@@ -110,7 +110,9 @@ Sampler<T, Kind>::Sampler(const Field<T>& field, const SamplerOptions& options)
     throw InputError(
         "hardware filtering needs a texture, linear interpolation and a field of float.");
   }
-  if (options.texture) require_texture_size(grid, field.name());
+  const bool wants_texture =
+      options.texture && (Kind != Interpolation::cubic || options.texture_for_cubic);
+  if (wants_texture) require_texture_size(grid, field.name());
 
   SamplerRef<T, Kind>& ref = state_->ref;
   state_->version = std::make_shared<Array<unsigned>>(device, 1);
@@ -131,7 +133,12 @@ Sampler<T, Kind>::Sampler(const Field<T>& field, const SamplerOptions& options)
     state_->shape.address_modes[axis] = static_cast<int>(ref.address[axis]);
     state_->shape.extents[axis] = axis == 2 && grid.dimensions() < 3 ? 0 : grid.cells()[axis];
   }
-  if (options.texture && device.is_cuda()) {
+  if (wants_texture && device.is_cuda()) {
+    constexpr Box most_layered{{}, {32768, 32768, 2048}};
+    ref.is_layered = state_->shape.is_layered = ref.can_gather && !options.hardware_filter &&
+                                                grid.dimensions() > 1 &&
+                                                most_layered.contains(grid.cells() - Cell{1, 1, 1});
+    if (ref.is_layered) state_->shape.extents[2] = grid.cells()[2];
     state_->texture = detail::cuda::make_texture(device.cuda_index(), state_->shape);
     ref.texture = state_->texture.object;
   }

@@ -19,6 +19,8 @@ struct SamplerOptions {
   bool hardware_filter = false;
   /// Off, a GPU uses plain loads, which have no limit on size.
   bool texture = true;
+  /// A cubic sampler is faster with plain loads, and uses a texture only if this is on as well.
+  bool texture_for_cubic = false;
 };
 
 /// Keeps a copy of one component of a float or double field, so a kernel may sample the field that

@@ -40,10 +40,16 @@ struct SamplerRef {
   const unsigned* field_version;
   unsigned copied_version;
   detail::FaultRef fault;
+  bool is_layered =
+      false;  ///< whether the texture is a stack of planes, from which fours can be gathered
+
+  static constexpr bool can_gather = sizeof(T) == 4 && Kind != Interpolation::nearest;
 
  private:
   static constexpr int taps =
       Kind == Interpolation::nearest ? 1 : (Kind == Interpolation::linear ? 2 : 4);
+
+  enum class Route { memory, texture, layers };
 
   /// The samples along one axis. Those in a border have no weight, or for a spline a fading one.
   struct Taps {
@@ -60,10 +66,6 @@ struct SamplerRef {
 
   template <int D, class Real>
   MILLRACE_FN T read(const Cell& cell, const Vec<Real, 3>& offset) const {
-    if (*field_version != copied_version) {
-      fault.raise(detail::Fault::stale_sampler);
-      return NAN;
-    }
     Cell below{};
     Vec<T, 3> fraction{};
     MILLRACE_UNROLL
@@ -75,23 +77,47 @@ struct SamplerRef {
       below[axis] = cell[axis] + static_cast<int>(whole);
       fraction[axis] = static_cast<T>(bounded - whole);
     }
+    // Checked last, so that the samples need not wait for it.
+    const unsigned version = *field_version;
+    const T value = interpolate<D>(below, fraction);
+    if (version == copied_version) return value;
+    fault.raise(detail::Fault::stale_sampler);
+    return NAN;
+  }
+
+  template <int D>
+  MILLRACE_FN T interpolate(const Cell& below, const Vec<T, 3>& fraction) const {
 #if defined(__CUDA_ARCH__)
     if constexpr (Kind == Interpolation::linear && sizeof(T) == 4) {
       if (filters_in_hardware) return filtered(below, fraction);
     }
-    // Decided here, since a branch at each tap keeps the fetches from overlapping.
-    if (texture != 0) return blend<D, true>(below, fraction);
 #endif
-    return blend<D, false>(below, fraction);
+    Taps all[D];
+    bool is_inner = true;
+    MILLRACE_UNROLL
+    for (int axis = 0; axis < D; ++axis) {
+      all[axis] = inner_taps(below[axis], fraction[axis]);
+      is_inner &= all[axis].index[0] >= 0 && all[axis].index[taps - 1] < cells[axis];
+    }
+#if defined(__CUDA_ARCH__)
+    if constexpr (can_gather && D > 1) {
+      if (is_inner && is_layered) return gather<D>(all);
+      is_inner &= texture == 0;
+    }
+#endif
+    return is_inner ? blend<D, false>(all) : interpolate_at_edge<D>(below, fraction);
   }
 
-  MILLRACE_FN Taps taps_along(int axis, int below, T t) const {
-    const int count = cells[axis];
-    if (Kind == Interpolation::cubic && address[axis] == Address::clamp &&
-        (below < 0 || below >= count - 1)) {
-      below = below < 0 ? 0 : count - 1;
-      t = 0;
-    }
+  /// Apart from the rest, whose registers and speed it would otherwise set.
+  template <int D>
+  MILLRACE_OUTLINED_FN T interpolate_at_edge(Cell below, Vec<T, 3> fraction) const {
+    Taps all[D];
+    MILLRACE_UNROLL
+    for (int axis = 0; axis < D; ++axis) all[axis] = taps_along(axis, below[axis], fraction[axis]);
+    return blend<D, true>(all);
+  }
+
+  MILLRACE_FN Taps inner_taps(int below, T t) const {
     Taps result;
     result.border_weight = 0;
     int first = below;
@@ -113,6 +139,18 @@ struct SamplerRef {
     }
     MILLRACE_UNROLL
     for (int tap = 0; tap < taps; ++tap) result.index[tap] = first + tap;
+    return result;
+  }
+
+  MILLRACE_FN Taps taps_along(int axis, int below, T t) const {
+    const int count = cells[axis];
+    if (Kind == Interpolation::cubic && address[axis] == Address::clamp &&
+        (below < 0 || below >= count - 1)) {
+      below = below < 0 ? 0 : count - 1;
+      t = 0;
+    }
+    Taps result = inner_taps(below, t);
+    const int first = result.index[0];
     if (first >= 0 && first + taps <= count) return result;
 
     MILLRACE_UNROLL
@@ -131,38 +169,47 @@ struct SamplerRef {
   }
 
   /// Sums over the taps of `Axis` and all faster axes.
-  template <int D, bool Textured, int Axis>
+  template <int D, bool AtEdge, Route From, int Axis>
   MILLRACE_FN T sum_taps(const Taps* all, Cell& cell) const {
-    T sum = all[Axis].border_weight == 0 ? 0 : all[Axis].border_weight * border;  // it may be NaN
+    // The border may be NaN.
+    T sum = AtEdge && all[Axis].border_weight != 0 ? all[Axis].border_weight * border : T(-0.0);
     MILLRACE_UNROLL
     for (int tap = 0; tap < taps; ++tap) {
       cell[Axis] = all[Axis].index[tap];
       if constexpr (Axis == 0) {
-        sum += all[Axis].weight[tap] * fetch<D, Textured>(cell);
+        sum += all[Axis].weight[tap] * fetch<D, From>(cell);
       } else {
-        sum += all[Axis].weight[tap] * sum_taps<D, Textured, Axis - 1>(all, cell);
+        sum += all[Axis].weight[tap] * sum_taps<D, AtEdge, From, Axis - 1>(all, cell);
       }
     }
     return sum;
   }
 
-  template <int D, bool Textured>
-  MILLRACE_FN T blend(const Cell& below, const Vec<T, 3>& fraction) const {
-    Taps all[D];
-    MILLRACE_UNROLL
-    for (int axis = 0; axis < D; ++axis) all[axis] = taps_along(axis, below[axis], fraction[axis]);
+  template <int D, bool AtEdge>
+  MILLRACE_FN T blend(const Taps* all) const {
     Cell cell{};
-    return sum_taps<D, Textured, D - 1>(all, cell);
+#if defined(__CUDA_ARCH__)
+    // Decided here, since a branch at each tap keeps the fetches from overlapping.
+    if constexpr (AtEdge && can_gather && D > 1) {
+      if (is_layered) return sum_taps<D, AtEdge, Route::layers, D - 1>(all, cell);
+    }
+    if constexpr (AtEdge || !can_gather || D == 1) {
+      if (texture != 0) return sum_taps<D, AtEdge, Route::texture, D - 1>(all, cell);
+    }
+#endif
+    return sum_taps<D, AtEdge, Route::memory, D - 1>(all, cell);
   }
 
-  template <int D, bool Textured>
+  template <int D, Route From>
   MILLRACE_FN T fetch(const Cell& cell) const {
 #if defined(__CUDA_ARCH__)
-    if constexpr (Textured) {
+    if constexpr (From != Route::memory) {
       using Texel = std::conditional_t<sizeof(T) == 4, float, int2>;
       const Vec<float, 3> at = convert<float, 3>(cell) + Vec<float, 3>{0.5F, 0.5F, 0.5F};
-      const Texel texel =
-          D == 3 ? tex3D<Texel>(texture, at[0], at[1], at[2]) : tex2D<Texel>(texture, at[0], at[1]);
+      const Texel texel = From == Route::layers
+                              ? tex2DLayered<Texel>(texture, at[0], at[1], cell[2])
+                          : D == 3 ? tex3D<Texel>(texture, at[0], at[1], at[2])
+                                   : tex2D<Texel>(texture, at[0], at[1]);
       if constexpr (sizeof(T) == 4) {
         return texel;
       } else {
@@ -176,6 +223,35 @@ struct SamplerRef {
   }
 
 #if defined(__CUDA_ARCH__)
+  /// Fetches the samples two by two, unblended: a quarter of the fetches, and exact.
+  template <int D>
+  __device__ __forceinline__ float gather(const Taps* all) const {
+    float sum = -0.0F;
+    MILLRACE_UNROLL
+    for (int k = 0; k < (D == 3 ? taps : 1); ++k) {
+      float plane = -0.0F;
+      MILLRACE_UNROLL
+      for (int four = 0; four < taps * taps / 4; ++four) {
+        const int i = four % 2 * 2;
+        const int j = four / 2 * 2;
+        // The point between the four. CUDA C++ has no name for gathering from a layer.
+        const float x = static_cast<float>(all[0].index[0]) + (i + 1);
+        const float y = static_cast<float>(all[1].index[0]) + (j + 1);
+        float low[2];
+        float high[2];
+        asm("tld4.r.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
+            : "=f"(high[0]), "=f"(high[1]), "=f"(low[1]), "=f"(low[0])
+            : "l"(texture), "r"(D == 3 ? all[D - 1].index[k] : 0), "f"(x), "f"(y));
+        const auto row = [&](const float* pair) {
+          return all[0].weight[i] * pair[0] + all[0].weight[i + 1] * pair[1];
+        };
+        plane += all[1].weight[j] * row(low) + all[1].weight[j + 1] * row(high);
+      }
+      sum += D == 3 ? all[D - 1].weight[k] * plane : plane;
+    }
+    return sum;
+  }
+
   /// Wrap and mirror work in hardware only with coordinates from 0 to 1.
   __device__ __forceinline__ float filtered(const Cell& below, const Vec<T, 3>& fraction) const {
     const auto at = [&](int axis) {

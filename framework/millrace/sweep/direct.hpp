@@ -112,11 +112,17 @@ inline constexpr int direct_items = Job::dimensions == 1 || sizeof(typename Job:
                                         ? 1
                                         : (Job::radius == 1 ? 6 : 4);
 
+/// Such a kernel mostly waits for its samples, and they lie closest together in a square block.
+template <class Job>
+inline constexpr bool likely_samples =
+    Job::dimensions > 1 && Job::radius == 0 && direct_items<Job> == 1;
+
 /// Blocks on a processor at once, which caps the registers. A small kernel streams fastest with
-/// five.
+/// five, and so does one that samples.
 template <class Job>
 inline constexpr int direct_blocks =
-    Job::radius <= 1 && sizeof(typename Job::T) == 4 && Job::reads <= 1 && direct_items<Job> > 1
+    sizeof(typename Job::T) == 4 &&
+            (likely_samples<Job> || (Job::radius <= 1 && Job::reads <= 1 && direct_items<Job> > 1))
         ? 5
         : 2;
 
@@ -135,8 +141,11 @@ __global__ void __launch_bounds__(256, direct_blocks<Job>)
 
   typename Job::Total total = job.combine.identity();
   Cell cell = first;
-  if (items > 1 && job.is_unrestricted() && job.box.contains(last) &&
-      is_inner(job, 1, first[1], last[1]) && is_inner(job, 2, first[2], last[2])) {
+  if constexpr (items == 1) {
+    // With a loop, the compiler would hoist values out of it only to spill them.
+    if (job.box.contains(cell)) total = visit_direct<all_axes>(job, cell, job.is_active(cell));
+  } else if (job.is_unrestricted() && job.box.contains(last) &&
+             is_inner(job, 1, first[1], last[1]) && is_inner(job, 2, first[2], last[2])) {
     // Every thread takes care along x, so that a warp at the end of a row does not split in two.
     MILLRACE_UNROLL
     for (int item = 0; item < items; ++item, ++cell[slow])
@@ -160,8 +169,9 @@ bool direct_kernel_spills() {
 
 template <class Job>
 typename Job::Total run_direct_on_gpu(const char* name, Device device, const Job& job) {
-  const dim3 threads =
-      Job::dimensions == 1 ? dim3(256) : (job.box.extent(0) > 96 ? dim3(128, 2) : dim3(32, 8));
+  const unsigned width =
+      Job::dimensions == 1 ? 256 : (likely_samples<Job> ? 16 : (job.box.extent(0) > 96 ? 128 : 32));
+  const dim3 threads(width, 256 / width);
   Cell block_cells{static_cast<int>(threads.x), static_cast<int>(threads.y), 1};
   block_cells[Job::dimensions - 1] *= direct_items<Job>;
   const Box blocks = blocks_covering(job.box, block_cells);

@@ -79,7 +79,7 @@ class CpuTile {
 
   /// Asks for the row that the next front will load, and the one that it will store, so that memory
   /// works while the stages do. Each stage asks for a part: a whole row would fill the queue.
-  MILLRACE_FN void prefetch_rows(int stage, int y, int front) const {
+  MILLRACE_FOR_SPEED(always_inline) void prefetch_rows(int stage, int y, int front) const {
     constexpr int line = 64 / sizeof(T);
     const int part = static_cast<int>(round_up(ceil_div(owned_.extent(0), Steps), line));
     const int end = smaller((stage + 1) * part, owned_.extent(0));
@@ -146,7 +146,7 @@ class CpuTile {
   }
 
   /// Cells that need no care along x. On its own, the loop gets all the registers. `__restrict`
-  /// says that no store changes the
+  /// says that no store changes the tile.
   template <unsigned Faces, bool IsLast>
   MILLRACE_FOR_SPEED(flatten, noinline)
   Total update_run(int stage, const Cell start, int end, const Cell first) const __restrict {
@@ -160,7 +160,7 @@ class CpuTile {
   }
 
   template <bool IsLast>
-  MILLRACE_FN Total update_cells(int stage, const Cell& start, int end) const {
+  Total update_cells(int stage, const Cell& start, int end) const {
     const Job& job = plan_.job;
     const TileAxis& along = plan_.axes[0];
     const int plane = plane_of(start[2]);

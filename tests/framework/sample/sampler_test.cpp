@@ -134,7 +134,7 @@ TEST_P(Samplers, GiveTheCpusValues) {
   options.component = 1;
   const std::vector<double> exact = read<linear>(on_cpu, indices, options);
   for (const bool texture : {false, true}) {
-    options.texture = texture;
+    options.texture = options.texture_for_cubic = texture;
     EXPECT_EQ(read<nearest>(field, indices, options), read<nearest>(on_cpu, indices, options));
     EXPECT_THAT(read<linear>(field, indices, options), Pointwise(DoubleNear(5e-7), exact));
     EXPECT_THAT(read<cubic>(field, indices, options),
@@ -145,6 +145,23 @@ TEST_P(Samplers, GiveTheCpusValues) {
   EXPECT_THAT(read<linear>(field, indices, options), Pointwise(DoubleNear(6.0 / 256), exact));
   EXPECT_THAT(read<linear>(field, indices, options),
               testing::Not(Pointwise(DoubleNear(1e-4), exact)));
+}
+
+// Away from the faces, a GPU gathers its samples from a texture in fours.
+TEST_P(Samplers, GiveTheCpusValuesInTheMiddle) {
+  for (const Grid& grid : {Grid({13, 11}), Grid({13, 11, 12})}) {
+    Field<float> field(grid, "wave");
+    Field<float> on_cpu(grid, "wave", {}, Device::cpu());
+    fill(field, Wave{});
+    fill(on_cpu, Wave{});
+    const std::vector<Vec3> indices = scattered_indices(grid.dimensions(), 1, 9);
+    SamplerOptions options;
+    options.texture_for_cubic = true;
+    EXPECT_THAT(read<linear>(field, indices, options),
+                Pointwise(DoubleNear(5e-7), read<linear>(on_cpu, indices, options)));
+    EXPECT_THAT(read<cubic>(field, indices, options),
+                Pointwise(DoubleNear(3e-6), read<cubic>(on_cpu, indices, options)));
+  }
 }
 
 TEST_P(Samplers, KeepEveryBitOfADoubleAndReadNothingAtNaN) {
