@@ -34,6 +34,7 @@ add_library(millrace_app STATIC
   millrace/validate/exact_solutions.cpp
   millrace/validate/invariances.cpp
   millrace/validate/published_figures.cpp
+  millrace/validate/storages.cpp
   millrace/validate/validation.cpp
   millrace/validate_command.cpp)
 millrace_kernel_sources(millrace_app millrace/bench/kernel_benchmarks.cpp)

@@ -16,6 +16,9 @@ millrace_kernel_sources(millrace
   millrace/lbm/forcing.cpp
   millrace/lbm/initial_state.cpp
   millrace/lbm/load_recorder.cpp
+  millrace/lbm/moments_d2q9.cpp
+  millrace/lbm/moments_d3q19.cpp
+  millrace/lbm/moments_d3q27.cpp
   millrace/lbm/populations_d2q9.cpp
   millrace/lbm/populations_d3q19.cpp
   millrace/lbm/populations_d3q27.cpp)

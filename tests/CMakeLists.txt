@@ -15,6 +15,7 @@ add_executable(millrace_tests
   kernels/lbm/collision_test.cpp
   kernels/lbm/face_test.cpp
   kernels/lbm/monitor_test.cpp
+  kernels/lbm/storage_test.cpp
   kernels/lbm/streaming_test.cpp
   apps/bad_input_test.cpp
   apps/case_test.cpp
@@ -26,6 +27,7 @@ millrace_kernel_sources(millrace_tests
   framework/core/launch_test.cpp
   framework/field/field_test.cpp
   framework/math/functions_test.cpp
+  framework/math/half_test.cpp
   framework/sample/sampler_test.cpp
   framework/sweep/misuse_test.cpp
   framework/sweep/strategy_test.cpp
@@ -41,7 +43,8 @@ gtest_discover_tests(millrace_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
 # These take minutes under the sanitizers, and reach no code that the tests above do not.
 if(NOT MILLRACE_SANITIZE)
   foreach(validation poiseuille taylor_green momentum mass units axes threads devices sizes
-                     cavity_re100 cavity_re1000 cylinder_steady cylinder_shedding)
+                     cavity_re100 cavity_re1000 cylinder_steady cylinder_shedding
+                     storages fp16_cavity fp16_cylinder fp16_shear_wave)
     add_test(NAME validate.${validation} COMMAND millrace_command validate ${validation})
     set_tests_properties(validate.${validation} PROPERTIES SKIP_REGULAR_EXPRESSION "it needs a GPU")
   endforeach()

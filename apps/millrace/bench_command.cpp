@@ -28,7 +28,7 @@ int bench_command(const Options& options) {
                                 {"copy_bytes_per_second", bandwidth.copy},
                                 {"update_bytes_per_second", bandwidth.update},
                                 {"share_of", yardstick}};
-  constexpr const char* columns = "{:<16}{:<17}{:<24}{:>8}{:>14}{:>11}{:>12}\n";
+  constexpr const char* columns = "{:<16}{:<17}{:<36}{:>8}{:>14}{:>11}{:>12}\n";
   if (!options.json) {
     fmt::print("on {}\ncopy {:.1f} GB/s, update in place {:.1f} GB/s\n", describe_device(options),
                bandwidth.copy / 1e9, bandwidth.update / 1e9);

@@ -22,8 +22,8 @@ std::string describe_case(const Case& spec, const Options& options) {
   return line("case", "{}", spec.name) +
          line("cells", "{} = {}, of side {:.6g}", flow.grid.describe_cells(),
               flow.grid.box().size(), flow.grid.spacing()) +
-         line("solver", "{}, {}, {}", name_of(flow.lattice), name_of(flow.collision),
-              name_of(flow.precision)) +
+         line("solver", "{}, {}, {}, {}", name_of(flow.lattice), name_of(flow.collision),
+              name_of(flow.precision), name_of(storage_of(flow))) +
          line("time step", "{:.6g}; {} steps to t = {:.6g}", flow.time_step, spec.run.steps,
               spec.end_time()) +
          line("memory", "{} ({:.0f} bytes a cell)", format_bytes(bytes),

@@ -28,11 +28,11 @@ void stop_on_signals(Schedule& schedule) {
 void announce(const Simulation& simulation, const Options& options) {
   const Case& spec = simulation.spec();
   if (!options.quiet) {
-    fmt::print("{}: {} cells, {} {} {}, tau {:.4f}, Mach {:.2g}, {} steps\non {}\n", spec.name,
+    fmt::print("{}: {} cells, {} {} {} {}, tau {:.4f}, Mach {:.2g}, {} steps\non {}\n", spec.name,
                spec.flow.grid.describe_cells(), name_of(spec.flow.lattice),
                name_of(spec.flow.collision), name_of(spec.flow.precision),
-               simulation.flow().plan().tau(), simulation.assessment().mach, spec.run.steps,
-               describe_device(options));
+               name_of(storage_of(spec.flow)), simulation.flow().plan().tau(),
+               simulation.assessment().mach, spec.run.steps, describe_device(options));
   }
   for (const std::string& warning : simulation.assessment().warnings) warn(warning);
   std::fflush(stdout);

@@ -9,7 +9,8 @@ namespace {
 
 std::vector<Validation> choose(const std::vector<std::string>& names) {
   std::vector<Validation> all;
-  for (const auto& group : {exact_solutions(), invariances(), published_figures()}) {
+  for (const auto& group :
+       {exact_solutions(), invariances(), published_figures(), storage_comparisons()}) {
     all.insert(all.end(), group.begin(), group.end());
   }
   return select_by_name(all, names, "validation");
@@ -21,27 +22,28 @@ struct Tally {
   int skipped = 0;
 };
 
-void run_and_print(const Validation& validation, const std::string& collision, Tally& tally) {
-  const std::string title =
-      collision.empty() ? validation.name : fmt::format("{} ({})", validation.name, collision);
+/// `variant` is empty, or sets one key.
+void run_and_print(const Validation& validation, const std::string& variant, Tally& tally) {
+  const std::string title = variant.empty() ? validation.name
+                                            : fmt::format("{} ({})", validation.name,
+                                                          variant.substr(variant.find('=') + 1));
   Comparisons comparisons;
   try {
-    comparisons = validation.run(collision.empty() ? Overrides{}
-                                                   : Overrides{"solver.collision=" + collision});
+    comparisons = validation.run(variant.empty() ? Overrides{} : Overrides{variant});
   } catch (const DivergedError& error) {
-    fmt::print("{:<24}FAILED: {}\n", title, error.what());
+    fmt::print("{:<33}FAILED: {}\n", title, error.what());
     ++tally.failed;
     return;
   }
   if (comparisons.empty()) {
-    fmt::print("{:<24}skipped: it needs a GPU\n", title);
+    fmt::print("{:<33}skipped: it needs a GPU\n", title);
     ++tally.skipped;
   }
   for (const Comparison& each : comparisons) {
     const auto show = [&](double error) {
       return each.is_relative ? fmt::format("{:.2f}%", 100 * error) : fmt::format("{:.2g}", error);
     };
-    fmt::print("{:<24}{:<34}{:>12.6g}{:>11.6g}{:>9}{:>8}  {}\n", title, each.quantity, each.value,
+    fmt::print("{:<33}{:<34}{:>12.6g}{:>11.6g}{:>9}{:>8}  {}\n", title, each.quantity, each.value,
                each.reference, show(each.error()), show(each.tolerance),
                each.passes() ? "ok" : "FAILED");
     ++(each.passes() ? tally.passed : tally.failed);
@@ -53,13 +55,15 @@ void run_and_print(const Validation& validation, const std::string& collision, T
 
 int validate_command(const Options& options) {
   const std::vector<Validation> validations = choose(options.names);
-  fmt::print("on {}\n{:<24}{:<34}{:>12}{:>11}{:>9}{:>8}\n", describe_device(options), "validation",
+  fmt::print("on {}\n{:<33}{:<34}{:>12}{:>11}{:>9}{:>8}\n", describe_device(options), "validation",
              "quantity", "value", "reference", "error", "limit");
   Tally tally;
   for (const Validation& validation : validations) {
     run_and_print(validation, "", tally);
     if (!options.full || !validation.repeats) continue;
-    for (const char* const collision : {"bgk", "trt"}) run_and_print(validation, collision, tally);
+    for (const char* const variant : {"solver.collision=bgk", "solver.collision=trt",
+                                      "solver.collision=recursive", "solver.storage=populations"})
+      run_and_print(validation, variant, tally);
   }
   fmt::print("{} passed, {} failed, {} skipped\n", tally.passed, tally.failed, tally.skipped);
   return tally.failed == 0 ? done : validation_failed;

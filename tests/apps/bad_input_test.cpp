@@ -151,7 +151,7 @@ TEST_P(TooBig, GetsExit4AndASizeThatWouldFit) {
   expect_refusal(here, result, 4, "cells would fit");
   const double edge = std::stod(result.err.substr(result.err.find("About ") + 6));
   const auto free = static_cast<double>(default_device().free_memory());
-  EXPECT_THAT(76 * edge * edge * edge / free, testing::AllOf(testing::Gt(0.7), testing::Lt(1)));
+  EXPECT_THAT(72 * edge * edge * edge / free, testing::AllOf(testing::Gt(0.7), testing::Lt(1)));
   expect_refusal(here, here.run("cavity3d --set domain.spacing=1e-8"), 4, "fit in no machine");
   expect_refusal(here, here.shell("millrace run cavity --device cuda:99"), 4, "cannot use cuda:99");
 }

@@ -59,6 +59,8 @@ TEST(Commands, RisksGetWarnings) {
       {"sphere --set boundary.y_min.type=outflow --set boundary.y_max.type=outflow",
        "several outflow"},
       {"channel --set initial.pressure=100", "compress"},
+      {"cavity --set solver.precision=fp16", "noise of fp16"},
+      {"channel --set solver.precision=fp16 --set initial.pressure=1e4", "fp16 holds pressures"},
       {"cylinder --set run.end_time=1", "no means"}};
   for (const auto& [arguments, warning] : expected) {
     const Result result = here.shell("millrace check " + arguments);

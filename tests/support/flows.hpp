@@ -57,7 +57,8 @@ struct RunningFlow {
 inline constexpr std::array all_lattices{lbm::LatticeKind::d2q9, lbm::LatticeKind::d3q19,
                                          lbm::LatticeKind::d3q27};
 inline constexpr std::array all_collisions{lbm::CollisionKind::bgk, lbm::CollisionKind::trt,
-                                           lbm::CollisionKind::regularized};
+                                           lbm::CollisionKind::regularized,
+                                           lbm::CollisionKind::recursive};
 
 /// A setup for `lattice`, on the first two or all three of `cells`.
 inline lbm::FlowSetup lattice_setup(lbm::LatticeKind lattice, std::vector<int> cells,

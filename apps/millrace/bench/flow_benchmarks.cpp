@@ -11,18 +11,19 @@ namespace {
 
 Measurement measure(const Case& spec) {
   lbm::Flow flow = spec.locating_errors([&] { return lbm::Flow(spec.flow); });
+  const lbm::FlowSetup& setup = flow.plan().setup();
+  const Grid& grid = setup.grid;
   Schedule schedule(flow.time_step());
   flow.add_to(schedule);
   // In pairs, since odd and even steps differ.
-  const double rate = steps_a_second(2, [&](Index steps) { schedule.run(steps); });
+  const double rate = steps_a_second(grid.box().size() < 1 << 20 ? 100 : 2,
+                                     [&](Index steps) { schedule.run(steps); });
   lbm::DivergenceCheck()(flow, schedule);
 
-  const lbm::FlowSetup& setup = flow.plan().setup();
-  const Grid& grid = setup.grid;
   const auto cells = static_cast<double>(grid.box().size());
   return {{grid.cells().entries, grid.cells().entries + grid.dimensions()},
-          fmt::format("{} {} {}", name_of(setup.lattice), name_of(setup.collision),
-                      name_of(setup.precision)),
+          fmt::format("{} {} {} {}", name_of(setup.lattice), name_of(setup.collision),
+                      name_of(setup.precision), name_of(setup.storage)),
           rate * cells,
           lbm::bytes_an_update(setup),
           static_cast<double>(flow.plan().scene().fluid_cell_count()) / cells};
@@ -54,7 +55,11 @@ std::vector<Benchmark> flow_benchmarks(int edge, const std::vector<std::string>&
           periodic("trt", "solver.collision=trt"),
           periodic("fp64", "solver.precision=fp64"),
           periodic("d3q27", "solver.lattice=D3Q27"),
-          bundled("d2q9", "taylor_green", {square})};
+          periodic("fp16", "solver.precision=fp16"),
+          periodic("recursive", "solver.collision=recursive"),
+          periodic("populations", "solver.storage=populations"),
+          bundled("d2q9", "taylor_green", {square}),
+          bundled("small", "cavity", {"domain.cells=[256,256]"})};
 }
 
 }  // namespace millrace::app

@@ -27,6 +27,11 @@ PlannedCase::PlannedCase(const Case& spec)
     probes.push_back(
         spec.locating_errors([&] { return lbm::Probe(probe.name, probe.points, plan.scene()); }));
   }
+  if (spec.flow.precision == lbm::Precision::fp16 && spec.run.steady.value_or(1) < 3e-3) {
+    assessment.warnings.emplace_back(
+        "the noise of fp16 changes a flow by about 1e-3, so run.steady may never be reached. Set "
+        "it to 3e-3 or more, or use fp32.");
+  }
   if (spec.run.average_from > spec.end_time()) {
     assessment.warnings.push_back(fmt::format(
         "the run ends at t = {:.6g}, before run.average_from, so there will be no means.",

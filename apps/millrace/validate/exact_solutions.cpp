@@ -6,7 +6,7 @@
 namespace millrace::app {
 namespace {
 
-const Overrides each_collision{"bgk", "trt", "regularized"};
+const Overrides each_collision{"bgk", "trt", "regularized", "recursive"};
 
 /// The order at which an error falls from 32 to 64 cells, which should be 2.
 Comparison second_order(const std::string& collision,

@@ -6,8 +6,6 @@
 namespace millrace::app {
 namespace {
 
-constexpr double round_off = 1e-10;
-
 /// A duct with every kind of face and a spinning sphere, on a grid of prime sizes. It runs along
 /// axis `turn`, and is written in a unit of length L, of time T and of density R, at pressure P.
 CaseSource duct(int turn) {
@@ -41,40 +39,6 @@ run.steps = 301
               fmt::arg("center", vector({"12.3*L", "6.2*L", "4.9*L"})),
               fmt::arg("spin", vector({fmt::format("0.004 * (6.2*L - {})/T", axis(1)),
                                        fmt::format("0.004 * ({} - 12.3*L)/T", axis(0)), "0"})))};
-}
-
-/// The largest difference of a velocity, a pressure, the force or the torque between two ducts, in
-/// lattice units and relative to the largest value of its kind. `other` is turned by `turn`.
-double difference(const lbm::Flow& flow, const lbm::Flow& other, int turn = 0) {
-  const auto turned = [&](auto vector) {
-    std::ranges::rotate(vector.entries, vector.entries + (3 - turn) % 3);
-    return vector;
-  };
-  std::array<double, 4> gaps{};
-  std::array<double, 4> sizes{};
-  const auto compare = [&](int kind, const Vec3& value, const Vec3& other_value) {
-    gaps[kind] = std::max(gaps[kind], norm(value - other_value));
-    sizes[kind] = std::max(sizes[kind], norm(value));
-  };
-  const lbm::Units& units = flow.plan().units();
-  const lbm::Units& other_units = other.plan().units();
-  const Box& box = flow.grid().box();
-  const std::vector<lbm::FlowSample> samples = flow.sample(box);
-  const std::vector<lbm::FlowSample> other_samples = other.sample(other.grid().box());
-  for (Index i = 0; i < box.size(); ++i) {
-    const lbm::FlowSample& twin =
-        other_samples[other.grid().box().number_of(turned(box.cell_at(i)))];
-    compare(0, turned(1 / units.velocity() * samples[i].velocity),
-            1 / other_units.velocity() * twin.velocity);
-    compare(1, {units.lattice_density_of(samples[i].pressure)},
-            {other_units.lattice_density_of(twin.pressure)});
-  }
-  const lbm::Load load = flow.loads().at(0);
-  const lbm::Load other_load = other.loads().at(0);
-  compare(2, turned(1 / units.force() * load.force), 1 / other_units.force() * other_load.force);
-  compare(3, turned(1 / (units.force() * units.spacing) * load.torque),
-          1 / (other_units.force() * other_units.spacing) * other_load.torque);
-  return std::max({gaps[0] / sizes[0], gaps[1] / sizes[1], gaps[2] / sizes[2], gaps[3] / sizes[3]});
 }
 
 Comparisons units(const Overrides& overrides) {

@@ -1,5 +1,7 @@
 #include "validate/validation.hpp"
 
+#include <algorithm>
+#include <array>
 #include <sstream>
 
 #include "embedded.hpp"
@@ -30,6 +32,45 @@ double velocity_error(const lbm::Flow& flow, const std::function<Vec3(const Vec3
     size += dot(wanted, wanted);
   }
   return std::sqrt(error / size);
+}
+
+double difference(const lbm::Flow& flow, const lbm::Flow& other, int turn) {
+  const auto turned = [&](auto vector) {
+    std::ranges::rotate(vector.entries, vector.entries + (3 - turn) % 3);
+    return vector;
+  };
+  std::array<double, 4> gaps{};
+  std::array<double, 4> sizes{};
+  const auto compare = [&](int kind, const Vec3& value, const Vec3& other_value) {
+    gaps[kind] = std::max(gaps[kind], norm(value - other_value));
+    sizes[kind] = std::max(sizes[kind], norm(value));
+  };
+  const lbm::Units& units = flow.plan().units();
+  const lbm::Units& other_units = other.plan().units();
+  const Box& box = flow.grid().box();
+  const std::vector<lbm::FlowSample> samples = flow.sample(box);
+  const std::vector<lbm::FlowSample> other_samples = other.sample(other.grid().box());
+  for (Index i = 0; i < box.size(); ++i) {
+    const lbm::FlowSample& twin =
+        other_samples[other.grid().box().number_of(turned(box.cell_at(i)))];
+    compare(0, turned(1 / units.velocity() * samples[i].velocity),
+            1 / other_units.velocity() * twin.velocity);
+    compare(1, {units.lattice_density_of(samples[i].pressure)},
+            {other_units.lattice_density_of(twin.pressure)});
+  }
+  for (std::size_t body = 0; body < flow.loads().size(); ++body) {
+    const lbm::Load load = flow.loads().at(body);
+    const lbm::Load other_load = other.loads().at(body);
+    compare(2, turned(1 / units.force() * load.force), 1 / other_units.force() * other_load.force);
+    compare(3, turned(1 / (units.force() * units.spacing) * load.torque),
+            1 / (other_units.force() * other_units.spacing) * other_load.torque);
+  }
+  // A torque may be zero by symmetry, and then only its force at an arm of a cell gives a scale.
+  sizes[3] = std::max(sizes[3], sizes[2]);
+  double largest = 0;
+  for (int kind = 0; kind < 4; ++kind)
+    largest = std::max(largest, gaps[kind] == 0 ? 0 : gaps[kind] / sizes[kind]);
+  return largest;
 }
 
 std::vector<std::vector<double>> reference_rows(const std::string& file) {

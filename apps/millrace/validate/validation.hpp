@@ -37,13 +37,14 @@ struct Validation {
   std::string name;
   /// Takes overrides for its cases. Returns nothing if it cannot run on this machine.
   std::function<Comparisons(const Overrides&)> run;
-  /// Whether it uses one collision only, so that --full repeats it with the others.
+  /// Whether it uses one collision and storage only, so that --full repeats it with the others.
   bool repeats = false;
 };
 
 std::vector<Validation> exact_solutions();
 std::vector<Validation> published_figures();
 std::vector<Validation> invariances();
+std::vector<Validation> storage_comparisons();
 
 Overrides operator+(Overrides first, const Overrides& second);
 
@@ -53,6 +54,13 @@ std::unique_ptr<Simulation> simulate(const CaseSource& source, const Overrides& 
 
 /// The L2 norm of the velocity's error, over that of the exact velocity.
 double velocity_error(const lbm::Flow& flow, const std::function<Vec3(const Vec3&)>& exact);
+
+/// The largest difference of a velocity, a pressure, a force or a torque between two flows, in
+/// lattice units and relative to the largest value of its kind. `other` has its axes turned by
+/// `turn`.
+double difference(const lbm::Flow& flow, const lbm::Flow& other, int turn = 0);
+/// The most that it may be after a few hundred FP64 steps.
+inline constexpr double round_off = 1e-10;
 
 /// The rows of numbers in a file of data/.
 std::vector<std::vector<double>> reference_rows(const std::string& file);

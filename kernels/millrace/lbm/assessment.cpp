@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <millrace/lbm/assessment.hpp>
+#include <millrace/math/half.hpp>
 #include <numbers>
 
 namespace millrace::lbm {
@@ -111,6 +112,14 @@ Assessment assess(const FlowPlan& plan, double duration, double expected_speed) 
         "the given pressures would compress the lattice's fluid by {:.0f}%. Check initial.pressure "
         "against the faces' pressures, or take a shorter time step.",
         100 * extremes.density));
+  }
+  const bool holds_density_in_half =
+      plan.setup().precision == Precision::fp16 && plan.setup().storage == StorageKind::moments;
+  if (holds_density_in_half && extremes.density > Half::largest) {
+    warnings.push_back(
+        fmt::format("fp16 holds pressures only within {:.4g} of {:.6g}, so the run may stop as "
+                    "diverged. Use fp32, or a shorter time step.",
+                    Half::largest * plan.units().pressure(), plan.units().pressure_level));
   }
   const auto is_outflow = [&](int face) {
     return plan.setup().boundaries[face].kind == BoundaryKind::outflow;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <millrace/lbm/moments.hpp>
+#include <millrace/lbm/third_order.hpp>
 
 namespace millrace::lbm {
 
@@ -53,26 +54,70 @@ struct Trt {
 /// goes straight to equilibrium. That is a bulk viscosity, which an incompressible flow does not
 /// feel; without it a ripple grows from the corners of a cavity's lid, at tau = 0.54 already.
 struct Regularized {
+  /// Rebuilds the third order as well, which keeps a flow stable to a higher Reynolds number.
+  bool recursive = false;
+
   template <class T, int D>
   MILLRACE_FN void operator()(Moments<T, D>& m, const CellPhysics<T, D>& cell) const {
     const Vec<T, D> u = m.momentum + T(0.5) * cell.force;
     const T keep = T(1) - cell.omega;
-    T trace = dot(u, cell.force - u);  // of the stress, which is flux - u u + (u F + F u) / 2
-    MILLRACE_UNROLL
-    for (int a = 0; a < D; ++a) trace += m.flux(a, a);
     const Vec<T, D> target = cell.omega * u + (T(1) + keep) * cell.force;
     for_axis_pairs<D>([&](int a, int b) {
-      m.flux(a, b) = a == b ? keep * (m.flux(a, a) - T(1.0 / D) * trace) + u[a] * target[a]
-                            : keep * m.flux(a, b) + T(0.5) * (u[a] * target[b] + u[b] * target[a]);
+      m.flux(a, b) = keep * m.flux(a, b) +
+                     (a == b ? u[a] * target[a] : T(0.5) * (u[a] * target[b] + u[b] * target[a]));
     });
     m.momentum += cell.force;
+    settle_trace(m);
   }
 
   template <class Lattice, class T, int D>
   MILLRACE_FN void operator()(Populations<Lattice, T>& f, const CellPhysics<T, D>& cell) const {
     Moments<T, D> m = moments_of(f);
     (*this)(m, cell);
-    f = populations_of<Lattice>(m);
+    f = populations<Lattice>(m);
+  }
+
+  /// The same with no force, in two thirds of the operations.
+  template <class T, int D>
+  static MILLRACE_FN void relax_unforced(Moments<T, D>& m, const T& omega) {
+    const Vec<T, D> target = omega * m.momentum;
+    for_axis_pairs<D>([&](int a, int b) {
+      m.flux(a, b) = (T(1) - omega) * m.flux(a, b) + target[a] * m.momentum[b];
+    });
+    settle_trace(m);
+  }
+
+  /// Makes the flux's trace |momentum|^2, and leaves its shear as it is.
+  template <class T, int D>
+  static MILLRACE_FN void settle_trace(Moments<T, D>& m) {
+    T missing = dot(m.momentum, m.momentum);
+    MILLRACE_UNROLL
+    for (int a = 0; a < D; ++a) missing -= m.flux(a, a);
+    MILLRACE_UNROLL
+    for (int a = 0; a < D; ++a) m.flux(a, a) += T(1.0 / D) * missing;
+  }
+
+  /// The populations that a collision which left these moments sends out.
+  template <class Lattice, class T, int D>
+  MILLRACE_FN Populations<Lattice, T> populations(const Moments<T, D>& m) const {
+    Populations<Lattice, T> f = populations_of<Lattice>(m);
+    if (!recursive) return f;
+    const ThirdOrder<Lattice, T> third_order(m);
+    MILLRACE_UNROLL
+    for (int q = 1; q < Lattice::size; q += 2) {
+      f[q] += third_order(q);
+      f[q + 1] -= third_order(q);
+    }
+    return f;
+  }
+
+  /// The one along q, which moves, or else the one against it.
+  template <class Lattice, class T, int D>
+  MILLRACE_FN T population(const Moments<T, D>& m, int q, bool is_against = false) const {
+    const SecondOrder<Lattice, T> second_order(m);
+    T odd = second_order.odd(q);
+    if (recursive) odd += ThirdOrder<Lattice, T>(m)(q);
+    return second_order.even(q) + (is_against ? -odd : odd);
   }
 };
 

@@ -9,9 +9,9 @@ namespace millrace::lbm {
 namespace detail {
 
 /// The lattice is part of the type, so that a flow on another one does not take it.
-template <class Lattice, class Real>
+template <class Lattice, class Stored>
 struct CollisionLauncher {
-  std::function<void(Device, const PopulationStep<Real>&)> launch;
+  std::function<void(Device, const PopulationStep<Stored>&)> launch;
 };
 
 }  // namespace detail
@@ -19,11 +19,12 @@ struct CollisionLauncher {
 inline namespace MILLRACE_LAUNCH_ABI {
 
 /// For FlowSetup::custom_collision. `collide` is called like the operators in collision.hpp, with a
-/// number on a GPU and a Pack on the CPU. `Lattice` and `Real` must be the flow's.
-template <class Lattice, class Real, class Collision>
+/// number on a GPU and a Pack on the CPU. `Lattice` must be the flow's, and `Stored` its
+/// precision: Half, float or double.
+template <class Lattice, class Stored, class Collision>
 std::any make_collision(const Collision& collide) {
-  return detail::CollisionLauncher<Lattice, Real>{
-      [collide](Device device, const PopulationStep<Real>& step) {
+  return detail::CollisionLauncher<Lattice, Stored>{
+      [collide](Device device, const PopulationStep<Stored>& step) {
         stream_and_collide<Lattice>(device, step, collide);
       }};
 }

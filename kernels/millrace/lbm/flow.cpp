@@ -18,11 +18,18 @@ FlowPlan plan_if_it_fits(const FlowSetup& setup, Device device) {
   return FlowPlan(setup);
 }
 
+template <class Lattice>
+std::unique_ptr<detail::Storage> make_storage(const FlowPlan& plan, Device device) {
+  return plan.setup().storage == StorageKind::moments
+             ? detail::make_moment_storage<Lattice>(plan, device)
+             : detail::make_population_storage<Lattice>(plan, device);
+}
+
 std::unique_ptr<detail::Storage> make_storage(const FlowPlan& plan, Device device) {
   const LatticeKind lattice = plan.setup().lattice;
-  if (lattice == LatticeKind::d2q9) return detail::make_population_storage<D2Q9>(plan, device);
-  if (lattice == LatticeKind::d3q19) return detail::make_population_storage<D3Q19>(plan, device);
-  return detail::make_population_storage<D3Q27>(plan, device);
+  if (lattice == LatticeKind::d2q9) return make_storage<D2Q9>(plan, device);
+  if (lattice == LatticeKind::d3q19) return make_storage<D3Q19>(plan, device);
+  return make_storage<D3Q27>(plan, device);
 }
 
 Vec3 position_at(const Grid& grid, const Vec3& indices) {
@@ -41,12 +48,14 @@ Flow::Flow(FlowPlan plan, Device device)
   if (totals.diverged == 0) return;
   const Vec3 centre =
       position_at(grid(), 1 / static_cast<double>(totals.diverged) * totals.diverged_indices);
-  throw InputError("initial",
-                   fmt::format("in {} cells around {} the values are not finite, or the speed is "
-                               "above the lattice's speed "
-                               "of sound ({:.4g}). Mend the formulas, or take a shorter time step.",
-                               totals.diverged, grid().describe_point(centre),
-                               plan_.units().velocity() / std::sqrt(3.0)));
+  throw InputError(
+      "initial",
+      fmt::format(
+          "in {} cells around {} the values are not finite{}, or the speed is above the lattice's "
+          "speed of sound ({:.4g}). Mend the formulas, or take a shorter time step.",
+          totals.diverged, grid().describe_point(centre),
+          plan_.setup().precision == Precision::fp16 ? " in the range of fp16" : "",
+          plan_.units().velocity() / std::sqrt(3.0)));
 }
 
 Flow::~Flow() = default;
@@ -55,10 +64,15 @@ void Flow::add_to(Schedule& schedule) {
   if (schedule.time_step() != time_step() || schedule.device() != device_) {
     throw InputError("a flow's schedule must be made with the flow's time step and device.");
   }
-  schedule.add_stage([this](const StepClock& clock) {
-    statistics_.reset();
-    storage_->advance(clock);
-  });
+  schedule.add_stage(
+      [this](const StepClock& clock) {
+        statistics_.reset();
+        storage_->advance(clock);
+      },
+      [this] {
+        statistics_.reset();
+        return storage_->phase();
+      });
 }
 
 std::vector<FlowSample> Flow::sample(const Box& box) const {

@@ -6,6 +6,7 @@
 #include <millrace/field/layout.hpp>
 #include <millrace/lbm/footprint.hpp>
 #include <millrace/lbm/link.hpp>
+#include <millrace/lbm/moment_layout.hpp>
 
 namespace millrace::lbm {
 namespace {
@@ -21,16 +22,33 @@ Grid shrunk(const Grid& grid, double factor) {
   return Grid(cells, periodic);
 }
 
+bool stores_moments(const FlowSetup& setup) { return storage_of(setup) == StorageKind::moments; }
+
+int values_a_cell(const FlowSetup& setup) {
+  return stores_moments(setup) ? detail::stored_moment_count(setup.grid.dimensions())
+                               : population_count(setup.lattice);
+}
+
+std::string smaller_precision(Precision precision) {
+  if (precision == Precision::fp16) return "";
+  return fmt::format(", or twice as many with solver.precision = \"{}\"",
+                     precision == Precision::fp64 ? "fp32" : "fp16");
+}
+
 }  // namespace
 
 double estimate_memory(const FlowSetup& setup, bool measures_change) {
   const Grid& grid = setup.grid;
   const auto cells = static_cast<double>(grid.box().size());
-  const auto value = static_cast<double>(value_bytes(setup.precision));
+  const double value = setup.precision == Precision::fp64 ? 8 : 4;  // as computed
   const int directions = population_count(setup.lattice);
-  const FieldLayout layout(grid, {.components = 1, .ghosts = 0}, value_bytes(setup.precision));
-  double bytes = static_cast<double>(layout.size) * directions * value;
+  const std::size_t stored = value_bytes(setup.precision);
+  const FieldLayout layout(grid, {.components = 1, .ghosts = 0}, stored);
+  const int copies = stores_moments(setup) ? 2 : 1;
+  double bytes = static_cast<double>(layout.size) * copies * values_a_cell(setup) *
+                 static_cast<double>(stored);
   if (!setup.bodies.empty()) bytes += cells / 8;
+  if (stores_moments(setup)) bytes += cells / 8;
   if (measures_change) bytes += cells * 4 * value;
 
   int links_a_cell = 0;
@@ -46,7 +64,7 @@ double estimate_memory(const FlowSetup& setup, bool measures_change) {
 }
 
 double bytes_an_update(const FlowSetup& setup) {
-  return 2.0 * population_count(setup.lattice) * static_cast<double>(value_bytes(setup.precision));
+  return 2.0 * values_a_cell(setup) * static_cast<double>(value_bytes(setup.precision));
 }
 
 void require_memory(const FlowSetup& setup, Device device, bool measures_change) {
@@ -68,9 +86,7 @@ void require_memory(const FlowSetup& setup, Device device, bool measures_change)
   throw ResourceError(fmt::format(
       "{} cells need {}, but {} has {} free. About {} cells would fit{}.",
       setup.grid.describe_cells(), format_bytes(needed), device.name(), format_bytes(free),
-      shrunk(setup.grid, low).describe_cells(),
-      setup.precision == Precision::fp64 ? ", or twice as many with solver.precision = \"fp32\""
-                                         : ""));
+      shrunk(setup.grid, low).describe_cells(), smaller_precision(setup.precision)));
 }
 
 }  // namespace millrace::lbm

@@ -60,8 +60,9 @@ Forcing<Real>::Forcing(const FlowPlan& plan, Device device)
       boundary_formulas_(plan.boundary_formulas(), device),
       acceleration_({plan.setup().acceleration.begin(), plan.setup().acceleration.end()}, device),
       acceleration_varies_(varies_in_time(plan.setup().acceleration)),
-      force_(device, std::vector{convert<Real, 3>(1 / units_.acceleration() *
-                                                  evaluate(plan.setup().acceleration))}) {
+      first_force_(
+          convert<Real, 3>(1 / units_.acceleration() * evaluate(plan.setup().acceleration))),
+      force_(device, std::vector<Vec<Real, 3>>(1, first_force_)) {
   std::vector<Real> values(plan.links().links.size());
   std::vector<LinkDrive> varying;
   for (const LinkDrive& drive : plan.links().drives) {
@@ -95,7 +96,9 @@ PhysicsRef<Real> Forcing<Real>::physics() const {
           .viscosity = ref(cell_viscosity_),
           .viscosity_scale = static_cast<Real>(1 / units_.viscosity()),
           .acceleration = ref(cell_acceleration_),
-          .acceleration_scale = static_cast<Real>(1 / units_.acceleration())};
+          .acceleration_scale = static_cast<Real>(1 / units_.acceleration()),
+          .uniform = {!acceleration_varies_ && !has_cell_fields(), first_force_ != Vec<Real, 3>{},
+                      static_cast<Real>(1 / tau_), first_force_}};
 }
 
 template class Forcing<float>;

@@ -17,6 +17,7 @@ class Forcing {
   void update(const StepClock& clock);
 
   PhysicsRef<Real> physics() const;
+  bool has_cell_fields() const { return cell_viscosity_ || cell_acceleration_; }
   const Real* link_values() const { return link_values_.data(); }
 
  private:
@@ -27,6 +28,7 @@ class Forcing {
   DeviceFormulas boundary_formulas_;
   DeviceFormulas acceleration_;
   bool acceleration_varies_;
+  Vec<Real, 3> first_force_;
   Array<Vec<Real, 3>> force_;
   Array<Real> link_values_;
   Array<LinkDrive> varying_drives_;

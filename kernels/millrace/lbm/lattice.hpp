@@ -102,11 +102,18 @@ struct VelocitySet {
   static constexpr int dimensions = Dimensions;
   static constexpr int size = Size;
 
+  static constexpr int denominator = Denominator;
+
+  static MILLRACE_FN constexpr int numerator(int q) {
+    const int length = dot(direction(q), direction(q));
+    if (length < 2) return length == 0 ? Rest : Axial;
+    return length == 2 ? Edge : Corner;
+  }
+
   template <class Real = double>
   static MILLRACE_FN constexpr Real weight(int q) {
-    const int length = dot(direction(q), direction(q));
-    if (length < 2) return length == 0 ? Real(Rest) / Denominator : Real(Axial) / Denominator;
-    return length == 2 ? Real(Edge) / Denominator : Real(Corner) / Denominator;
+    // Exact but for the one rounding, since the numerators of those that move are powers of two.
+    return q == 0 ? Real(Rest) / Denominator : Real(numerator(q)) * (Real(1) / Denominator);
   }
 };
 

@@ -79,8 +79,54 @@ struct LinksRef {
   Real* rest_gains;  ///< one a cell
 };
 
-/// Applies the rules of one cell's links. It changes no population, since a neighbour behind a thin
-/// wall may still need the old ones.
+/// Applies the rules of one cell's links, and calls deliver(q, population) with what comes back
+/// against each direction q. It changes no population, since a neighbour behind a thin wall may
+/// still need the old ones. Interpolation loses or makes mass: the result is what the cell's rest
+/// population, which carries no momentum, must gain to make up for it.
+template <class Reader, class Real, class Deliver>
+MILLRACE_FN Real apply_link_rules(const Reader& state, const LinksRef<Real>& boundary, Index number,
+                                  const Deliver& deliver) {
+  const Cell cell = boundary.cells[number].cell;
+  const auto neighbour = [&](const Cell& step) { return wrapped_once(cell + step, boundary.box); };
+  const int end = boundary.cells[number + 1].first_link;
+  const auto own = state.at(cell);
+  Real leaked = 0;
+  Real density = 0;
+  bool has_density = false;
+  for (int i = boundary.cells[number].first_link; i < end; ++i) {
+    const Link link = boundary.links[i];
+    const int q = link.direction;
+    const Real w = Reader::Lattice::template weight<Real>(q);
+    const Real outgoing = own.population(q);
+    Real incoming = 0;
+    if (link.rule <= LinkRule::curved_wall) {
+      const Real pushed = 6 * w * boundary.wall_share * boundary.values[i];
+      incoming = outgoing - pushed;
+      if (link.rule == LinkRule::curved_wall) {
+        const Real behind = state.population(neighbour(direction(opposite(q))), q);
+        const Real correction =
+            boundary.curvatures[i] * (behind - own.population(opposite(q)) - pushed);
+        incoming += correction;
+        leaked -= correction;
+      }
+    } else {
+      incoming = state.population(neighbour(step_along_faces(link)), link.source);
+    }
+    if (link.rule >= LinkRule::pressure) {
+      if (!has_density) density = own.moments().density;
+      has_density = true;
+      incoming += link.rule == LinkRule::pressure
+                      ? 2 * w * (boundary.values[i] - density)
+                      : w * (density - state.at(cell + step_inward(link)).moments().density);
+    }
+    boundary.outgoing[i] = outgoing;
+    boundary.incoming[i] = incoming;
+    deliver(q, incoming);
+  }
+  return leaked;
+}
+
+/// Leaves what the rules give in the buffers of `boundary`.
 template <class Reader>
 struct ApplyLinkRules {
   using Real = typename Reader::Real;
@@ -88,49 +134,7 @@ struct ApplyLinkRules {
   LinksRef<Real> boundary;
 
   MILLRACE_FN void operator()(Index number) const {
-    const Cell cell = boundary.cells[number].cell;
-    const int end = boundary.cells[number + 1].first_link;
-    const auto own = state.at(cell);
-    Real leaked = 0;
-    Real density = 0;
-    bool has_density = false;
-    for (int i = boundary.cells[number].first_link; i < end; ++i) {
-      const Link link = boundary.links[i];
-      const int q = link.direction;
-      const Real w = Reader::Lattice::template weight<Real>(q);
-      const Real outgoing = own.population(q);
-      Real incoming = 0;
-      if (link.rule <= LinkRule::curved_wall) {
-        const Real pushed = 6 * w * boundary.wall_share * boundary.values[i];
-        incoming = outgoing - pushed;
-        if (link.rule == LinkRule::curved_wall) {
-          const Real behind = state.population(neighbour(cell, direction(opposite(q))), q);
-          const Real correction =
-              boundary.curvatures[i] * (behind - own.population(opposite(q)) - pushed);
-          incoming += correction;
-          leaked -= correction;
-        }
-      } else {
-        incoming = state.population(neighbour(cell, step_along_faces(link)), link.source);
-      }
-      if (link.rule >= LinkRule::pressure) {
-        if (!has_density) density = own.moments().density;
-        has_density = true;
-        incoming += link.rule == LinkRule::pressure
-                        ? 2 * w * (boundary.values[i] - density)
-                        : w * (density - state.at(cell + step_inward(link)).moments().density);
-      }
-      boundary.outgoing[i] = outgoing;
-      boundary.incoming[i] = incoming;
-    }
-    // Interpolation loses or makes mass. The rest population takes it back, and carries no
-    // momentum.
-    boundary.rest_gains[number] = leaked;
-  }
-
- private:
-  MILLRACE_FN Cell neighbour(const Cell& cell, const Cell& step) const {
-    return wrapped_once(cell + step, boundary.box);
+    boundary.rest_gains[number] = apply_link_rules(state, boundary, number, [](int, Real) {});
   }
 };
 

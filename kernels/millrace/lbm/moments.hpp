@@ -6,6 +6,7 @@
 #pragma once
 
 #include <millrace/lbm/lattice.hpp>
+#include <millrace/math/pack.hpp>
 
 namespace millrace::lbm {
 
@@ -37,57 +38,166 @@ MILLRACE_FN void for_axis_pairs(const Visitor& visit) {
   }
 }
 
+/// Sums over the populations that have one heading along z: plain, and times c_x, c_y and so on.
+template <class T>
+struct LayerSums {
+  T plain = empty_sum<T>();
+  T x = empty_sum<T>();
+  T y = empty_sum<T>();
+  T xx = empty_sum<T>();
+  T yy = empty_sum<T>();
+  T xy = empty_sum<T>();
+};
+
+/// Calls population(q) for each direction that has this `heading` along z.
+template <class Lattice, class T, class Source>
+MILLRACE_FN LayerSums<T> layer_sums(int heading, const Source& population) {
+  LayerSums<T> sums;
+  MILLRACE_UNROLL
+  for (int cx = -1; cx <= 1; ++cx) {
+    T level = empty_sum<T>();
+    T even = empty_sum<T>();
+    T odd = empty_sum<T>();
+    bool has_odd = false;
+    MILLRACE_UNROLL
+    for (int q = 0; q < Lattice::size; ++q) {
+      const Cell c = direction(q);
+      if (c[0] != cx || c[2] != heading) continue;
+      const T value = population(q);
+      (c[1] == 0 ? level : even) += value;
+      add_signed(odd, c[1], value);
+      has_odd |= c[1] != 0;
+    }
+    add_signed(sums.x, cx, level + even);
+    (cx == 0 ? sums.plain : sums.xx) += level + even;
+    sums.y += odd;
+    sums.yy += even;
+    if (has_odd) add_signed(sums.xy, cx, odd);
+  }
+  sums.plain += sums.xx;
+  return sums;
+}
+
+/// Moments, while populations are being added to them.
+template <class T, int D>
+class MomentSums {
+ public:
+  MILLRACE_FN MomentSums() {
+    sums_.density = empty_sum<T>();
+    MILLRACE_UNROLL
+    for (int a = 0; a < D; ++a) sums_.momentum[a] = empty_sum<T>();
+    for_axis_pairs<D>([&](int a, int b) { sums_.flux(a, b) = empty_sum<T>(); });
+  }
+
+  MILLRACE_FN void add(int q, const T& population) {
+    const Cell c = direction(q);
+    sums_.density += population;
+    MILLRACE_UNROLL
+    for (int a = 0; a < D; ++a) add_signed(sums_.momentum[a], c[a], population);
+    for_axis_pairs<D>([&](int a, int b) { add_signed(sums_.flux(a, b), c[a] * c[b], population); });
+  }
+
+  MILLRACE_FN void add(int heading, const LayerSums<T>& layer) {
+    sums_.density += layer.plain;
+    sums_.momentum[0] += layer.x;
+    sums_.momentum[1] += layer.y;
+    sums_.flux(0, 0) += layer.xx;
+    sums_.flux(1, 1) += layer.yy;
+    sums_.flux(0, 1) += layer.xy;
+    if constexpr (D == 3) {
+      add_signed(sums_.momentum[2], heading, layer.plain);
+      add_signed(sums_.flux(0, 2), heading, layer.x);
+      add_signed(sums_.flux(1, 2), heading, layer.y);
+      add_signed(sums_.flux(2, 2), heading * heading, layer.plain);
+    }
+  }
+
+  /// Calls population(q) for every direction.
+  template <class Lattice, class Source>
+  MILLRACE_FN void add_all(const Source& population) {
+    MILLRACE_UNROLL
+    for (int heading = 2 - D; heading <= D - 2; ++heading)
+      add(heading, layer_sums<Lattice, T>(heading, population));
+  }
+
+  MILLRACE_FN Moments<T, D> total() const {
+    Moments<T, D> m = sums_;
+    MILLRACE_UNROLL
+    for (int a = 0; a < D; ++a) m.flux(a, a) -= T(1.0 / 3) * m.density;
+    return m;
+  }
+
+ private:
+  Moments<T, D> sums_;
+};
+
 /// The compiler drops the moments that the caller does not use.
 template <class Lattice, class T>
 MILLRACE_FN Moments<T, Lattice::dimensions> moments_of(const Populations<Lattice, T>& f) {
-  constexpr int D = Lattice::dimensions;
-  Moments<T, D> m;
-  m.density = f[0];
-  MILLRACE_UNROLL
-  for (int a = 0; a < D; ++a) m.momentum[a] = empty_sum<T>();
-  for_axis_pairs<D>([&](int a, int b) { m.flux(a, b) = empty_sum<T>(); });
-  MILLRACE_UNROLL
-  for (int q = 1; q < Lattice::size; q += 2) {
-    const Cell c = direction(q);
-    const T even = f[q] + f[q + 1];
-    const T odd = f[q] - f[q + 1];
-    m.density += even;
-    MILLRACE_UNROLL
-    for (int a = 0; a < D; ++a) add_signed(m.momentum[a], c[a], odd);
-    for_axis_pairs<D>([&](int a, int b) { add_signed(m.flux(a, b), c[a] * c[b], even); });
-  }
-  MILLRACE_UNROLL
-  for (int a = 0; a < D; ++a) m.flux(a, a) -= T(1.0 / 3) * m.density;
-  return m;
+  MomentSums<T, Lattice::dimensions> sums;
+  sums.template add_all<Lattice>([&](int q) { return f[q]; });
+  return sums.total();
 }
 
-/// The populations that have these moments and nothing of higher order.
+/// The populations that have given moments and nothing of higher order, one at a time. The compiler
+/// drops what the caller does not use.
+template <class Lattice, class T>
+class SecondOrder {
+  static constexpr int D = Lattice::dimensions;
+  static constexpr double unit = 1.0 / Lattice::denominator;
+
+ public:
+  MILLRACE_FN explicit SecondOrder(const Moments<T, D>& m) : m_(m), trace_(empty_sum<T>()) {
+    MILLRACE_UNROLL
+    for (int a = 0; a < D; ++a) trace_ += m.flux(a, a);
+    isotropic_ = T(unit) * (m.density - T(1.5) * trace_);
+  }
+
+  /// The mean of population q, which moves, and its opposite.
+  MILLRACE_FN T even(int q) const {
+    const Cell c = direction(q);
+    T sum = isotropic_;
+    MILLRACE_UNROLL
+    for (int a = 0; a < D; ++a) add_signed(sum, c[a] * c[a], T(4.5 * unit) * m_.flux(a, a));
+    for_axis_pairs<D>([&](int a, int b) {
+      if (a != b) add_signed(sum, c[a] * c[b], T(9 * unit) * m_.flux(a, b));
+    });
+    return T(ScalarOf<T>(Lattice::numerator(q))) * sum;
+  }
+
+  /// Half of their difference.
+  MILLRACE_FN T odd(int q) const {
+    return T(ScalarOf<T>(Lattice::numerator(q)) * ScalarOf<T>(3 * unit)) * along(q, m_.momentum);
+  }
+
+  /// What the others leave of the density. From its own rounded weight, it would drain the mass.
+  MILLRACE_FN T rest() const {
+    constexpr ScalarOf<T> moving = Lattice::denominator - Lattice::numerator(0);
+    return m_.density - T(moving) * isotropic_ -
+           T(Lattice::denominator / 3.0) * (T(4.5 * unit) * trace_);
+  }
+
+  /// Calls visit(q, population) for each. One that stores them at once keeps few registers busy.
+  template <class Visitor>
+  MILLRACE_FN void for_each(const Visitor& visit) const {
+    visit(0, rest());
+    MILLRACE_UNROLL
+    for (int q = 1; q < Lattice::size; q += 2) {
+      visit(q, even(q) + odd(q));
+      visit(q + 1, even(q) - odd(q));
+    }
+  }
+
+ private:
+  Moments<T, D> m_;
+  T trace_;
+  T isotropic_;
+};
+
 template <class Lattice, class T>
 MILLRACE_FN Populations<Lattice, T> populations_of(const Moments<T, Lattice::dimensions>& m) {
-  constexpr int D = Lattice::dimensions;
-  T trace = empty_sum<T>();
-  MILLRACE_UNROLL
-  for (int a = 0; a < D; ++a) trace += m.flux(a, a);
-  const T isotropic = m.density - T(1.5) * trace;
-
   Populations<Lattice, T> f;
-  T moving = empty_sum<T>();
-  MILLRACE_UNROLL
-  for (int q = 1; q < Lattice::size; q += 2) {
-    const Cell c = direction(q);
-    const double w = Lattice::weight(q);
-    T projected = empty_sum<T>();
-    for_axis_pairs<D>([&](int a, int b) {
-      add_signed(projected, c[a] * c[b], a == b ? m.flux(a, b) : T(2) * m.flux(a, b));
-    });
-    const T even = T(w) * isotropic + T(4.5 * w) * projected;
-    const T odd = T(3 * w) * along(q, m.momentum);
-    f[q] = even + odd;
-    f[q + 1] = even - odd;
-    moving += even;
-  }
-  // Rounded weights do not sum to one. Taking the remainder keeps that from draining the mass.
-  f[0] = m.density - T(2) * moving;
+  SecondOrder<Lattice, T>(m).for_each([&](int q, const T& population) { f[q] = population; });
   return f;
 }
 

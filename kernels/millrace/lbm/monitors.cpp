@@ -5,6 +5,16 @@
 #include <millrace/lbm/monitors.hpp>
 
 namespace millrace::lbm {
+namespace {
+
+const char* sturdier_collision(const FlowSetup& setup) {
+  if (!is_regularized(setup)) return ", or the regularized collision";
+  return setup.collision == CollisionKind::recursive
+             ? "; at the corner of a moving wall, the regularized collision may last longer"
+             : "; away from walls, the recursive collision may last longer";
+}
+
+}  // namespace
 
 void DivergenceCheck::operator()(const Flow& flow, const Schedule& schedule) {
   const FlowStatistics& now = flow.statistics();
@@ -29,10 +39,10 @@ void DivergenceCheck::operator()(const Flow& flow, const Schedule& schedule) {
         "With tau = {:.5f} the grid is coarse for this viscosity: use more cells or a higher "
         "viscosity{}. A shorter time step (solver.lattice_velocity) helps if the Mach number is "
         "high",
-        plan.tau(),
-        plan.setup().collision == CollisionKind::regularized ? ""
-                                                             : ", or the regularized collision");
+        plan.tau(), sturdier_collision(plan.setup()));
   }
+  if (plan.setup().precision == Precision::fp16)
+    remedy += ". If fp32 does not diverge, the pressure left the range of fp16";
   if (plan.varies_in_time()) remedy += ". Also check that the formulas in t stay finite";
   throw DivergedError(fmt::format("the flow diverged by step {} (t = {:.6g}), {}. {}.",
                                   schedule.step(), schedule.time(), where, remedy));

@@ -6,6 +6,24 @@
 
 namespace millrace::lbm {
 
+/// For a flow whose cells all have the same physics in every step. A kernel then loads nothing.
+template <class Real>
+struct UniformPhysics {
+  bool applies = false;
+  bool is_forced = false;
+  Real omega{};
+  Vec<Real, 3> force{};
+
+  template <class T, int D>
+  MILLRACE_FN void collide(Moments<T, D>& m) const {
+    if (is_forced) {
+      Regularized{}(m, CellPhysics<T, D>{T(omega), convert<T, D>(force)});
+    } else {
+      Regularized::relax_unforced(m, T(omega));
+    }
+  }
+};
+
 template <class Real>
 struct PhysicsRef {
   Real omega;
@@ -15,6 +33,7 @@ struct PhysicsRef {
   Real viscosity_scale;
   FieldRef<const Real> acceleration;
   Real acceleration_scale;
+  UniformPhysics<Real> uniform{};
 
   /// `load` makes a T from the address of the cell's value.
   template <class T, int D, class Load>

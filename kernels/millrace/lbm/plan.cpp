@@ -11,7 +11,7 @@ namespace {
 FlowSetup with_defaults(FlowSetup setup) {
   require_consistent(setup);
   if (!setup.initial_pressure) setup.initial_pressure = default_initial_pressure(setup);
-  if (setup.storage == StorageKind::automatic) setup.storage = StorageKind::populations;
+  setup.storage = storage_of(setup);
   return setup;
 }
 

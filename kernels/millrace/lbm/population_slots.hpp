@@ -12,6 +12,7 @@
 
 #include <millrace/field/field_ref.hpp>
 #include <millrace/lbm/moments.hpp>
+#include <millrace/math/half.hpp>
 
 namespace millrace::lbm {
 
@@ -23,8 +24,8 @@ struct alignas(16) SlotOffsets : Vec<Index, D3Q27::size> {};
 inline constexpr int face_sets = 1 << face_count;
 
 /// `closed_faces` are those of the box that are not periodic.
-template <class Real>
-SlotOffsets slot_offsets(const FieldRef<Real>& values, unsigned closed_faces, bool odd_step,
+template <class Stored>
+SlotOffsets slot_offsets(const FieldRef<Stored>& values, unsigned closed_faces, bool odd_step,
                          unsigned beside) {
   SlotOffsets offsets{};
   for (int q = 0; q < values.components; ++q) {
@@ -42,47 +43,47 @@ SlotOffsets slot_offsets(const FieldRef<Real>& values, unsigned closed_faces, bo
   return offsets;
 }
 
-template <class Real>
+template <class Stored>
 struct CellSlots {
-  Real* own;
+  Stored* own;
   const SlotOffsets* offsets;
 
-  MILLRACE_FN Real& operator[](int q) const { return own[(*offsets)[q]]; }
+  MILLRACE_FN Stored& operator[](int q) const { return own[(*offsets)[q]]; }
 };
 
 /// The slots of one step.
-template <class Real>
+template <class Stored>
 struct SlotsRef {
-  FieldRef<Real> values;
+  FieldRef<Stored> values;
   const SlotOffsets* table;  ///< by set of faces
 
-  MILLRACE_FN CellSlots<Real> at(const Cell& cell) const {
+  MILLRACE_FN CellSlots<Stored> at(const Cell& cell) const {
     return {&values(cell), table + faces_beside(values.box, cell)};
   }
 };
 
 /// The post-collision populations that the last step left. Every storage has a class like this,
 /// and link rules and output read through it alone.
-template <class LatticeType, class RealType>
+template <class LatticeType, class Stored>
 struct PopulationReader {
   using Lattice = LatticeType;
-  using Real = RealType;
-  SlotsRef<Real> last_step;
+  using Real = RealOf<Stored>;
+  SlotsRef<Stored> last_step;
 
   struct OneCell {
-    CellSlots<Real> slots;
+    CellSlots<Stored> slots;
 
-    MILLRACE_FN Real population(int q) const { return slots[q]; }
+    MILLRACE_FN Real population(int q) const { return load_as<Real>(&slots[q]); }
     MILLRACE_FN Moments<Real, Lattice::dimensions> moments() const {
       Populations<Lattice, Real> f;
       MILLRACE_UNROLL
-      for (int q = 0; q < Lattice::size; ++q) f[q] = slots[q];
+      for (int q = 0; q < Lattice::size; ++q) f[q] = population(q);
       return moments_of(f);
     }
   };
 
   MILLRACE_FN OneCell at(const Cell& cell) const { return {last_step.at(cell)}; }
-  MILLRACE_FN Real population(const Cell& cell, int q) const { return last_step.at(cell)[q]; }
+  MILLRACE_FN Real population(const Cell& cell, int q) const { return at(cell).population(q); }
 };
 
 }  // namespace millrace::lbm

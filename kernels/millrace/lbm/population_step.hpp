@@ -1,53 +1,86 @@
-// Streams and collides every cell, in place. The GPU takes a cell a thread, and the CPU a row of
-// vectors; both call the same collision.
+// Streams and collides every cell, in place. The GPU takes a cell or two a thread, and the CPU a
+// row of vectors; both call the same collision.
 #pragma once
 
 #include <cstring>
 #include <millrace/core/launch.hpp>
+#include <millrace/core/step_clock.hpp>
 #include <millrace/field/mask_ref.hpp>
 #include <millrace/lbm/physics.hpp>
 #include <millrace/lbm/population_slots.hpp>
 #include <millrace/math/flush_denormals.hpp>
-#include <millrace/math/pack.hpp>
+#include <millrace/math/rounding.hpp>
 
 namespace millrace::lbm {
 
-template <class Real>
+template <class Stored>
 struct PopulationStep {
-  SlotsRef<Real> slots;
+  SlotsRef<Stored> slots;
   bool odd_step;
-  PhysicsRef<Real> physics;
+  PhysicsRef<RealOf<Stored>> physics;
   MaskRef solid;
+  StepClock clock{};  ///< only Half needs it
+
+  /// For a cell, or a Pack of cells.
+  template <class T>
+  MILLRACE_FN Rounding<Stored, T> rounding(const Cell& first) const {
+    return {slots.values.box.number_of(first), sizeof(Stored) == 2 ? clock.step() : 0};
+  }
 };
 
 namespace detail {
 
-template <class Lattice, class Real, class Collision>
-struct UpdateCell {
-  PopulationStep<Real> step;
-  Collision collide;
+template <class Lattice, class Stored, class Collision>
+struct UpdateCells {
+  using Real = RealOf<Stored>;
+  /// With 16 bits, a cell a thread has too few bytes in flight to keep memory busy.
+  static constexpr int count = sizeof(Stored) == 2 ? 2 : 1;
+  static constexpr int resident_blocks = count == 1 ? 0 : (Lattice::size == 27 ? 4 : 6);
 
-  MILLRACE_FN void operator()(const Cell& cell) const {
-    if (step.solid(cell)) return;
-    const CellSlots<Real> slots = step.slots.at(cell);
-    Populations<Lattice, Real> f;
+  PopulationStep<Stored> step;
+  Collision collide;
+  int spacing;  ///< along x, between a thread's cells
+
+  MILLRACE_FN void operator()(const Cell& first) const {
+    const Cell last = first + Cell{(count - 1) * spacing, 0, 0};
+    const bool has_first = !step.solid(first);
+    const bool has_last =
+        count > 1 && last[0] < step.slots.values.box.upper[0] && !step.solid(last);
+    if (!has_first && !has_last) return;
+    // Updating one cell twice over costs less than a branch between the loads.
+    const Cell cells[2]{has_first ? first : last, has_last ? last : first};
+
+    CellSlots<Stored> slots[count];
+    Stored arrived[count][Lattice::size];
     MILLRACE_UNROLL
-    for (int q = 0; q < Lattice::size; ++q) f[opposite(q)] = slots[q];
-    collide(f, step.physics.template at<Lattice::dimensions>(cell));
+    for (int i = 0; i < count; ++i) {
+      slots[i] = step.slots.at(cells[i]);
+      MILLRACE_UNROLL
+      for (int q = 0; q < Lattice::size; ++q) arrived[i][opposite(q)] = slots[i][q];
+    }
     MILLRACE_UNROLL
-    for (int q = 0; q < Lattice::size; ++q) slots[q] = f[q];
+    for (int i = 0; i < count; ++i) {
+      Populations<Lattice, Real> f;
+      MILLRACE_UNROLL
+      for (int q = 0; q < Lattice::size; ++q) f[q] = load_as<Real>(&arrived[i][q]);
+      collide(f, step.physics.template at<Lattice::dimensions>(cells[i]));
+      const auto rounding = step.template rounding<Real>(cells[i]);
+      MILLRACE_UNROLL
+      for (int q = 0; q < Lattice::size; ++q) rounding.store(f[q], &slots[i][q], q);
+    }
   }
 };
 
 /// A pack that is partly solid is updated whole. That is safe: a solid cell's slots are its own,
 /// and a link rule overwrites whatever would stream from it into the fluid.
-template <class Lattice, class Real, class Collision>
+template <class Lattice, class Stored, class Collision>
 class RowUpdate {
-  using Lanes = Pack<Real>;
-  static constexpr int lanes = Lanes::lanes;
+  using Real = RealOf<Stored>;
+  using Values = Pack<Real>;
+  static constexpr int lanes = Values::lanes;
 
  public:
-  RowUpdate(const PopulationStep<Real>& step, const Collision& collide, const Cell& start)
+  RowUpdate(const PopulationStep<Stored>& step, const Collision& collide, const Cell& start)
       : step_(step),
         collide_(collide),
         start_(start),
@@ -55,7 +88,7 @@ class RowUpdate {
         first_cell_(step.slots.at(start)),
         last_cell_(step.slots.at(start + Cell{length_ - 1, 0, 0})) {
     const unsigned beside = faces_beside(step.slots.values.box, start) & ~axis_faces(0);
-    const CellSlots<Real> endless{first_cell_.own, step.slots.table + beside};
+    const CellSlots<Stored> endless{first_cell_.own, step.slots.table + beside};
     MILLRACE_UNROLL
     for (int q = 0; q < Lattice::size; ++q) rows_[q] = &endless[q];
   }
@@ -75,38 +108,28 @@ class RowUpdate {
   }
 
  private:
-  template <class Load>
-  void collide(Populations<Lattice, Lanes>& f, int x, const Load& load) const {
+  void collide(Populations<Lattice, Values>& f, int x, int count) const {
+    const auto load = [count](const Real* from) { return Values::load(from, count); };
     collide_(f,
-             step_.physics.template at<Lanes, Lattice::dimensions>(start_ + Cell{x, 0, 0}, load));
+             step_.physics.template at<Values, Lattice::dimensions>(start_ + Cell{x, 0, 0}, load));
   }
 
   void update_inner_pack(int x) const {
-    Populations<Lattice, Lanes> f;
+    Populations<Lattice, Values> f;
     MILLRACE_UNROLL
-    for (int q = 0; q < Lattice::size; ++q) f[opposite(q)] = Lanes::load(rows_[q] + x);
-    collide(f, x, LoadLanes{lanes});
+    for (int q = 0; q < Lattice::size; ++q) f[opposite(q)] = load_as<Values>(rows_[q] + x);
+    collide(f, x, lanes);
+    const auto rounding = step_.template rounding<Values>(start_ + Cell{x, 0, 0});
     MILLRACE_UNROLL
-    for (int q = 0; q < Lattice::size; ++q) f[q].store(rows_[q] + x);
+    for (int q = 0; q < Lattice::size; ++q) rounding.store(f[q], rows_[q] + x, q);
   }
-
-  /// Loads the first `count` lanes, and zero into the rest.
-  struct LoadLanes {
-    int count;
-    MILLRACE_FN Lanes operator()(const Real* from) const {
-      if (count == lanes) return Lanes::load(from);
-      Real buffer[lanes]{};
-      for (int lane = 0; lane < count; ++lane) buffer[lane] = from[lane];
-      return Lanes::load(buffer);
-    }
-  };
 
   /// Which lanes of the pack at x lie in the row of direction q, and where an end cell's slot is.
   struct Split {
     int first = 0;
     int count = 0;
     int stray_lane = 0;
-    Real* stray = nullptr;
+    Stored* stray = nullptr;
   };
 
   Split split(int x, int q) const {
@@ -117,68 +140,74 @@ class RowUpdate {
     return {0, count};
   }
 
-  static void copy_lanes(Real* to, const Real* from, int count) {
+  static void copy_lanes(Stored* to, const Stored* from, int count) {
     // The usual count gets a copy of fixed size, which needs no call.
     if (count == lanes - 1) {
-      std::memcpy(to, from, (lanes - 1) * sizeof(Real));
+      std::memcpy(to, from, (lanes - 1) * sizeof(Stored));
     } else {
-      std::memcpy(to, from, count * sizeof(Real));
+      std::memcpy(to, from, count * sizeof(Stored));
     }
   }
 
   void update_end_pack(int x) const {
-    Populations<Lattice, Lanes> f;
+    Populations<Lattice, Values> f;
     MILLRACE_UNROLL
     for (int q = 0; q < Lattice::size; ++q) {
       const Split part = split(x, q);
       if (part.count == lanes) {
-        f[opposite(q)] = Lanes::load(rows_[q] + x);
+        f[opposite(q)] = load_as<Values>(rows_[q] + x);
         continue;
       }
-      Real buffer[lanes]{};
+      Stored buffer[lanes]{};
       copy_lanes(buffer + part.first, rows_[q] + x + part.first, part.count);
       if (part.stray != nullptr) buffer[part.stray_lane] = *part.stray;
-      f[opposite(q)] = Lanes::load(buffer);
+      f[opposite(q)] = load_as<Values>(buffer);
     }
-    collide(f, x, LoadLanes{smaller(lanes, length_ - x)});
+    collide(f, x, length_ - x);
+    const auto rounding = step_.template rounding<Values>(start_ + Cell{x, 0, 0});
     MILLRACE_UNROLL
     for (int q = 0; q < Lattice::size; ++q) {
       const Split part = split(x, q);
       if (part.count == lanes) {
-        f[q].store(rows_[q] + x);
+        rounding.store(f[q], rows_[q] + x, q);
         continue;
       }
-      Real buffer[lanes];
-      f[q].store(buffer);
+      Stored buffer[lanes];
+      rounding.store(f[q], buffer, q);
       copy_lanes(rows_[q] + x + part.first, buffer + part.first, part.count);
       if (part.stray != nullptr) *part.stray = buffer[part.stray_lane];
     }
   }
 
-  const PopulationStep<Real>& step_;
+  const PopulationStep<Stored>& step_;
   const Collision& collide_;
   Cell start_;
   int length_;
-  CellSlots<Real> first_cell_;
-  CellSlots<Real> last_cell_;
-  Real* rows_[Lattice::size];
+  CellSlots<Stored> first_cell_;
+  CellSlots<Stored> last_cell_;
+  Stored* rows_[Lattice::size];
 };
 
 }  // namespace detail
 
 inline namespace MILLRACE_LAUNCH_ABI {
 
-template <class Lattice, class Real, class Collision>
-void stream_and_collide(Device device, const PopulationStep<Real>& step, const Collision& collide) {
+template <class Lattice, class Stored, class Collision>
+void stream_and_collide(Device device, const PopulationStep<Stored>& step,
+                        const Collision& collide) {
   const Box& box = step.slots.values.box;
   if (device.is_cuda()) {
-    millrace::detail::run_on_gpu("lbm.stream_and_collide", device, box,
-                                 detail::UpdateCell<Lattice, Real, Collision>{step, collide});
+    using Update = detail::UpdateCells<Lattice, Stored, Collision>;
+    const auto spacing = static_cast<int>(round_up(ceil_div(box.extent(0), Update::count), 32));
+    Box firsts = box;
+    firsts.upper[0] = box.lower[0] + smaller(spacing, box.extent(0));
+    millrace::detail::run_on_gpu("lbm.stream_and_collide", device, firsts,
+                                 Update{step, collide, spacing});
     return;
   }
   millrace::detail::run_on_cpu(box.rows(), box.extent(0), [&](Index row) {
     const FlushDenormals flush;
-    detail::RowUpdate<Lattice, Real, Collision>(step, collide, box.row_start(row)).run();
+    detail::RowUpdate<Lattice, Stored, Collision>(step, collide, box.row_start(row)).run();
   });
 }
 

@@ -7,55 +7,68 @@
 
 namespace millrace::lbm::detail {
 
-template <class Lattice, class Real>
+template <class Lattice, class Stored>
 struct SetPopulations {
-  SlotsRef<Real> slots;
+  using Real = RealOf<Stored>;
+  SlotsRef<Stored> slots;
   PhysicsRef<Real> physics;
   Box box;
   const InitialCell* cells;
+  /// A regularised flow starts in a state that its moments hold in full.
+  bool is_regularized;
+  Regularized collision;
 
   MILLRACE_FN void operator()(const Cell& cell) const {
-    const Populations<Lattice, Real> f = populations_of<Lattice>(initial_moments(
-        cells[box.number_of(cell)], physics.template at<Lattice::dimensions>(cell)));
-    const CellSlots<Real> own = slots.at(cell);
+    auto m =
+        initial_moments(cells[box.number_of(cell)], physics.template at<Lattice::dimensions>(cell));
+    if (is_regularized) Regularized::settle_trace(m);
+    const Populations<Lattice, Real> f = collision.populations<Lattice>(m);
+    const CellSlots<Stored> own = slots.at(cell);
     MILLRACE_UNROLL
-    for (int q = 0; q < Lattice::size; ++q) own[q] = f[q];
+    for (int q = 0; q < Lattice::size; ++q) Rounding<Stored, Real>().store(f[q], &own[q]);
   }
 };
 
 /// Puts what the link rules gave where the coming step will look for it.
-template <class Real>
+template <class Stored>
 struct DeliverIncoming {
-  SlotsRef<Real> coming_step;
+  using Real = RealOf<Stored>;
+  SlotsRef<Stored> coming_step;
   LinksRef<Real> boundary;
+  StepClock clock;
 
   MILLRACE_FN void operator()(Index number) const {
-    const CellSlots<Real> slots = coming_step.at(boundary.cells[number].cell);
+    const Cell cell = boundary.cells[number].cell;
+    const CellSlots<Stored> slots = coming_step.at(cell);
+    const Rounding<Stored, Real> rounding(boundary.box.number_of(cell), clock.step());
+    constexpr int first_draw = D3Q27::size;  // the collision takes those below
     const int end = boundary.cells[number + 1].first_link;
     for (int i = boundary.cells[number].first_link; i < end; ++i) {
-      slots[boundary.links[i].direction] = boundary.incoming[i];
+      const int q = boundary.links[i].direction;
+      rounding.store(boundary.incoming[i], &slots[q], first_draw + q);
     }
-    if (boundary.rest_gains[number] != 0) slots[0] += boundary.rest_gains[number];
+    if (boundary.rest_gains[number] != 0)
+      rounding.store(load_as<Real>(&slots[0]) + boundary.rest_gains[number], &slots[0], first_draw);
   }
 };
 
-template <class Lattice, class Real>
-class PopulationStorage final : public StorageBase<PopulationReader<Lattice, Real>> {
-  using Reader = PopulationReader<Lattice, Real>;
-  using Launcher = CollisionLauncher<Lattice, Real>;
+template <class Lattice, class Stored>
+class PopulationStorage final : public StorageBase<PopulationReader<Lattice, Stored>> {
+  using Reader = PopulationReader<Lattice, Stored>;
+  using Launcher = CollisionLauncher<Lattice, Stored>;
 
  public:
   PopulationStorage(const FlowPlan& plan, Device device)
       : StorageBase<Reader>(plan, device),
         populations_(plan.setup().grid, "populations", {.components = Lattice::size, .ghosts = 0},
                      device),
+        is_regularized_(is_regularized(plan.setup())),
+        regularized_{is_regularized_ && plan.setup().collision == CollisionKind::recursive},
         collision_(collision_of(plan.setup())) {
-    unsigned closed_faces = 0;
-    for (const int face : bounded_faces(plan.setup().grid)) closed_faces |= face_bit(face);
     std::vector<SlotOffsets> tables;
     for (const bool odd_step : {false, true}) {
       for (unsigned beside = 0; beside < face_sets; ++beside) {
-        tables.push_back(slot_offsets(populations_.ref(), closed_faces, odd_step, beside));
+        tables.push_back(slot_offsets(populations_.ref(), this->closed_faces(), odd_step, beside));
       }
     }
     slot_tables_ = Array<SlotOffsets>(device, tables);
@@ -64,47 +77,49 @@ class PopulationStorage final : public StorageBase<PopulationReader<Lattice, Rea
 
   void initialize(const Box& box, const InitialCell* cells) override {
     for_each("lbm.set_populations", this->device(), box,
-             SetPopulations<Lattice, Real>{last_step_, this->physics(), box, cells});
-  }
-
-  void advance(const StepClock& clock) override {
-    this->apply_link_rules(clock);
-    odd_step_ = !odd_step_;
-    last_step_.table = slot_tables_.data() + (odd_step_ ? face_sets : 0);
-    for_each("lbm.deliver_incoming", this->device(), this->boundary_cell_count(),
-             DeliverIncoming<Real>{last_step_, this->boundary()}, this->boundary_cell_cost / 2);
-    collision_.launch(this->device(), {last_step_, odd_step_, this->physics(), this->solid()});
+             SetPopulations<Lattice, Stored>{last_step_, this->physics(), box, cells,
+                                             is_regularized_, regularized_});
   }
 
  private:
-  static Launcher collision_of(const FlowSetup& setup) {
+  void update_cells(const StepClock& clock) override {
+    constexpr Index boundary_cell_cost = 16;
+    for_each("lbm.link_rules", this->device(), this->boundary_cell_count(),
+             ApplyLinkRules<Reader>{reader(), this->boundary()}, boundary_cell_cost);
+    last_step_.table = slot_tables_.data() + (this->is_odd_step() ? face_sets : 0);
+    for_each("lbm.deliver_incoming", this->device(), this->boundary_cell_count(),
+             DeliverIncoming<Stored>{last_step_, this->boundary(), clock}, boundary_cell_cost / 2);
+    collision_.launch(this->device(),
+                      {last_step_, this->is_odd_step(), this->physics(), this->solid(), clock});
+  }
+
+  Launcher collision_of(const FlowSetup& setup) const {
     std::any chosen = setup.custom_collision;
     if (!chosen.has_value()) {
-      chosen = setup.collision == CollisionKind::regularized
-                   ? make_collision<Lattice, Real>(Regularized{})
-                   : make_collision<Lattice, Real>(
-                         Trt{.equal_rates = setup.collision == CollisionKind::bgk});
+      chosen = is_regularized_ ? make_collision<Lattice, Stored>(regularized_)
+                               : make_collision<Lattice, Stored>(
+                                     Trt{.equal_rates = setup.collision == CollisionKind::bgk});
     }
     if (const auto* const launcher = std::any_cast<Launcher>(&chosen)) return *launcher;
+    const char* const type =
+        sizeof(Stored) == 2 ? "Half" : (sizeof(Stored) == 4 ? "float" : "double");
     throw InputError("custom_collision", "it was not made for this flow. Use make_collision<" +
-                                             name_of(setup.lattice) + ", " +
-                                             (sizeof(Real) == 4 ? "float" : "double") + ">.");
+                                             name_of(setup.lattice) + ", " + type + ">.");
   }
 
   Reader reader() const override { return {last_step_}; }
 
-  Field<Real> populations_;
+  Field<Stored> populations_;
   Array<SlotOffsets> slot_tables_;  ///< for even steps, then for odd ones
-  SlotsRef<Real> last_step_{};
-  bool odd_step_ = false;
+  SlotsRef<Stored> last_step_{};
+  bool is_regularized_;
+  Regularized regularized_;
   Launcher collision_;
 };
 
 template <class Lattice>
 std::unique_ptr<Storage> make_population_storage(const FlowPlan& plan, Device device) {
-  if (plan.setup().precision == Precision::fp64)
-    return std::make_unique<PopulationStorage<Lattice, double>>(plan, device);
-  return std::make_unique<PopulationStorage<Lattice, float>>(plan, device);
+  return make_in_precision<PopulationStorage, Lattice>(plan, device);
 }
 
 }  // namespace millrace::lbm::detail

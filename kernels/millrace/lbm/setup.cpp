@@ -15,17 +15,17 @@ const Names& names_of(LatticeKind) {
 }
 
 const Names& names_of(CollisionKind) {
-  static const Names names{"regularized", "bgk", "trt"};
+  static const Names names{"regularized", "bgk", "trt", "recursive"};
   return names;
 }
 
 const Names& names_of(Precision) {
-  static const Names names{"fp32", "fp64"};
+  static const Names names{"fp32", "fp64", "fp16"};
   return names;
 }
 
 const Names& names_of(StorageKind) {
-  static const Names names{"auto", "populations"};
+  static const Names names{"auto", "populations", "moments"};
   return names;
 }
 
@@ -46,7 +46,19 @@ int population_count(LatticeKind lattice) {
   return std::array{9, 19, 27}[static_cast<std::size_t>(lattice)];
 }
 
-std::size_t value_bytes(Precision precision) { return precision == Precision::fp64 ? 8 : 4; }
+std::size_t value_bytes(Precision precision) {
+  return std::array<std::size_t, 3>{4, 8, 2}[static_cast<std::size_t>(precision)];
+}
+
+bool is_regularized(const FlowSetup& setup) {
+  return !setup.custom_collision.has_value() && (setup.collision == CollisionKind::regularized ||
+                                                 setup.collision == CollisionKind::recursive);
+}
+
+StorageKind storage_of(const FlowSetup& setup) {
+  if (setup.storage != StorageKind::automatic) return setup.storage;
+  return is_regularized(setup) ? StorageKind::moments : StorageKind::populations;
+}
 
 double time_step_for_tau(const FlowSetup& setup, double tau) {
   return (tau - 0.5) / 3 * setup.grid.spacing() * setup.grid.spacing() / setup.viscosity;
@@ -110,6 +122,13 @@ void require_consistent(const FlowSetup& setup) {
     throw InputError("solver.lattice",
                      fmt::format("{} does not fit a {}-D domain. Use {}.", name_of(setup.lattice),
                                  dimensions, dimensions == 2 ? "D2Q9" : "D3Q19 or D3Q27"));
+  }
+  if (setup.storage == StorageKind::moments && !is_regularized(setup)) {
+    throw InputError(
+        "solver.storage",
+        fmt::format("moments cannot hold the state of the {} collision. Use \"auto\", or "
+                    "the regularized or the recursive collision.",
+                    setup.custom_collision.has_value() ? "custom" : name_of(setup.collision)));
   }
   const auto require_positive = [](const char* key, double value) {
     if (std::isnormal(value) && value > 0) return;

@@ -18,9 +18,9 @@ class Field;
 namespace millrace::lbm {
 
 enum class LatticeKind { d2q9, d3q19, d3q27 };
-enum class CollisionKind { regularized, bgk, trt };
-enum class Precision { fp32, fp64 };
-enum class StorageKind { automatic, populations };
+enum class CollisionKind { regularized, bgk, trt, recursive };
+enum class Precision { fp32, fp64, fp16 };
+enum class StorageKind { automatic, populations, moments };
 enum class BoundaryKind { wall, slip, velocity, pressure, outflow };
 
 /// The names that case files use, in the order of the enumeration.
@@ -92,7 +92,12 @@ struct FlowSetup {
 std::vector<int> bounded_faces(const Grid& grid);
 
 int population_count(LatticeKind lattice);
+/// Of a stored value.
 std::size_t value_bytes(Precision precision);
+/// Whether the collision is regularized or recursive, so that moments hold all that it leaves.
+bool is_regularized(const FlowSetup& setup);
+/// The setup's, or for `automatic` the fastest that its collision allows.
+StorageKind storage_of(const FlowSetup& setup);
 
 /// The time step that gives the relaxation time `tau`.
 double time_step_for_tau(const FlowSetup& setup, double tau);

@@ -24,6 +24,8 @@ class Storage {
   /// `cells` holds those of `box`, x fastest.
   virtual void initialize(const Box& box, const InitialCell* cells) = 0;
   virtual void advance(const StepClock& clock) = 0;
+  /// See Schedule::Phase.
+  virtual std::optional<int> phase() const = 0;
 
   /// The first `count` of `cells` or, if that is null, of the cells of `box`.
   virtual void sample(const Box& box, const Cell* cells, Index count,
@@ -38,6 +40,8 @@ class Storage {
 /// Each lattice is compiled in a file of its own.
 template <class Lattice>
 std::unique_ptr<Storage> make_population_storage(const FlowPlan& plan, Device device);
+template <class Lattice>
+std::unique_ptr<Storage> make_moment_storage(const FlowPlan& plan, Device device);
 
 /// Sets the initial velocity and pressure, a slab at a time.
 void set_initial_state(Storage& storage, const FlowPlan& plan, Device device);

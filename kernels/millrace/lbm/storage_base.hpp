@@ -4,6 +4,7 @@
 #include <millrace/algorithm/reduce.hpp>
 #include <millrace/lbm/forcing.hpp>
 #include <millrace/lbm/storage.hpp>
+#include <millrace/math/half.hpp>
 
 namespace millrace::lbm::detail {
 
@@ -49,8 +50,25 @@ class StorageBase : public Storage {
                   outgoing_.data(),   incoming_.data(),
                   rest_gains_.data()} {
     for (const int face : bounded_faces(grid_)) {
+      closed_faces_ |= face_bit(face);
       if (plan.setup().boundaries[face].is_open()) open_faces_ |= face_bit(face);
     }
+  }
+
+  void advance(const StepClock& clock) final {
+    forcing_.update(clock);
+    odd_step_ = !odd_step_;
+    update_cells(clock);
+    loads_.record(boundary_);
+    // The lattice conserves a momentum whose sign alternates from cell to cell and step to step, so
+    // a wall that jerks into motion would leave a ripple for ever. Half speed at first leaves none.
+    boundary_.wall_share = 1;
+  }
+
+  std::optional<int> phase() const final {
+    // A cell field trades places with its second copy when it is iterated.
+    if (boundary_.wall_share != 1 || forcing_.has_cell_fields()) return std::nullopt;
+    return odd_step_ ? 1 : 0;
   }
 
   void sample(const Box& box, const Cell* cells, Index count, FlowSample* samples) const override {
@@ -76,22 +94,14 @@ class StorageBase : public Storage {
   const LoadRecorder& loads() const override { return loads_; }
 
  protected:
-  /// A boundary cell is worth about this many bulk cells of a CPU's time.
-  static constexpr Index boundary_cell_cost = 16;
-
   virtual Reader reader() const = 0;
+  /// Applies the link rules, streams and collides. boundary() then holds what each link exchanged.
+  virtual void update_cells(const StepClock& clock) = 0;
 
-  /// Begins a step: afterwards boundary() holds what comes back along each link.
-  void apply_link_rules(const StepClock& clock) {
-    forcing_.update(clock);
-    for_each("lbm.link_rules", device_, boundary_cell_count(),
-             ApplyLinkRules<Reader>{reader(), boundary_}, boundary_cell_cost);
-    loads_.record(boundary_);
-    // The lattice conserves a momentum whose sign alternates from cell to cell and step to step, so
-    // a wall that jerks into motion would leave a ripple for ever. Half speed at first leaves none.
-    boundary_.wall_share = 1;
-  }
-
+  /// Of the step in progress, or else of the last one. The first is odd.
+  bool is_odd_step() const { return odd_step_; }
+  /// The faces of the box that are not periodic.
+  unsigned closed_faces() const { return closed_faces_; }
   Device device() const { return device_; }
   MaskRef solid() const { return solid_.ref(); }
   PhysicsRef<Real> physics() const { return forcing_.physics(); }
@@ -114,8 +124,22 @@ class StorageBase : public Storage {
   Array<Real> incoming_;
   Array<Real> rest_gains_;
   LinksRef<Real> boundary_;
+  unsigned closed_faces_ = 0;
   unsigned open_faces_ = 0;
+  bool odd_step_ = false;
   Array<CellState<Real>> remembered_;
 };
+
+template <template <class, class> class Kind, class Lattice>
+std::unique_ptr<Storage> make_in_precision(const FlowPlan& plan, Device device) {
+  switch (plan.setup().precision) {
+    case Precision::fp16:
+      return std::make_unique<Kind<Lattice, Half>>(plan, device);
+    case Precision::fp64:
+      return std::make_unique<Kind<Lattice, double>>(plan, device);
+    default:
+      return std::make_unique<Kind<Lattice, float>>(plan, device);
+  }
+}
 
 }  // namespace millrace::lbm::detail

@@ -7,14 +7,13 @@
 #include <millrace/math/random.hpp>
 #include <millrace/sweep/sweep.hpp>
 
+#include "support/draw.hpp"
 #include "support/testing.hpp"
 
 namespace millrace::test {
 namespace {
 
 MILLRACE_DEVICE_SUITE(Strategies);
-
-int draw(int least, int most) { return *rc::gen::resize(100, rc::gen::inRange(least, most + 1)); }
 
 struct Noise {
   unsigned seed;

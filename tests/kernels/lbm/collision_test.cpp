@@ -1,7 +1,7 @@
 #include <millrace/lbm/collision.hpp>
 #include <random>
 
-#include "support/testing.hpp"
+#include "support/flows.hpp"
 
 namespace millrace::lbm {
 namespace {
@@ -70,7 +70,8 @@ TYPED_TEST(Lattices, EveryCollisionKeepsMassAddsTheForceAndRelaxesShearAlike) {
   };
   const auto before = moments_of(random_populations<TypeParam>());
   const auto bgk = moments_after(Trt{.equal_rates = true});
-  for (const auto& after : {bgk, moments_after(Trt{}), moments_after(Regularized{})}) {
+  for (const auto& after : {bgk, moments_after(Trt{}), moments_after(Regularized{}),
+                            moments_after(Regularized{.recursive = true})}) {
     EXPECT_NEAR(after.density, before.density, 1e-16);
     EXPECT_LT(norm(after.momentum - before.momentum - some_physics<TypeParam>.force), 1e-16);
     EXPECT_NEAR(after.flux(0, 1), bgk.flux(0, 1), 1e-16);
@@ -85,7 +86,51 @@ TYPED_TEST(Lattices, RegularizedEqualsBgkWhereBothRelaxFully) {
   auto regularized = bgk;
   Trt{.equal_rates = true}(bgk, physics);
   Regularized{}(regularized, physics);
-  EXPECT_LT(norm(bgk - regularized), 1e-16);
+  // BGK leaves the flux with a trace that is short of |momentum|^2 by a quarter of |force|^2.
+  Moments<double, TypeParam::dimensions> gap{};
+  for (int a = 0; a < TypeParam::dimensions; ++a)
+    gap.flux(a, a) = dot(physics.force, physics.force) / 4 / TypeParam::dimensions;
+  EXPECT_LT(norm(bgk + populations_of<TypeParam>(gap) - regularized), 1e-16);
+}
+
+TYPED_TEST(Lattices, RecursiveLeavesTheThirdMomentsOfTheRecursion) {
+  constexpr int D = TypeParam::dimensions;
+  auto f = random_populations<TypeParam>();
+  Regularized{.recursive = true}(f, some_physics<TypeParam>);
+  const auto m = moments_of(f);
+  const auto& u = m.momentum;
+  const auto stress = [&](int a, int b) {
+    return m.flux(std::min(a, b), std::max(a, b)) - u[a] * u[b];
+  };
+  for (int i = 0; i < D * D * D; ++i) {
+    const int a = i % D;
+    const int b = i / D % D;
+    const int c = i / D / D;
+    const bool is_missing =
+        (a == b && b == c) || (TypeParam::size == 19 && a != b && b != c && a != c);
+    if (is_missing) continue;  // the lattice has no such polynomial
+    double moment = 0;
+    for (int q = 0; q < TypeParam::size; ++q) {
+      const Cell e = direction(q);
+      const int crossed = (a == b ? e[c] : 0) + (a == c ? e[b] : 0) + (b == c ? e[a] : 0);
+      moment += (e[a] * e[b] * e[c] - crossed / 3.0) * f[q];
+    }
+    EXPECT_NEAR(
+        moment,
+        u[a] * u[b] * u[c] + u[a] * stress(b, c) + u[b] * stress(a, c) + u[c] * stress(a, b),
+        1e-17);
+  }
+}
+
+// The doubly periodic shear layer of Minion & Brown (J. Comput. Phys. 138, 1997), far from
+// resolved.
+TEST(Collisions, RecursiveOutlastsRegularizedAtAHighReynoldsNumber) {
+  FlowSetup setup = test::lattice_setup(Grid({96, 96}, Periodic::all), 0.15 * 96 / 30'000);
+  setup.initial_velocity = {"0.15 * tanh(80 * (0.25 - abs(y/96 - 0.5)))",
+                            "0.0075 * sin(2*pi * (x/96 + 0.25))"};
+  EXPECT_GT(test::RunningFlow(setup, 2000).flow.statistics().diverged_cells, 0);
+  setup.collision = CollisionKind::recursive;
+  EXPECT_EQ(test::RunningFlow(setup, 2000).flow.statistics().diverged_cells, 0);
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
-// The in-place kernels against the plainest possible solver, which has two arrays and no tricks.
-#include <rapidcheck.h>
-
+// The kernels of both storages against the plainest possible solver, which has two arrays and no
+// tricks.
 #include <millrace/lbm/collision.hpp>
 
+#include "support/draw.hpp"
 #include "support/flows.hpp"
 
 namespace millrace::test {
@@ -25,7 +25,10 @@ std::vector<Vec3> plain_solver(const FlowPlan& plan, const Collision& collide, i
   for (Index i = 0; i < box.size(); ++i) {
     const double density =
         plan.units().lattice_density_of(plan.initial_pressure()(grid.position(box.cell_at(i))));
-    now[i] = populations_of<Lattice>(Moments<double, D>{density, 0.5 * physics.force, {}});
+    Moments<double, D> m{density, 0.5 * physics.force, {}};
+    if (is_regularized(plan.setup())) Regularized::settle_trace(m);
+    now[i] =
+        Regularized{plan.setup().collision == CollisionKind::recursive}.populations<Lattice>(m);
   }
   for (int step = 0; step < steps; ++step) {
     auto next = now;
@@ -49,19 +52,18 @@ std::vector<Vec3> plain_solver(const FlowPlan& plan, const Collision& collide, i
 template <class Lattice>
 std::vector<Vec3> plain_solver(const FlowPlan& plan, int steps) {
   const CollisionKind kind = plan.setup().collision;
-  return kind == CollisionKind::regularized
-             ? plain_solver<Lattice>(plan, Regularized{}, steps)
+  return is_regularized(plan.setup())
+             ? plain_solver<Lattice>(plan, Regularized{kind == CollisionKind::recursive}, steps)
              : plain_solver<Lattice>(plan, Trt{kind == CollisionKind::bgk}, steps);
 }
-
-int draw(int least, int most) { return *rc::gen::resize(100, rc::gen::inRange(least, most + 1)); }
 
 FlowSetup draw_setup() {
   // Rows from one cell to several vectors and warps, so that every kind of row end turns up.
   const int length = draw(0, 1) == 0 ? draw(1, 18) : draw(19, 150);
-  FlowSetup setup = lattice_setup(all_lattices[draw(0, 2)], {length, draw(1, 11), draw(1, 6)},
+  FlowSetup setup = lattice_setup(all_lattices[draw(0, 2)], {length, draw(1, 27), draw(1, 6)},
                                   static_cast<Periodic>(draw(0, 7)));
-  setup.collision = all_collisions[draw(0, 2)];
+  setup.collision = all_collisions[draw(0, 3)];
+  setup.storage = draw(0, 1) == 0 ? StorageKind::automatic : StorageKind::populations;
   setup.precision = static_cast<Precision>(draw(0, 1));
   setup.acceleration = {push[0], push[1], push[2]};
   setup.initial_pressure = "0.01 * sin(1.3*x + 2.1*y*y + 0.7*z*x)";

@@ -1,0 +1,119 @@
+// The ways to store a flow, against each other.
+#include <fmt/format.h>
+
+#include "validate/validation.hpp"
+
+namespace millrace::app {
+namespace {
+
+std::unique_ptr<Simulation> simulate_to_the_end(const CaseSource& source,
+                                                const Overrides& overrides) {
+  Case spec = read_case(source, overrides);
+  spec.run.steady.reset();
+  auto simulation = std::make_unique<Simulation>(std::move(spec), default_device());
+  simulation->run();
+  return simulation;
+}
+
+Comparisons storages(const Overrides&) {
+  Comparisons results;
+  const auto compare = [&](const std::string& title, const std::string& name,
+                           const Overrides& own) {
+    const auto run = [&](const std::string& storage) {
+      return simulate_to_the_end(
+          bundled_case(name),
+          own + Overrides{"solver.precision=fp64", "run.steps=301", "solver.storage=" + storage});
+    };
+    results.push_back(absolute(
+        title, difference(run("populations")->flow(), run("moments")->flow()), 0, round_off));
+  };
+  for (const CaseSource& source : bundled_cases()) compare(source.name, source.name, {});
+  compare("cylinder, recursive", "cylinder", {"solver.collision=recursive"});
+  for (const std::string lattice : {"D3Q19", "D3Q27"}) {
+    compare(
+        "sphere, recursive " + lattice, "sphere",
+        {"solver.collision=recursive", "solver.lattice=" + lattice, "constants.cells_across=8"});
+  }
+  return results;
+}
+
+/// Calls compare(storage, run in FP16, run in FP32) for each storage.
+template <class Compare>
+void in_both_precisions(const CaseSource& source, const Overrides& overrides,
+                        const Compare& compare) {
+  const auto full = simulate_to_the_end(source, overrides);
+  for (const std::string storage : {"moments", "populations"}) {
+    const Overrides own{"solver.precision=fp16", "solver.storage=" + storage};
+    compare(storage, *simulate_to_the_end(source, overrides + own), *full);
+  }
+}
+
+Comparisons velocity_in_fp16(const CaseSource& source, const Overrides& overrides) {
+  Comparisons results;
+  in_both_precisions(
+      source, overrides,
+      [&](const std::string& storage, const Simulation& half, const Simulation& full) {
+        const Grid& grid = full.flow().grid();
+        const std::vector<lbm::FlowSample> samples = full.flow().sample(grid.box());
+        const double error = velocity_error(half.flow(), [&](const Vec3& point) {
+          return samples[grid.box().number_of(
+                             convert<int, 3>(1 / grid.spacing() * (point - grid.origin())))]
+              .velocity;
+        });
+        results.push_back(absolute("L2 against fp32, " + storage, error, 0, 0.01));
+      });
+  return results;
+}
+
+/// The lift's peak is no measure of its size in FP16, since it picks out the rounding's noise.
+double rms_lift(const Simulation& run) {
+  const std::vector<Vec3> forces = run.window_forces(0);
+  double sum = 0;
+  for (const Vec3& force : forces) sum += force[1] * force[1];
+  return std::sqrt(sum / static_cast<double>(forces.size()));
+}
+
+Comparisons fp16_cylinder(const Overrides&) {
+  const auto window = [](const Simulation& run) {
+    return lbm::coefficient_statistics(run.window_forces(0), run.flow().time_step(),
+                                       run.spec().scales.reference.value());
+  };
+  Comparisons results;
+  in_both_precisions(
+      bundled_case("cylinder"), {},
+      [&](const std::string& storage, const Simulation& half, const Simulation& full) {
+        const lbm::CoefficientStatistics value = window(half);
+        const lbm::CoefficientStatistics reference = window(full);
+        results.push_back(relative("cd_mean, " + storage, value.cd_mean, reference.cd_mean, 0.01));
+        results.push_back(relative("cd_max, " + storage, value.cd_max, reference.cd_max, 0.01));
+        results.push_back(
+            relative("rms of the lift, " + storage, rms_lift(half), rms_lift(full), 0.01));
+        results.push_back(relative("strouhal, " + storage, value.strouhal.value_or(NAN),
+                                   reference.strouhal.value_or(NAN), 0.01));
+      });
+  return results;
+}
+
+// It loses 15% in all, which in a step is a thirtieth of FP16's last place.
+const CaseSource slow_wave{"slow_wave", R"toml(
+constants.k = "2*pi/64"
+domain = { cells = [64, 32, 32], spacing = 1, periodic = ["x", "y", "z"] }
+fluid.kinematic_viscosity = "-log(0.85) / (k^2 * 10000)"
+solver.time_step = 1
+initial.velocity = [0, "0.01 * sin(k*x)", "-0.01 * sin(k*x)"]
+run.steps = 10000
+)toml"};
+
+}  // namespace
+
+std::vector<Validation> storage_comparisons() {
+  return {{"storages", storages},
+          {"fp16_cavity",
+           [](const Overrides&) {
+             return velocity_in_fp16(bundled_case("cavity"), {"run.end_time=40"});
+           }},
+          {"fp16_cylinder", fp16_cylinder},
+          {"fp16_shear_wave", [](const Overrides&) { return velocity_in_fp16(slow_wave, {}); }}};
+}
+
+}  // namespace millrace::app

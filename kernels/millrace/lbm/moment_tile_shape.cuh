@@ -1,0 +1,76 @@
+// How a GPU's blocks cover the box in a step of the moments.
+#pragma once
+
+#include <millrace/field/box.hpp>
+
+namespace millrace::lbm::detail {
+
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+inline constexpr int threads_a_processor = 2048;
+#else
+inline constexpr int threads_a_processor = __CUDA_ARCH__ < 800 ? 1024 : 1536;
+#endif
+
+/// `Blocks` run on a processor at once, which caps the registers.
+template <int Width, int Height, int Blocks>
+struct TileShape {
+  static constexpr int width = Width;
+  static constexpr int height = Height;
+  static constexpr int pitch = Width + 2;
+  static constexpr int area = pitch * (Height + 2);
+  static constexpr int threads = round_up(area, 32);
+  static constexpr int blocks = smaller(Blocks, threads_a_processor / threads);
+
+  /// A thread's cell, counted from the tile's first. The tile's own come first, in whole warps;
+  /// then the rows of its rim, and the columns. Spare threads get a place outside.
+  static __device__ __forceinline__ Vec<int, 2> place_of(unsigned thread) {
+    const int x = thread % Width;
+    const int y = thread / Width;
+    if (y < Height + 2) return {x, y == Height + 1 ? -1 : y};
+    const int side = thread - Width * (Height + 2);
+    return {side % 2 == 0 ? -1 : Width, side / 2 - 1};
+  }
+};
+
+/// The fastest on an H100. A taller tile has less rim, but fewer registers for each thread.
+template <class Lattice, int ValueBytes, bool Plain>
+constexpr auto best_tile_shape() {
+  if constexpr (Lattice::dimensions == 2) {
+    return TileShape<32, 8, ValueBytes == 8 ? 3 : 5>{};
+  } else if constexpr (ValueBytes == 8 && Lattice::size == 27) {
+    return TileShape<32, 4, 2>{};
+  } else if constexpr (ValueBytes == 8) {
+    return TileShape<32, 12, 1>{};
+  } else {
+    return TileShape<32, Plain && (ValueBytes == 4 || Lattice::size == 19) ? 12 : 10, 2>{};
+  }
+}
+
+/// How a launch's blocks cover the box. A row of blocks is a row of tiles, and then a few blocks of
+/// boundary cells, so that those are spread over the step and their waits overlap with other work.
+struct TileGrid {
+  static constexpr int deepest = 32;  ///< a plane for each lane of a warp
+  Cell tiles;
+  int depth;
+  int boundary_blocks_a_row;
+  int boundary_cells_a_block;
+};
+
+template <class Shape>
+TileGrid tile_grid(const Box& box, Index boundary_cells) {
+  // A deep tile loads fewer planes twice, but a small box needs shallow ones to fill the card.
+  constexpr Index enough_tiles = 1024;
+  const Box across = millrace::detail::blocks_covering(box, {Shape::width, Shape::height, 1});
+  const Index most =
+      smaller<Index>(larger<Index>(across.size() / enough_tiles, 2), TileGrid::deepest);
+  TileGrid grid{across.upper};
+  grid.tiles[2] = static_cast<int>(ceil_div(box.extent(2), most));
+  grid.depth = static_cast<int>(ceil_div(box.extent(2), grid.tiles[2]));
+  const Index a_row = ceil_div(boundary_cells, Index{grid.tiles[1]} * grid.tiles[2]);
+  grid.boundary_blocks_a_row = static_cast<int>(ceil_div(a_row, Shape::threads));
+  grid.boundary_cells_a_block =
+      static_cast<int>(ceil_div(a_row, larger(grid.boundary_blocks_a_row, 1)));
+  return grid;
+}
+
+}  // namespace millrace::lbm::detail
