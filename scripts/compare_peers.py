@@ -1,0 +1,68 @@
+"""Times lbmpy and pystencils beside Millrace, in one run.
+
+Neither is a dependency of Millrace; put them in a virtual environment:
+    python3 -m venv build/peers && build/peers/bin/pip install lbmpy pystencils py-cpuinfo
+    build/peers/bin/python scripts/compare_peers.py build/bin/millrace
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+from collections import defaultdict
+
+from peers import on_cpu, on_gpu, updates
+
+# With OMP_PROC_BIND, a peer's kernel binds this thread to one core, which Millrace would inherit.
+ALL_CORES = os.sched_getaffinity(0)
+
+
+def millrace_mlups(options: argparse.Namespace, benchmark: str, edge: int) -> dict[str, float]:
+    command = [options.millrace, "bench", benchmark, "--device", options.device, "--json"]
+    bound_cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, ALL_CORES)
+    report = json.loads(subprocess.check_output([*command, "--edge", str(edge)]))
+    os.sched_setaffinity(0, bound_cores)
+    return {f"Millrace, {row['variant']}": row["mlups"] for row in report["benchmarks"]}
+
+
+def compare(options: argparse.Namespace, benchmark: str, peers: list[updates.Update]) -> None:
+    runner = on_cpu if options.device == "cpu" else on_gpu
+    contenders = {name: run for peer in peers for name, run in runner.contenders(peer).items()}
+    edge = peers[0].edge
+    # In turns, so that a machine whose speed drifts favours neither side.
+    results = defaultdict(list)
+    for _ in range(options.rounds):
+        for name, run in contenders.items():
+            results[name].append(run())
+        for name, mlups in millrace_mlups(options, benchmark, edge).items():
+            results[name].append(mlups)
+    medians = {name: statistics.median(values) for name, values in results.items()}
+    best = max(medians[name] for name in contenders)
+    print(f"{f'{benchmark}, {edge}^3 cells, {options.device}':<58}{'MLUPS':>8}  over the best peer")
+    for name, mlups in medians.items():
+        print(f"  {name:<56}{mlups:8.0f}  {mlups / best:.2f}", flush=True)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("millrace", help="the path of the command")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--only", choices=["flow", "stencil"])
+    parser.add_argument("--edge", type=int, help="default: 512, but 192 for a flow on the CPU")
+    parser.add_argument("--rounds", type=int, default=5, help="each figure is their median")
+    options = parser.parse_args(arguments)
+    if options.rounds < 1 or (options.edge is not None and options.edge < 16):
+        parser.error("give at least 1 round, and an edge of at least 16 cells")
+    if options.only != "stencil":
+        edge = options.edge or (192 if options.device == "cpu" else 512)
+        compare(options, "periodic", updates.flow_updates(edge))
+    if options.only != "flow":
+        compare(options, "stencil7", updates.stencil_updates(options.edge or 512))
+
+
+if __name__ == "__main__":
+    main()

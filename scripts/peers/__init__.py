@@ -1,0 +1,1 @@
+"""Other codes, at their best settings, for scripts/compare_peers.py."""
