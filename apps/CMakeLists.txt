@@ -14,6 +14,8 @@ add_custom_command(OUTPUT embedded.cpp
 add_library(millrace_app STATIC
   embedded.cpp
   millrace/bench/flow_benchmarks.cpp
+  millrace/bench/particle_benchmarks.cpp
+  millrace/bench/rock_benchmarks.cpp
   millrace/bench_command.cpp
   millrace/case/case.cpp
   millrace/case/catalog.cpp
@@ -23,6 +25,7 @@ add_library(millrace_app STATIC
   millrace/case/read_domain.cpp
   millrace/case/read_fields.cpp
   millrace/case/read_output.cpp
+  millrace/case/read_particles.cpp
   millrace/case/read_physics.cpp
   millrace/case/read_probes.cpp
   millrace/case/readers.cpp
@@ -34,6 +37,7 @@ add_library(millrace_app STATIC
   millrace/run/checkpoints.cpp
   millrace/run/distribution.cpp
   millrace/run/folder_lock.cpp
+  millrace/run/frame_files.cpp
   millrace/run/history_file.cpp
   millrace/run/means.cpp
   millrace/run/output_folder.cpp
@@ -42,26 +46,28 @@ add_library(millrace_app STATIC
   millrace/run/recorder.cpp
   millrace/run/resume.cpp
   millrace/run/rows.cpp
+  millrace/run/side_series.cpp
   millrace/run/simulation.cpp
   millrace/run/stop_requests.cpp
   millrace/run/summary.cpp
-  millrace/run/surface_series.cpp
   millrace/run_command.cpp
   millrace/validate/exact_solutions.cpp
   millrace/validate/flows_around_bodies.cpp
   millrace/validate/flows_through_openings.cpp
   millrace/validate/heat_and_turbulence.cpp
   millrace/validate/invariances.cpp
+  millrace/validate/particles_and_inflow.cpp
   millrace/validate/published_figures.cpp
   millrace/validate/storages.cpp
   millrace/validate/validation.cpp
   millrace/validate_command.cpp)
-millrace_kernel_sources(millrace_app millrace/bench/kernel_benchmarks.cpp)
+set(timed_sources millrace/bench/kernel_benchmarks.cpp millrace/bench/primitive_benchmarks.cpp)
+millrace_kernel_sources(millrace_app ${timed_sources})
 target_include_directories(millrace_app PUBLIC millrace)
 target_include_directories(millrace_app SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 target_link_libraries(millrace_app PUBLIC Millrace::millrace nlohmann_json::nlohmann_json)
 target_compile_options(millrace_app PUBLIC ${MILLRACE_QUICK_TO_COMPILE})
-set_source_files_properties(millrace/bench/kernel_benchmarks.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(${timed_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 add_executable(millrace_command millrace/main.cpp)
 set_target_properties(millrace_command PROPERTIES OUTPUT_NAME millrace)

@@ -1,8 +1,8 @@
 # For this build, and for find_package(Millrace).
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt REQUIRED)
-find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel CommonExecutionModel IOImage IOXML
-                                       IOXMLParser RenderingCore RenderingFreeType)
+find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel CommonExecutionModel CommonMath IOImage
+  IOXML IOXMLParser kissfft RenderingCore RenderingFreeType)
 find_package(TIFF REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 

@@ -1,6 +1,8 @@
 target_include_directories(millrace PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 
 target_sources(millrace PRIVATE
+  millrace/algorithm/radix_sort.cpp
+  millrace/algorithm/spectrum.cpp
   millrace/core/device.cpp
   millrace/core/error.cpp
   millrace/core/exchange.cpp
@@ -10,6 +12,7 @@ target_sources(millrace PRIVATE
   millrace/core/ranks.cpp
   millrace/core/runtime.cpp
   millrace/core/trigger.cpp
+  millrace/field/cell_numbers.cpp
   millrace/field/decomposition.cpp
   millrace/field/grid.cpp
   millrace/field/layout.cpp
@@ -67,9 +70,10 @@ millrace_kernel_sources(millrace
   millrace/sample/sampler.cpp)
 
 if(MILLRACE_CUDA)
-  target_sources(millrace PRIVATE millrace/core/cuda.cpp millrace/core/cuda_probe.cu)
+  target_sources(millrace PRIVATE millrace/core/cuda.cpp millrace/core/cuda_probe.cu
+    millrace/algorithm/radix_sort.cu)
 else()
-  target_sources(millrace PRIVATE millrace/core/cuda_absent.cpp)
+  target_sources(millrace PRIVATE millrace/core/cuda_absent.cpp millrace/algorithm/radix_sort_absent.cpp)
 endif()
 
 set(hdf5_options ${HDF5_C_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS})

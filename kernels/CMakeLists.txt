@@ -15,14 +15,20 @@ target_sources(millrace PRIVATE
   millrace/lbm/rim_exchange.cpp
   millrace/lbm/setup.cpp
   millrace/lbm/slow_states.cpp
+  millrace/lbm/storage_choice.cpp
   millrace/lbm/surface.cpp
   millrace/lbm/surface_facets.cpp
   millrace/lbm/wall_patches.cpp
+  millrace/particles/cloud_state.cpp
+  millrace/particles/migration.cpp
+  millrace/particles/particle_setup.cpp
+  millrace/particles/walls.cpp
   millrace/transport/scalar_boundary.cpp
   millrace/transport/scalar_setup.cpp)
 
 millrace_kernel_sources(millrace
   millrace/lbm/forcing.cpp
+  millrace/lbm/inflow_noise.cpp
   millrace/lbm/initial_state.cpp
   millrace/lbm/load_recorder.cpp
   millrace/lbm/moments_d2q9.cpp
@@ -32,4 +38,9 @@ millrace_kernel_sources(millrace
   millrace/lbm/populations_d3q19.cpp
   millrace/lbm/populations_d3q27.cpp
   millrace/lbm/quantities.cpp
+  millrace/lbm/sparse_d2q9.cpp
+  millrace/lbm/sparse_d3q19.cpp
+  millrace/lbm/sparse_d3q27.cpp
+  millrace/particles/cloud.cpp
+  millrace/particles/particles.cpp
   millrace/transport/scalars.cpp)

@@ -8,6 +8,7 @@ add_executable(millrace_tests
   support/long_runs.cpp
   support/main.cpp
   support/vtk_reading.cpp
+  framework/algorithm/spectrum_test.cpp
   framework/core/runtime_test.cpp
   framework/field/decomposition_test.cpp
   framework/formula/formula_test.cpp
@@ -21,14 +22,19 @@ add_executable(millrace_tests
   kernels/lbm/body_test.cpp
   kernels/lbm/collision_test.cpp
   kernels/lbm/face_test.cpp
+  kernels/lbm/inflow_noise_test.cpp
   kernels/lbm/monitor_test.cpp
   kernels/lbm/opening_test.cpp
   kernels/lbm/restart_test.cpp
+  kernels/lbm/sparse_test.cpp
   kernels/lbm/storage_test.cpp
   kernels/lbm/streaming_test.cpp
   kernels/lbm/surface_test.cpp
   kernels/lbm/turbulence_test.cpp
+  kernels/particles/motion_test.cpp
+  kernels/particles/wall_test.cpp
   kernels/transport/scalar_test.cpp
+  ranks/particle_test.cpp
   apps/bad_input_test.cpp
   apps/case_test.cpp
   apps/command_test.cpp
@@ -36,13 +42,17 @@ add_executable(millrace_tests
   apps/example_test.cpp
   apps/fault_test.cpp
   apps/output_test.cpp
+  apps/particles_test.cpp
   apps/ranks_test.cpp
   apps/resume_test.cpp)
 
 millrace_kernel_sources(millrace_tests
+  framework/algorithm/scan_test.cpp
+  framework/algorithm/scatter_test.cpp
   framework/core/launch_test.cpp
   framework/field/field_test.cpp
   framework/io/checkpoint_test.cpp
+  framework/math/distributions_test.cpp
   framework/math/functions_test.cpp
   framework/math/half_test.cpp
   framework/sample/sampler_test.cpp
@@ -69,7 +79,8 @@ if(NOT MILLRACE_SANITIZE)
   foreach(validation poiseuille taylor_green momentum mass units axes threads devices sizes
                      cavity_re100 cavity_re1000 cylinder_steady cylinder_shedding
                      storages fp16_cavity fp16_cylinder fp16_shear_wave meshed_sphere sphere_array
-                     womersley wall_shear_stress flow_balance sponge heated_cavity scalar_in_a_box)
+                     womersley wall_shear_stress flow_balance sponge heated_cavity scalar_in_a_box
+                     brownian_motion settling taylor_dispersion turbulent_inflow)
     add_test(NAME validate.${validation} COMMAND millrace_command validate ${validation})
     set_tests_properties(validate.${validation} PROPERTIES SKIP_REGULAR_EXPRESSION "it needs a GPU")
   endforeach()

@@ -15,7 +15,10 @@ int bench_command(const Options& options) {
   const int edge = options.edge.value_or(device.is_cuda() ? 512 : 192);
   if (edge < 16 || edge > 100'000) throw InputError("--edge", "give from 16 to 100000 cells.");
   std::vector<Benchmark> benchmarks = flow_benchmarks(edge, options.overrides);
-  for (const Benchmark& benchmark : kernel_benchmarks(edge)) benchmarks.push_back(benchmark);
+  for (const std::vector<Benchmark>& more :
+       {kernel_benchmarks(edge), rock_benchmarks(edge),
+        particle_benchmarks(edge, options.overrides), primitive_benchmarks(edge)})
+    benchmarks.insert(benchmarks.end(), more.begin(), more.end());
   benchmarks = select_by_name(benchmarks, options.names, "benchmark");
 
   const Bandwidth bandwidth = measure_bandwidth(

@@ -80,6 +80,18 @@ std::string describe_body(const lbm::FlowPlan& plan, int index) {
          (own ? line("", "the shape itself encloses {:.4g}", *own) : "");
 }
 
+std::string describe_particles(const particles::ParticleSetup& kind, const Case& spec) {
+  std::string text =
+      kind.rate.is_zero() ? std::to_string(kind.count) : kind.rate.text() + " in a unit of time";
+  if (!kind.inertia) return line("particles", "{}: {}, tracers", kind.name, text);
+  const double response = particles::response_time(*kind.inertia, spec.flow);
+  text += fmt::format(", response time {:.4g}", response);
+  if (const std::optional<lbm::Reference>& reference = spec.scales.reference)
+    text +=
+        fmt::format(", Stokes number {:.3g}", response * reference->velocity / reference->length);
+  return line("particles", "{}: {}", kind.name, text);
+}
+
 std::string describe_plan(const Case& spec, const PlannedCase& planned) {
   std::string text = spec.has_flow ? describe_flow(spec, planned) : "";
   for (int body = 0; body < std::ssize(spec.flow.bodies); ++body)
@@ -91,6 +103,11 @@ std::string describe_plan(const Case& spec, const PlannedCase& planned) {
         "field", "{}: {} substep(s){}", field.name, transport::substeps(field, spec.flow),
         field.advect && peclet > 0 ? fmt::format(", Peclet number of a cell {:.3g}", peclet) : "");
   }
+  for (const particles::ParticleSetup& kind : spec.particles)
+    text += describe_particles(kind, spec);
+  if (const double links = lbm::link_memory(planned.plan);
+      links > 0.05 * estimate_memory(spec, spec.flow) && spec.has_flow)
+    text += line("links", "{} more, for the bodies' walls", format_bytes(links));
   return text;
 }
 

@@ -26,11 +26,12 @@ void announce(const Simulation& simulation, const Options& options) {
   const Case& spec = simulation.spec();
   const Grid& grid = spec.flow.grid;
   const std::string solver =
-      spec.has_flow ? fmt::format("{} {} {} {}, tau {:.4f}, Mach {:.2g}",
-                                  name_of(spec.flow.lattice), name_of(spec.flow.collision),
-                                  name_of(spec.flow.precision), name_of(storage_of(spec.flow)),
-                                  simulation.plan().tau(), simulation.assessment().mach)
-                    : "no flow";
+      spec.has_flow
+          ? fmt::format("{} {} {} {}, tau {:.4f}, Mach {:.2g}", name_of(spec.flow.lattice),
+                        name_of(spec.flow.collision), name_of(spec.flow.precision),
+                        name_of(simulation.plan().setup().storage), simulation.plan().tau(),
+                        simulation.assessment().mach)
+          : "no flow";
   say(options, fmt::format("{}: {} cells, {}, {} steps\non {}{}\n", spec.name,
                            grid.describe_cells(), solver, spec.run.steps,
                            grid.is_distributed() ? describe_ranks(grid) + "; the first on " : "",
@@ -131,7 +132,8 @@ int run_command(const Options& options) {
   const Case spec = read_distributed_case(options);
   std::vector<std::string> files = Recorder::file_names(spec);
   files.insert(files.end(), {checkpoint_name, previous_checkpoint_name});
-  OutputFolder folder(options.output.empty() ? "out/" + spec.name : options.output, files);
+  OutputFolder folder(options.output.empty() ? "out/" + spec.name : options.output, files,
+                      [&](const fs::path& file) { return SideSeries::is_frame(spec, file); });
   try {
     return run_in(folder, spec, options, start);
   } catch (const DamagedCheckpoint& error) {

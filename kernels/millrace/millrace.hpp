@@ -1,8 +1,11 @@
 // The public interface of Millrace. Whatever is in a namespace called `detail` is not part of it.
 #pragma once
 
+#include <millrace/algorithm/compact.hpp>
 #include <millrace/algorithm/gather.hpp>
 #include <millrace/algorithm/reduce.hpp>
+#include <millrace/algorithm/scatter.hpp>
+#include <millrace/algorithm/spectrum.hpp>
 #include <millrace/algorithm/statistics.hpp>
 #include <millrace/core/launch.hpp>
 #include <millrace/core/launch_shapes.hpp>
@@ -11,6 +14,7 @@
 #include <millrace/core/schedule.hpp>
 #include <millrace/fd/derivatives.hpp>
 #include <millrace/fd/poisson.hpp>
+#include <millrace/field/cell_numbers.hpp>
 #include <millrace/field/decomposition.hpp>
 #include <millrace/field/field.hpp>
 #include <millrace/field/fill.hpp>
@@ -31,7 +35,9 @@
 #include <millrace/lbm/output.hpp>
 #include <millrace/lbm/probe.hpp>
 #include <millrace/lbm/surface.hpp>
+#include <millrace/math/distributions.hpp>
 #include <millrace/math/functions.hpp>
+#include <millrace/particles/particles.hpp>
 #include <millrace/sample/sampler.hpp>
 #include <millrace/sweep/cooperative.hpp>
 #include <millrace/sweep/sweep.hpp>

@@ -53,6 +53,11 @@ TEST_P(Examples, Cooperative) {
   EXPECT_THAT(largest, testing::Each(1));
 }
 
+// Of each hundred differences, 90 take one byte, 9 take three and one takes seven; the first is 0.
+TEST_P(Examples, PackIntegers) {
+  EXPECT_EQ(printed(Workspace(), "pack_integers", "bytes:"), 10'000 * (90 + 9 * 3 + 7) - 6);
+}
+
 TEST_P(Examples, CustomCollision) {
   const Workspace here;
   EXPECT_NEAR(printed(here, "custom_collision", "viscosity"), 0.05, 2e-4);

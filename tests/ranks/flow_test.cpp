@@ -36,7 +36,8 @@ TEST_P(DistributedFlow, MatchesAWholeOneInEveryStorageAndPrecision) {
 
 // Big enough to have an interior as well as a shell, along each axis and on either device.
 TEST_P(DistributedFlow, MatchesWhereTheInteriorOverlapsTheExchange) {
-  for (const StorageKind storage : {StorageKind::moments, StorageKind::populations}) {
+  for (const StorageKind storage :
+       {StorageKind::moments, StorageKind::populations, StorageKind::sparse}) {
     for (const Precision precision : {Precision::fp32, Precision::fp16}) {
       for (const LatticeKind lattice : {LatticeKind::d2q9, LatticeKind::d3q19}) {
         FlowSetup setup = lattice_setup(lattice, {271, lattice == LatticeKind::d2q9 ? 107 : 53, 21},
@@ -61,6 +62,7 @@ TEST_P(DistributedFlow, MatchesWithAnyFacesAndBodies) {
     FlowSetup setup = lattice_setup(lattice, {draw(8, 19), draw(8, 15), draw(8, 12)},
                                     static_cast<Periodic>(draw(0, 7)));
     setup.collision = all_collisions[draw(0, 3)];
+    if (trial % 3 == 0) setup.storage = StorageKind::sparse;
     setup.initial_velocity = {"0.02 * sin(x + y) + 0.01 * rand()", "0.02 * cos(z - 2 * y)"};
     for (Boundary& face : setup.boundaries)
       face = {static_cast<BoundaryKind>(draw(0, 4)),
@@ -133,7 +135,8 @@ std::vector<double> output_of(FlowSetup setup, const std::filesystem::path& file
 TEST_P(DistributedFlow, FramesAndProbesHaveNoSeams) {
   const ScratchFolder own;
   const SharedFolder shared;
-  for (const StorageKind storage : {StorageKind::moments, StorageKind::populations}) {
+  for (const StorageKind storage :
+       {StorageKind::moments, StorageKind::populations, StorageKind::sparse}) {
     for (const int stride : {1, 3}) {
       FlowSetup setup = busy_setup(LatticeKind::d3q19, {23, 13, 11});
       setup.grid = Grid({23, 13, 11}, Periodic::z);

@@ -27,7 +27,8 @@ inline std::vector<lbm::FlowSetup> every_storage(const std::vector<int>& cells) 
   using lbm::Precision;
   std::vector<lbm::FlowSetup> setups;
   for (const lbm::LatticeKind lattice : all_lattices) {
-    for (const auto storage : {lbm::StorageKind::moments, lbm::StorageKind::populations}) {
+    for (const auto storage :
+         {lbm::StorageKind::moments, lbm::StorageKind::populations, lbm::StorageKind::sparse}) {
       for (const Precision precision : {Precision::fp16, Precision::fp32, Precision::fp64}) {
         lbm::FlowSetup& setup = setups.emplace_back(busy_setup(lattice, cells));
         setup.storage = storage;

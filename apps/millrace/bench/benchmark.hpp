@@ -8,6 +8,10 @@
 #include <string>
 #include <vector>
 
+namespace millrace::lbm {
+class Flow;
+}
+
 namespace millrace::app {
 
 struct Measurement {
@@ -19,15 +23,24 @@ struct Measurement {
   double active_share = 1;  ///< of the cells, that are updated and not skipped
 };
 
+using Report = std::function<void(const Measurement&)>;
+
 struct Benchmark {
   std::string name;
   /// Reports a measurement for each variant, on the default device.
-  std::function<void(const std::function<void(const Measurement&)>& report)> run;
+  std::function<void(const Report& report)> run;
 };
 
 /// On a cube of `edge` cells, or in 2-D on a square of about as many.
 std::vector<Benchmark> flow_benchmarks(int edge, const std::vector<std::string>& overrides);
 std::vector<Benchmark> kernel_benchmarks(int edge);
+std::vector<Benchmark> rock_benchmarks(int edge);
+std::vector<Benchmark> particle_benchmarks(int edge, const std::vector<std::string>& overrides);
+/// On as many items as the cube has cells.
+std::vector<Benchmark> primitive_benchmarks(int edge);
+
+/// With nothing between its steps.
+Measurement time_flow(lbm::Flow& flow);
 
 /// The median over seven batches. advance(steps) gets multiples of `unit`, to fill about 0.2 s.
 inline double steps_a_second(Index unit, const std::function<void(Index steps)>& advance) {

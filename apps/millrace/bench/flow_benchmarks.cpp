@@ -7,10 +7,8 @@
 #include "run/simulation.hpp"
 
 namespace millrace::app {
-namespace {
 
-Measurement measure(const Case& spec) {
-  lbm::Flow flow = spec.locating_errors([&] { return lbm::Flow(spec.flow); });
+Measurement time_flow(lbm::Flow& flow) {
   const lbm::FlowSetup& setup = flow.plan().setup();
   const Grid& grid = setup.grid;
   Schedule schedule(flow.time_step());
@@ -29,14 +27,15 @@ Measurement measure(const Case& spec) {
           static_cast<double>(flow.plan().scene().fluid_cell_count()) / cells};
 }
 
-}  // namespace
-
 std::vector<Benchmark> flow_benchmarks(int edge, const std::vector<std::string>& overrides) {
   const auto bundled = [&](const std::string& name, const std::string& source,
                            std::vector<std::string> own) {
     own.insert(own.end(), overrides.begin(), overrides.end());
-    return Benchmark{
-        name, [=](const auto& report) { report(measure(read_case(bundled_case(source), own))); }};
+    return Benchmark{name, [=](const auto& report) {
+                       const Case spec = read_case(bundled_case(source), own);
+                       lbm::Flow flow = spec.locating_errors([&] { return lbm::Flow(spec.flow); });
+                       report(time_flow(flow));
+                     }};
   };
   const std::string cube = fmt::format("domain.cells=[{0},{0},{0}]", edge);
   const std::string square =

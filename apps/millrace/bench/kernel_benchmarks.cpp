@@ -11,8 +11,6 @@
 namespace millrace::app {
 namespace {
 
-using Report = std::function<void(const Measurement&)>;
-
 template <class T, int Order, int D = 3>
 struct Diffuse {
   static constexpr int radius = Order / 2;

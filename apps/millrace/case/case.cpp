@@ -107,9 +107,10 @@ Case read_case(const CaseSource& source, const std::vector<std::string>& overrid
   for (const std::string& assignment : overrides) apply_override(document, assignment, ++rank);
 
   Context context;
-  const Section root({document, "", context},
-                     {"constants", "domain", "fluid", "reference", "solver", "initial", "boundary",
-                      "opening", "body", "field", "probe", "run", "output", "checkpoint"});
+  const Section root(
+      {document, "", context},
+      {"constants", "domain", "fluid", "reference", "solver", "initial", "boundary", "opening",
+       "body", "field", "particles", "probe", "run", "output", "checkpoint"});
   Constants constants(root, document, context);
   Case result{source.name, lbm::FlowSetup(read_domain(root, context))};
   lbm::FlowSetup& flow = result.flow;
@@ -126,13 +127,17 @@ Case read_case(const CaseSource& source, const std::vector<std::string>& overrid
   result.geometry_files = context.geometry_files;
   result.probes = read_probes(root, flow.grid, taken);
   result.fields = read_fields(root, result, taken);
+  result.particles = read_particles(root, result, taken);
   if (result.has_flow) {
     result.scales = read_physics(root, flow);
   } else {
     read_solver_for_fields(root, result);
   }
   result.document = document;
-  result.locating_errors([&] { lbm::require_consistent(flow); });
+  result.locating_errors([&] {
+    lbm::require_consistent(flow);
+    for (const auto& kind : result.particles) particles::require_consistent(kind, flow);
+  });
   result.run = read_run(root, flow);
   result.output = read_output(root, result);
   result.checkpoint = read_checkpoint(root);

@@ -5,6 +5,7 @@
 #include <millrace/core/trigger.hpp>
 #include <millrace/lbm/coefficients.hpp>
 #include <millrace/lbm/setup.hpp>
+#include <millrace/particles/particle_setup.hpp>
 #include <millrace/transport/scalar_setup.hpp>
 #include <optional>
 
@@ -38,6 +39,8 @@ struct OutputSpec {
   double from_time = 0;
   std::vector<std::string> fields;
   std::vector<std::string> surfaces;
+  std::vector<int> particles;  ///< the kinds that get frames
+  bool spectrum = false;
   /// What is averaged in each cell: "" for the flow, and the names of fields.
   std::vector<std::string> means;
   bool is_vtkhdf = false;
@@ -52,6 +55,7 @@ struct Case {
   lbm::FlowSetup flow;  ///< with no flow, it still holds the grid, the bodies and the time step
   bool has_flow = true;
   std::vector<transport::ScalarSetup> fields;
+  std::vector<particles::ParticleSetup> particles;
   Scales scales;
   std::vector<ProbeSpec> probes;
   RunSpec run;
@@ -74,6 +78,9 @@ struct Case {
     }
   }
 };
+
+/// Of its array in the frames.
+std::string concentration_name(const particles::ParticleSetup& kind);
 
 /// The first step whose loads are averaged; Trigger::never if none is.
 Index window_start(const Case& spec);

@@ -6,15 +6,26 @@
 namespace millrace::app {
 namespace {
 
-lbm::Boundary read_boundary(const Entry& entry, const Grid& grid) {
+std::optional<lbm::Turbulence> read_turbulence(const Section& inlet, const Section& root) {
+  if (!inlet.has("turbulence")) return std::nullopt;
+  const Section section = inlet.section("turbulence", {"intensity", "length", "speed"});
+  if (const std::optional<double> velocity = reference_velocity(root))
+    section.get("speed", *velocity);
+  return lbm::Turbulence{section.required("intensity", "0.05").formula(Varies::in_space),
+                         section.required("length", "0.1").positive(),
+                         section.required("speed", "1").positive()};
+}
+
+lbm::Boundary read_boundary(const Entry& entry, const Grid& grid, const Section& root) {
   using enum lbm::BoundaryKind;
-  const Section section(entry, {"type", "velocity", "pressure", "sponge"});
+  const Section section(entry, {"type", "velocity", "pressure", "sponge", "turbulence"});
   const Entry type = section.required("type", "\"wall\"");
   lbm::Boundary boundary{.kind = type.choice<lbm::BoundaryKind>()};
   Names applicable;
   if (boundary.sets_velocity()) applicable = {"velocity"};
   if (boundary.kind == pressure) applicable = {"pressure"};
-  section.restrict({"velocity", "pressure"}, applicable, type);
+  if (boundary.kind == velocity) applicable.emplace_back("turbulence");
+  section.restrict({"velocity", "pressure", "turbulence"}, applicable, type);
 
   if (boundary.kind == velocity) section.required("velocity", example_vector(grid, 1));
   if (boundary.sets_velocity()) {
@@ -23,6 +34,7 @@ lbm::Boundary read_boundary(const Entry& entry, const Grid& grid) {
   if (boundary.kind == pressure)
     boundary.pressure = section.get("pressure", 0).formula(Varies::in_space_and_time);
   boundary.sponge = section.get("sponge", 0).non_negative();
+  boundary.turbulence = read_turbulence(section, root);
   return boundary;
 }
 
@@ -52,9 +64,10 @@ void read_condition(const Section& section, const Grid& grid, lbm::Opening& open
   boundary.kind =
       std::array{velocity, pressure, outflow}.at(type.choice({"velocity", "pressure", "outflow"}));
   Names applicable;
-  if (boundary.kind == velocity) applicable = {"velocity", "flow_rate", "profile"};
+  if (boundary.kind == velocity) applicable = {"velocity", "flow_rate", "profile", "turbulence"};
   if (boundary.kind == pressure) applicable = {"pressure"};
-  section.restrict({"velocity", "flow_rate", "profile", "pressure"}, applicable, type);
+  section.restrict({"velocity", "flow_rate", "profile", "pressure", "turbulence"}, applicable,
+                   type);
   if (boundary.kind == pressure)
     boundary.pressure = section.get("pressure", 0).formula(Varies::in_space_and_time);
   if (boundary.kind != velocity) return;
@@ -85,7 +98,7 @@ void read_boundaries(const Section& root, lbm::FlowSetup& flow) {
   for (int face = 0; face < std::ssize(faces); ++face) {
     const std::string& name = faces[face];
     if (!grid.is_periodic(axis_of(face))) {
-      flow.boundaries[face] = read_boundary(section.get(name, resting_wall), grid);
+      flow.boundaries[face] = read_boundary(section.get(name, resting_wall), grid, root);
     } else if (section.has(name) &&
                !section.drop_if_overridden(name, domain.required("periodic", "").origin())) {
       section.required(name, "").fail(
@@ -98,13 +111,14 @@ void read_boundaries(const Section& root, lbm::FlowSetup& flow) {
 
 std::vector<lbm::Opening> read_openings(const Section& root, const Grid& grid, Names& taken) {
   std::vector<lbm::Opening> openings;
-  for (const Section& section :
-       root.named_sections("opening", {"name", "face", "center", "radius", "min", "max", "type",
-                                       "velocity", "flow_rate", "profile", "pressure"})) {
+  for (const Section& section : root.named_sections(
+           "opening", {"name", "face", "center", "radius", "min", "max", "type", "velocity",
+                       "flow_rate", "profile", "pressure", "turbulence"})) {
     lbm::Opening& opening = openings.emplace_back(lbm::Opening{read_name(section, taken)});
     opening.face = static_cast<int>(section.required("face", "\"x_min\"").choice(face_names(grid)));
     read_place(section, grid, opening);
     read_condition(section, grid, opening);
+    opening.boundary.turbulence = read_turbulence(section, root);
   }
   return openings;
 }

@@ -57,6 +57,7 @@ void read_arrays(const Section& section, const Case& spec, OutputSpec& output) {
     known.push_back(field.name);
     means["mean_" + field.name] = field.name;
   }
+  for (const auto& kind : spec.particles) known.push_back(concentration_name(kind));
   for (const auto& [name, source] : means) known.push_back(name);
   for (const Entry& entry : section.get("fields", usual).list()) {
     const std::string& name = known[entry.choice(known)];
@@ -74,13 +75,36 @@ void read_arrays(const Section& section, const Case& spec, OutputSpec& output) {
   }
 }
 
+std::vector<int> read_shown_particles(const Section& section, const Case& spec) {
+  if (spec.particles.empty() && !section.has("particles")) return {};
+  Value all{.kind = Value::Kind::list};
+  Names names;
+  for (const auto& kind : spec.particles)
+    all.children.push_back(Value::of(names.emplace_back(kind.name)));
+  std::vector<int> kinds;
+  for (const Entry& entry : section.get("particles", all).list()) {
+    if (names.empty()) entry.fail("the case has no [[particles]]. Add some, or remove this.");
+    const auto kind = static_cast<int>(entry.choice(names));
+    if (std::ranges::count(kinds, kind) == 0) kinds.push_back(kind);
+  }
+  return kinds;
+}
+
+bool read_spectrum(const Section& section, const Case& spec) {
+  const std::optional<Entry> entry = section.optional("spectrum");
+  if (!entry || !entry->boolean()) return false;
+  if (!spec.has_flow || !lbm::bounded_faces(spec.flow.grid).empty())
+    entry->fail("this needs a flow, with every axis in domain.periodic.");
+  return true;
+}
+
 }  // namespace
 
 OutputSpec read_output(const Section& root, const Case& spec) {
   const Grid& grid = spec.flow.grid;
   const Section section =
       root.section("output", {"every", "every_steps", "from", "fields", "surfaces", "format", "box",
-                              "stride", "history_every_steps"});
+                              "stride", "history_every_steps", "particles", "spectrum"});
   OutputSpec output;
   const std::string key = section.one_of({"every", "every_steps"});
   if (key == "every") output.every_time = section.required(key, "").positive();
@@ -91,6 +115,8 @@ OutputSpec read_output(const Section& root, const Case& spec) {
   output.stride = static_cast<int>(section.get("stride", 1).whole(1, Grid::most_cells_an_axis));
 
   read_arrays(section, spec, output);
+  output.particles = read_shown_particles(section, spec);
+  output.spectrum = read_spectrum(section, spec);
 
   // At most 2,000 rows, of which the first and the last step take two.
   const Index usual_interval = round_up(ceil_div(larger<Index>(spec.run.steps, 1), 1998), 100);

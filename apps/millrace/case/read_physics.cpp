@@ -3,6 +3,9 @@
 namespace millrace::app {
 namespace {
 
+const Names reference_keys{"velocity", "length",         "area",
+                           "area_of",  "drag_direction", "lift_direction"};
+
 Vec3 read_direction(const Entry& entry) {
   const Vec3 direction = entry.vector();
   if (norm(direction) == 0) entry.fail("this has no direction. Give a vector that is not zero.");
@@ -24,9 +27,8 @@ double read_area(const Section& section, const lbm::FlowSetup& flow, double leng
 
 Scales read_scales(const Section& root, const lbm::FlowSetup& flow) {
   if (!root.has("reference")) return {};
-  const Section section = root.section(
-      "reference", {"velocity", "length", "area", "area_of", "drag_direction", "lift_direction"});
-  const double velocity = section.required("velocity", "1").positive();
+  const Section section = root.section("reference", reference_keys);
+  const double velocity = reference_velocity(root).value();
   const bool wants_coefficients = !flow.bodies.empty() || section.has("area") ||
                                   section.has("area_of") || section.has("drag_direction") ||
                                   section.has("lift_direction");
@@ -79,6 +81,11 @@ void read_choice(const Section& section, const std::string& key, Enumeration& se
 }
 
 }  // namespace
+
+std::optional<double> reference_velocity(const Section& root) {
+  if (!root.has("reference")) return std::nullopt;
+  return root.section("reference", reference_keys).required("velocity", "1").positive();
+}
 
 Scales read_physics(const Section& root, lbm::FlowSetup& flow) {
   const Section fluid = root.section(

@@ -20,8 +20,10 @@ std::string read_name(const Section& section, Names& taken) {
         "this cannot be a name. Use up to 64 letters, digits, _ and -, and do not start with -.");
   }
   if (std::ranges::count(taken, name) > 0) {
-    entry.fail(fmt::format(
-        "\"{}\" already names a face, body, opening, probe or field. Choose another name.", name));
+    entry.fail(
+        fmt::format("\"{}\" already names a face, body, opening, probe, field or kind of particle. "
+                    "Choose another name.",
+                    name));
   }
   return taken.emplace_back(name);
 }

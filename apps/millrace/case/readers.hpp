@@ -12,6 +12,9 @@ Grid read_domain(const Section& root, Context& context);
 /// [reference], [fluid], [solver] and [initial]. The last needs the boundaries to be read already.
 Scales read_physics(const Section& root, lbm::FlowSetup& flow);
 
+/// That of [reference], for what is read before it.
+std::optional<double> reference_velocity(const Section& root);
+
 void read_boundaries(const Section& root, lbm::FlowSetup& flow);
 /// These add to `taken`, since names are unique across the case.
 std::vector<lbm::Body> read_bodies(const Section& root, const Grid& grid, Context& context,
@@ -20,6 +23,8 @@ std::vector<lbm::Opening> read_openings(const Section& root, const Grid& grid, N
 std::vector<ProbeSpec> read_probes(const Section& root, const Grid& grid, Names& taken);
 std::vector<transport::ScalarSetup> read_fields(const Section& root, const Case& spec,
                                                 Names& taken);
+std::vector<particles::ParticleSetup> read_particles(const Section& root, const Case& spec,
+                                                     Names& taken);
 /// The image of the first body that has one, for a domain that leaves its size to that. It stays in
 /// the context for read_bodies, and sets the number of dimensions if that is still 0.
 const Voxels* read_first_image(const Section& root, Context& context);

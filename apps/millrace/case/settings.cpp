@@ -80,6 +80,11 @@ void require_same_settings(const Case& spec, const std::string& earlier,
   Settings before = parse(earlier);
   Settings now = parse(settings_of(spec));
   for (const auto& [key, value] : before) now.try_emplace(key);
+  // An automatic storage takes up the earlier one, and sparse populations are saved as dense ones.
+  const std::string storage = "solver.storage";
+  if (spec.flow.storage == lbm::StorageKind::automatic ||
+      (before[storage] == "moments") == (now[storage] == "moments"))
+    now[storage] = before[storage];
   std::vector<std::string> keys;
   for (const auto& [key, value] : now) {
     if (value != before[key]) keys.push_back(key);

@@ -9,7 +9,7 @@
 #include <millrace/io/files.hpp>
 
 #include "commands.hpp"
-#include "run/surface_series.hpp"
+#include "run/frame_files.hpp"
 
 namespace millrace::app {
 namespace {
@@ -18,7 +18,6 @@ namespace fs = std::filesystem;
 
 constexpr const char* list_name = ".millrace-files";
 constexpr const char* frames_name = "fields";
-constexpr const char* surfaces_name = "surfaces";
 
 bool is_present(const fs::path& file) {
   std::error_code ignored;
@@ -28,14 +27,16 @@ bool is_present(const fs::path& file) {
 /// The list is a file that anyone can edit, so only the places that a run writes to are believed.
 bool is_place_for_results(const fs::path& file) {
   return (!file.has_parent_path() || file.parent_path() == frames_name ||
-          file.parent_path() == surfaces_name) &&
+          std::ranges::any_of(
+              frame_kinds,
+              [&](const FrameKind& kind) { return file.parent_path() == kind.folder; })) &&
          file.has_extension();
 }
 
 }  // namespace
 
-OutputFolder::OutputFolder(fs::path folder, std::vector<std::string> files)
-    : folder_(std::move(folder)), files_(std::move(files)) {
+OutputFolder::OutputFolder(fs::path folder, std::vector<std::string> files, IsFrame is_frame)
+    : folder_(std::move(folder)), files_(std::move(files)), is_frame_(std::move(is_frame)) {
   Ranks::in_use().on_first([&] {
     std::error_code ignored;
     if (!is_present(folder_)) return;
@@ -67,10 +68,12 @@ std::vector<fs::path> OutputFolder::targets() const {
     if (name.starts_with("fields_") && name.ends_with(".vti"))
       all.push_back(fs::path(frames_name) / name);
   }
-  for (const fs::directory_entry& entry :
-       fs::directory_iterator(folder_ / surfaces_name, ignored)) {
-    if (SurfaceSeries::parse_name(entry.path()))
-      all.push_back(surfaces_name / entry.path().filename());
+  for (const FrameKind& kind : frame_kinds) {
+    for (const fs::directory_entry& entry :
+         fs::directory_iterator(folder_ / kind.folder, ignored)) {
+      if (const fs::path file = kind.folder / entry.path().filename(); is_frame_(file))
+        all.push_back(file);
+    }
   }
   return all;
 }

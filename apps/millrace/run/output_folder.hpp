@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -17,9 +18,11 @@ inline constexpr const char* saved_case_mark = "# The case as Millrace";
 
 class OutputFolder {
  public:
+  using IsFrame = std::function<bool(const std::filesystem::path&)>;
+
   /// Together. It locks the folder if that exists, and changes nothing else. `files` are those that
-  /// the run writes, besides its frames.
-  OutputFolder(std::filesystem::path folder, std::vector<std::string> files);
+  /// the run writes, besides its frames. is_frame(file) tells those that are not of the fields.
+  OutputFolder(std::filesystem::path folder, std::vector<std::string> files, IsFrame is_frame);
 
   /// Together, for a fresh start. Throws InputError if the folder holds results and `overwrite` is
   /// off, or if the run would replace something that Millrace did not write.
@@ -31,6 +34,9 @@ class OutputFolder {
   void reopen();
   /// Together: whether Millrace wrote this file.
   bool owns(const std::filesystem::path& file) const;
+
+  /// The same on the first rank alone.
+  bool has_written(const std::filesystem::path& file) const { return own_files_.contains(file); }
 
   /// On the first rank: notes that `file`, within the folder, is about to be written. Returns its
   /// path.
@@ -46,6 +52,7 @@ class OutputFolder {
 
   std::filesystem::path folder_;
   std::vector<std::string> files_;
+  IsFrame is_frame_;
   std::optional<FolderLock> lock_;
   std::set<std::filesystem::path> own_files_;
 };

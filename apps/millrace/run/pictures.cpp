@@ -19,7 +19,12 @@ ImageSource frame_of(Simulation& simulation) {
   std::vector<ImageSource> parts;
   for (const std::string& name : spec.output.fields) {
     const auto field = std::ranges::find(spec.fields, name, &transport::ScalarSetup::name);
-    if (field != spec.fields.end()) {
+    const auto kind = std::ranges::find(spec.particles, name, concentration_name);
+    if (kind != spec.particles.end()) {
+      const auto index = static_cast<int>(kind - spec.particles.begin());
+      parts.push_back(
+          image_of(simulation.particles().concentration(index), {name, 1, stored_as}, {0}));
+    } else if (field != spec.fields.end()) {
       const auto index = static_cast<int>(field - spec.fields.begin());
       parts.push_back(image_of(simulation.fields().values(index), {name, 1, stored_as}, {0}));
     } else if (std::ranges::count(lbm::output_field_names(), name) > 0) {

@@ -34,13 +34,12 @@ std::vector<std::string> Recorder::file_names(const Case& spec) {
   for (const ProbeSpec& probe : spec.probes) {
     if (probe.is_line) names.push_back(probe_file(probe));
   }
-  for (const std::string& surface : spec.output.surfaces)
-    names.push_back(SurfaceSeries::index_name(surface));
+  std::ranges::copy(SideSeries::file_names(spec), std::back_inserter(names));
   return names;
 }
 
 Recorder::Recorder(Simulation& simulation, OutputFolder& folder)
-    : simulation_(simulation), folder_(folder), history_(folder), surfaces_(simulation, folder) {
+    : simulation_(simulation), folder_(folder), history_(folder), sides_(simulation, folder) {
   const SeriesOptions options{queue_bytes(simulation.schedule().device()),
                               [&folder](const std::filesystem::path& file) {
                                 folder.claim(file.lexically_relative(folder.path()));
@@ -53,7 +52,8 @@ Recorder::Recorder(Simulation& simulation, OutputFolder& folder)
   const Trigger frames{.every_steps = output.every_steps,
                        .every_time = output.every_time,
                        .from_time = output.from_time};
-  if (!output.surfaces.empty()) schedule.add_task("surfaces", frames, [this] { add_surfaces(); });
+  if (!SideSeries::frames_of(simulation.spec()).empty())
+    schedule.add_task("side frames", frames, [this] { add_side_frames(); });
   if (output.fields.empty()) return;
   schedule.add_task("frames", frames, [this] { add_frame(); });
   schedule.add_task("frames", {.every_wall_seconds = 0.25}, [this] { series().poll(); });
@@ -64,13 +64,13 @@ void Recorder::save(Checkpoint& checkpoint) {
   checkpoint.add("history/last_step", history_.last_step());
   checkpoint.add("history/every_steps", simulation_.spec().output.history_every_steps);
   for (VtkSeries& each : series_) each.save(checkpoint);
-  surfaces_.save(checkpoint);
+  sides_.save(checkpoint);
 }
 
 void Recorder::restore(const CheckpointReader& checkpoint) {
   restored_history_step_ = checkpoint.value<Index>("history/last_step");
   for (VtkSeries& each : series_) each.restore(checkpoint);
-  surfaces_.restore(checkpoint);
+  sides_.restore(checkpoint);
 }
 
 void Recorder::begin(bool overwrite) {
@@ -81,7 +81,7 @@ void Recorder::begin(bool overwrite) {
     Ranks::in_use().on_first(
         [&] { std::filesystem::remove(folder_.path() / "summary.json", ignored); });
     history_.rewind_to(*restored_history_step_);
-    surfaces_.rewind();
+    sides_.rewind();
     for (std::size_t i = 0; i < series_.size(); ++i) {
       // A file with the other format's name may be the user's own.
       if (&series_[i] == &series() || !series_[i].empty() || folder_.owns(series_names.at(i)))
@@ -114,10 +114,10 @@ void Recorder::add_frame() {
   file_seconds_ += wall_time() - start;
 }
 
-void Recorder::add_surfaces() {
+void Recorder::add_side_frames() {
   simulation_.require_not_diverged();
   const double start = wall_time();
-  surfaces_.write();
+  sides_.write();
   file_seconds_ += wall_time() - start;
 }
 
@@ -125,7 +125,7 @@ void Recorder::write_last_state() {
   const Index step = simulation_.schedule().step();
   if (history_.last_step() != step) add_history_row();
   if (!simulation_.spec().output.fields.empty() && series().last_step() != step) add_frame();
-  add_surfaces();
+  sides_.write_last();
   write_line_probes();
 }
 

@@ -5,8 +5,8 @@
 
 #include "run/history_file.hpp"
 #include "run/output_folder.hpp"
+#include "run/side_series.hpp"
 #include "run/simulation.hpp"
-#include "run/surface_series.hpp"
 
 namespace millrace::app {
 
@@ -41,7 +41,7 @@ class Recorder {
  private:
   void add_history_row();
   void add_frame();
-  void add_surfaces();
+  void add_side_frames();
   void write_line_probes();
   void write(const std::string& name, const std::string& text);
   VtkSeries& series() { return series_.at(simulation_.spec().output.is_vtkhdf ? 1 : 0); }
@@ -49,7 +49,7 @@ class Recorder {
   Simulation& simulation_;
   OutputFolder& folder_;
   HistoryFile history_;
-  SurfaceSeries surfaces_;
+  SideSeries sides_;
   std::vector<VtkSeries> series_;  ///< in both formats, since a resumed run may change to the other
   std::optional<Index> restored_history_step_;
   double file_seconds_ = 0;

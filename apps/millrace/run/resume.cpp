@@ -108,6 +108,7 @@ std::optional<CheckpointReader> open_checkpoint(Case& spec, const fs::path& fold
   CheckpointReader checkpoint(folder / checkpoint_name);
   require_same_settings(spec, checkpoint.text("case/settings"), folder.string());
   require_same_window(spec, checkpoint);
+  if (spec.has_flow) spec.flow.storage = lbm::storage_to_resume(spec.flow, checkpoint);
   Means::inherit(spec, checkpoint);
   if (!spec.output.gives_history_interval) {
     spec.output.history_every_steps = checkpoint.value<Index>("history/every_steps");

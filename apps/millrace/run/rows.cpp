@@ -31,6 +31,16 @@ void add_field(const Simulation& simulation, int field, Row& row) {
     row.add(setup.name + ".flux." + boundary, simulation.fields().flux(field, boundary));
 }
 
+void add_particles(const Simulation& simulation, int kind, Row& row) {
+  const std::string prefix = simulation.spec().particles[kind].name + ".";
+  const particles::ParticleStatistics statistics = simulation.particles().statistics(kind);
+  row.add(prefix + "count", static_cast<double>(statistics.count));
+  row.add(prefix + "stuck", static_cast<double>(statistics.stuck));
+  row.add(prefix + "removed", static_cast<double>(statistics.removed));
+  row.add(prefix + "mean_", statistics.mean_position);
+  row.add(prefix + "variance_", statistics.position_variance);
+}
+
 }  // namespace
 
 Row history_row(const Simulation& simulation) {
@@ -50,6 +60,8 @@ Row history_row(const Simulation& simulation) {
     row.add(name + ".pressure", through.pressure);
   }
   for (int field = 0; field < std::ssize(spec.fields); ++field) add_field(simulation, field, row);
+  for (int kind = 0; kind < std::ssize(spec.particles); ++kind)
+    add_particles(simulation, kind, row);
   return row;
 }
 

@@ -31,6 +31,13 @@ PlannedCase::PlannedCase(const Case& spec)
   for (const transport::ScalarSetup& field : spec.fields) {
     spec.locating_errors([&] { transport::require_consistent(field, plan); });
   }
+  for (const particles::ParticleSetup& kind : spec.particles)
+    std::ranges::copy(particles::warnings_about(kind, spec.flow),
+                      std::back_inserter(assessment.warnings));
+  if (spec.run.steady && !spec.particles.empty()) {
+    assessment.warnings.emplace_back(
+        "run.steady does not look at particles, so the run may stop while they still move.");
+  }
   if (spec.flow.precision == lbm::Precision::fp16 && spec.run.steady.value_or(1) < 3e-3) {
     assessment.warnings.emplace_back(
         "the noise of fp16 changes a flow by about 1e-3, so run.steady may never be reached. Set "
@@ -47,7 +54,7 @@ double estimate_memory(const Case& spec, const lbm::FlowSetup& flow) {
   const bool measures_change = spec.run.steady.has_value();
   return (spec.has_flow ? lbm::estimate_memory(flow, measures_change) : 0) +
          transport::estimate_memory(spec.fields, flow, measures_change) +
-         Means::estimate_memory(spec, flow);
+         particles::estimate_memory(spec.particles, flow) + Means::estimate_memory(spec, flow);
 }
 
 void require_memory(const Case& spec, Device device) {
@@ -67,12 +74,16 @@ Simulation::Simulation(PlannedCase planned, Case&& spec, Device device)
     if (!spec_.fields.empty())
       planned.plan.set_cell_acceleration(
           fields_.emplace(planned.plan, spec_.fields, device).buoyancy());
+    if (!spec_.particles.empty())
+      planned.plan.set_cell_acceleration(
+          particles_.emplace(planned.plan, spec_.particles, device).acceleration());
     if (spec_.has_flow)
       flow_.emplace(std::move(planned.plan), device);
     else
       plan_without_flow_.emplace(std::move(planned.plan));
   });
   if (fields_) fields_->add_to(schedule_, flow_ ? &*flow_ : nullptr);
+  if (particles_) particles_->add_to(schedule_, *flow_);
   if (flow_) flow_->add_to(schedule_);
   schedule_.add_task("divergence check",
                      {.every_steps = lbm::DivergenceCheck::usual_interval, .after = true},
@@ -112,6 +123,7 @@ void Simulation::save(Checkpoint& checkpoint) {
   checkpoint.add("window_start", window_start(spec_));
   if (flow_) flow_->save(checkpoint);
   if (fields_) fields_->save(checkpoint);
+  if (particles_) particles_->save(checkpoint);
   means_->save(checkpoint);
   divergence_check_.save(checkpoint);
   if (steady_stop_) steady_stop_->save(checkpoint);
@@ -122,6 +134,7 @@ void Simulation::restore(const CheckpointReader& checkpoint) {
   resumed_step_ = checkpoint.value<Index>("step");
   schedule_.resume_at(*resumed_step_);
   if (fields_) fields_->restore(checkpoint, *resumed_step_);
+  if (particles_) particles_->restore(checkpoint);
   if (flow_) flow_->restore(checkpoint);
   means_->restore(checkpoint);
   divergence_check_.restore(checkpoint);

@@ -4,6 +4,7 @@
 #include <millrace/lbm/assessment.hpp>
 #include <millrace/lbm/monitors.hpp>
 #include <millrace/lbm/probe.hpp>
+#include <millrace/particles/particles.hpp>
 
 #include "case/case.hpp"
 #include "run/means.hpp"
@@ -44,6 +45,8 @@ class Simulation {
   const lbm::Flow& flow() const { return flow_.value(); }
   /// Only if the case has fields.
   const transport::Scalars& fields() const { return fields_.value(); }
+  /// Only if the case has particles.
+  const particles::Particles& particles() const { return particles_.value(); }
   Means& means() { return *means_; }
   Schedule& schedule() { return schedule_; }
   const Schedule& schedule() const { return schedule_; }
@@ -66,6 +69,7 @@ class Simulation {
   std::vector<lbm::Probe> probes_;
   lbm::Assessment assessment_;
   std::optional<transport::Scalars> fields_;
+  std::optional<particles::Particles> particles_;
   std::optional<lbm::Flow> flow_;
   std::optional<lbm::FlowPlan> plan_without_flow_;
   Schedule schedule_;

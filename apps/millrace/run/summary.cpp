@@ -75,6 +75,16 @@ Json field_figures(const Simulation& simulation, int field) {
   return figures;
 }
 
+Json particle_figures(const particles::ParticleStatistics& statistics, const Grid& grid) {
+  return {{"count", statistics.count},
+          {"stuck", statistics.stuck},
+          {"removed", statistics.removed},
+          {"mean_position", by_axis(statistics.mean_position, grid)},
+          {"position_variance", by_axis(statistics.position_variance, grid)},
+          {"mean_velocity", by_axis(statistics.mean_velocity, grid)},
+          {"ended_at", statistics.endings}};
+}
+
 void add_measurements(const Simulation& simulation, Json& summary) {
   const Case& spec = simulation.spec();
   if (spec.has_flow) summary["flow"] = flow_figures(simulation.flow());
@@ -85,6 +95,10 @@ void add_measurements(const Simulation& simulation, Json& summary) {
     summary["openings"][name] = {{"flow_rate", through.flow_rate}, {"pressure", through.pressure}};
   for (int field = 0; field < std::ssize(spec.fields); ++field)
     summary["fields"][spec.fields[field].name] = field_figures(simulation, field);
+  for (int kind = 0; kind < std::ssize(spec.particles); ++kind) {
+    summary["particles"][spec.particles[kind].name] =
+        particle_figures(simulation.particles().statistics(kind), spec.flow.grid);
+  }
   for (std::size_t i = 0; i < spec.probes.size(); ++i) {
     if (spec.probes[i].is_line) continue;
     const lbm::Probe& probe = simulation.probes()[i];
@@ -104,7 +118,8 @@ std::string figure_line(const std::string& name, const Json& figures,
   std::vector<std::string> parts;
   for (const std::string& key : keys) {
     const Json figure = figures.value(key, Json());
-    if (figure.is_number()) {
+    if (figure.is_number_integer()) parts.push_back(fmt::format("{} {}", key, figure.get<Index>()));
+    if (figure.is_number_float()) {
       // A pressure may sit on top of an atmosphere.
       const bool is_long = key == "pressure" && std::abs(figure.get<double>()) > 1000;
       parts.push_back(fmt::format("{} {:.{}g}", key, figure.get<double>(), is_long ? 10 : 5));
@@ -138,6 +153,8 @@ std::string main_figures(const Json& summary) {
     text += figure_line(body.key(), body.value(), {"force", "cd", "cl"});
     text += figure_line("", body.value(), {"cd_mean", "cd_max", "cl_max", "strouhal"});
   }
+  for (const auto& kind : summary["particles"].items())
+    text += figure_line(kind.key(), kind.value(), {"count", "stuck", "removed"});
   for (const char* const group : {"openings", "probes"}) {
     for (const auto& entry : summary[group].items()) {
       text += figure_line(entry.key(), entry.value(), at_a_point);
@@ -172,7 +189,7 @@ Summary summarize(const Simulation& simulation, const Outcome& outcome) {
                {"memory_bytes", ranks.combine(peak_memory(device), std::plus{})},
                {"wall_seconds", outcome.wall_seconds},
                {"mlups", steps == first_step ? 0 : updates / outcome.loop_seconds / 1e6}};
-  for (const char* const group : {"flow", "bodies", "openings", "probes", "fields"})
+  for (const char* const group : {"flow", "bodies", "openings", "probes", "fields", "particles"})
     summary[group] = Json::object();
   // The numbers of a diverged flow mean nothing.
   if (outcome.status != "diverged") add_measurements(simulation, summary);

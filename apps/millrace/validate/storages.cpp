@@ -24,8 +24,11 @@ Comparisons storages(const Overrides&) {
           bundled_case(name),
           own + Overrides{"solver.precision=fp64", "run.steps=301", "solver.storage=" + storage});
     };
-    results.push_back(absolute(
-        title, difference(run("populations")->flow(), run("moments")->flow()), 0, round_off));
+    const auto dense = run("populations");
+    for (const char* const other : {"moments", "sparse"}) {
+      results.push_back(absolute(fmt::format("{}, {}", title, other),
+                                 difference(dense->flow(), run(other)->flow()), 0, round_off));
+    }
   };
   for (const CaseSource& source : bundled_cases()) {
     Overrides own{"solver.collision=regularized"};

@@ -1,4 +1,4 @@
-// What reductions combine values with.
+// What reductions, scans and scatters combine values with.
 #pragma once
 
 #include <limits>
@@ -6,13 +6,21 @@
 
 namespace millrace {
 
-// An operation has a Value type, an identity, and a call that is associative and commutative.
+// An operation has a Value type, an identity, and a call that is associative. For a reduction it
+// must also commute.
 
 template <class T>
 struct Sum {
   using Value = T;
   MILLRACE_FN T identity() const { return T{}; }
   MILLRACE_FN T operator()(const T& a, const T& b) const { return a + b; }
+};
+
+template <class T>
+struct Product {
+  using Value = T;
+  MILLRACE_FN T identity() const { return T(1); }
+  MILLRACE_FN T operator()(const T& a, const T& b) const { return a * b; }
 };
 
 /// Min and Max pass a NaN on, so that it cannot hide.

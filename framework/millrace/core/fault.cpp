@@ -17,7 +17,7 @@ const char* explain(Fault fault) {
     case Fault::no_such_component:
       return "a kernel used a component that its field lacks. Give the field more components.";
     case Fault::index_out_of_range:
-      return "an index in a gather's list is out of range. Mend the list.";
+      return "an index or a key is out of range, and was not used. Mend the list of them.";
     case Fault::unfit_tile:
       return "a Tile has other dimensions than its field, or a larger radius than with_halo() was "
              "given.";

@@ -75,7 +75,8 @@ std::string Ranks::join_bytes(std::string bytes) const {
     bytes.resize(bytes.size() + count);
     mpi::receive(rank, bytes.data() + bytes.size() - count, count);
   }
-  return from_first(std::move(bytes));
+  if (!is_first()) bytes.clear();
+  return bytes;
 }
 
 void Ranks::on_first(const std::function<void()>& work) const {

@@ -54,6 +54,11 @@ class Ranks {
   /// Together: all ranks' plain values, end to end in the order of the ranks.
   template <class T>
   std::vector<T> join(const std::vector<T>& values) const {
+    return from_first(join_on_first(values));
+  }
+  /// The same for the first rank only. The others get nothing.
+  template <class T>
+  std::vector<T> join_on_first(std::vector<T> values) const {
     static_assert(std::is_trivially_copyable_v<T>);
     if (count_ == 1) return values;
     const std::string bytes =

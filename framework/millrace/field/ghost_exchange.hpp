@@ -19,6 +19,19 @@ struct GhostBuffers {
     return all;
   }
 
+  template <class T>
+  void start(Device device, const FieldRef<const T>& field) {
+    for (std::size_t i = 0; i < neighbours.size(); ++i)
+      pack(device, field, neighbours[i].sent, exchange.outgoing(i));
+    exchange.start();
+  }
+  template <class T>
+  void finish(Device device, const FieldRef<T>& field) {
+    exchange.finish();
+    for (std::size_t i = 0; i < neighbours.size(); ++i)
+      unpack(device, field, neighbours[i].received, exchange.incoming(i));
+  }
+
   std::vector<Neighbour> neighbours;
   Exchange exchange;
 };
@@ -36,18 +49,10 @@ class GhostExchange {
                                             field.components() * sizeof(T));
     }
     buffers_ = kept.get();
-    for (std::size_t i = 0; i < buffers_->neighbours.size(); ++i)
-      pack(field.device(), field.ref(), buffers_->neighbours[i].sent,
-           buffers_->exchange.outgoing(i));
-    buffers_->exchange.start();
+    buffers_->start(field.device(), field.ref());
   }
 
-  void finish() const {
-    buffers_->exchange.finish();
-    for (std::size_t i = 0; i < buffers_->neighbours.size(); ++i)
-      unpack(field_.device(), FieldAccess::ref(field_), buffers_->neighbours[i].received,
-             buffers_->exchange.incoming(i));
-  }
+  void finish() const { buffers_->finish(field_.device(), FieldAccess::ref(field_)); }
 
  private:
   const Field<T>& field_;

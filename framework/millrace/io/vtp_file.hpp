@@ -1,4 +1,4 @@
-// A surface with values on its facets, as a VTK file (.vtp).
+// A surface with values on its facets, or loose points with theirs, as a VTK file (.vtp).
 #pragma once
 
 #include <filesystem>
@@ -22,7 +22,14 @@ struct FacetArray {
   std::vector<double> values;
 };
 
-/// By this process alone. Throws ResourceError.
+struct PointCloud {
+  std::vector<Vec3> points;
+  std::vector<Index> ids;  ///< by which ParaView follows a point from file to file
+};
+
+/// These write by this process alone, and throw ResourceError.
+void write_point_vtp(const std::filesystem::path& file, const PointCloud& cloud,
+                     const std::vector<FacetArray>& arrays);
 void write_vtp(const std::filesystem::path& file, const Facets& facets,
                const std::vector<FacetArray>& arrays);
 

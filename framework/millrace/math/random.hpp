@@ -22,11 +22,15 @@ struct UniformPair {
   double first, second;
 };
 
-MILLRACE_FN UniformPair uniform_pair(const RandomKey& key) {
+MILLRACE_FN philox4x32_ctr_t random_bits(const RandomKey& key) {
   const auto low = [](Index value) { return static_cast<unsigned>(value); };
   const philox4x32_ctr_t counter{
       {low(key.id), low(key.id >> 32), low(key.step), low(key.step >> 32)}};
-  const philox4x32_ctr_t bits = philox4x32_R(10, counter, {{key.seed, key.stream}});
+  return philox4x32_R(10, counter, {{key.seed, key.stream}});
+}
+
+MILLRACE_FN UniformPair uniform_pair(const RandomKey& key) {
+  const philox4x32_ctr_t bits = random_bits(key);
   const auto fraction = [](Index high, Index rest) {
     return static_cast<double>(high << 21 | rest >> 11) * 0x1p-53;
   };

@@ -21,6 +21,8 @@ FlowPlan plan_if_it_fits(const FlowSetup& setup, Device device) {
 
 template <class Lattice>
 std::unique_ptr<detail::Storage> make_storage(const FlowPlan& plan, Device device) {
+  if (plan.setup().storage == StorageKind::sparse)
+    return detail::make_sparse_storage<Lattice>(plan, device);
   return plan.setup().storage == StorageKind::moments
              ? detail::make_moment_storage<Lattice>(plan, device)
              : detail::make_population_storage<Lattice>(plan, device);
@@ -73,8 +75,26 @@ void Flow::add_to(Schedule& schedule) {
       },
       [this] {
         forget_measurements();
-        return storage_->phase();
+        // What was recorded of an earlier storage must not be replayed.
+        const std::optional<int> parity = storage_->phase();
+        return parity ? std::optional(*parity + 2 * storages_before_) : std::nullopt;
       });
+}
+
+void Flow::change_storage(StorageKind storage) {
+  const StorageKind before = plan_.setup().storage;
+  const auto make = [this](StorageKind kind) {
+    plan_.set_storage(kind);
+    storage_ = make_storage(plan_, device_);
+  };
+  ++storages_before_;
+  storage_.reset();  // both may not fit
+  try {
+    make(storage);
+  } catch (const ResourceError&) {
+    make(before);
+    throw;
+  }
 }
 
 void Flow::forget_measurements() {

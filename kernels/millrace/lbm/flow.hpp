@@ -58,7 +58,8 @@ class Flow {
   /// Its cells are read when the checkpoint is written. Entries go under `name`.
   void save(Checkpoint& checkpoint, const std::string& name = "flow") const;
   /// From a flow of the same setup, on any device and number of ranks. Cell fields are the caller's
-  /// to restore, and so is the schedule's step.
+  /// to restore, and so is the schedule's step. An automatic storage becomes that of the
+  /// checkpoint.
   void restore(const CheckpointReader& checkpoint, const std::string& name = "flow");
 
   /// For output that stays on its rank: launches samples of the rank's own cells into device
@@ -76,13 +77,21 @@ class Flow {
   Vec3 face_sums(int place) const;
   FaceFlow flow_through(int place) const;
   void forget_measurements();
+  /// Its state is lost.
+  void change_storage(StorageKind storage);
 
   FlowPlan plan_;
   Device device_;
   std::unique_ptr<detail::Storage> storage_;
+  int storages_before_ = 0;
   double initial_density_sum_ = 0;
   mutable std::optional<FlowStatistics> statistics_;  ///< of the current step, once asked for
   std::vector<Vec3> restored_face_sums_;              ///< until the next step
 };
+
+/// The storage in which a flow of this setup goes on from the one that was saved under `name`.
+/// Throws InputError if there is none.
+StorageKind storage_to_resume(const FlowSetup& setup, const CheckpointReader& checkpoint,
+                              const std::string& name = "flow");
 
 }  // namespace millrace::lbm

@@ -24,26 +24,34 @@ CellArray remembered_cells(const Flow& flow) {
   return {flow.grid(), flow.device(), is_double ? ValueType::float64 : ValueType::float32, 4};
 }
 
-/// Calls copy(place, bytes) for a slab of those, which lies in one stretch.
-template <class Copy>
-void with_remembered_slab(const CellArray& cells, void* all, const Box& slab, const Copy& copy) {
-  const Index cell_bytes = cells.components * bytes_of(cells.type);
-  copy(static_cast<char*>(all) + cells.grid.box().number_of(slab.lower) * cell_bytes,
-       slab.size() * cell_bytes);
-}
-
-std::string kind_of(const FlowSetup& setup) {
+std::string kind_of(const FlowSetup& setup, StorageKind storage) {
   return fmt::format("{} {} {}", name_of(setup.lattice), name_of(setup.precision),
-                     name_of(setup.storage));
+                     name_of(storage));
 }
 
 }  // namespace
+
+StorageKind storage_to_resume(const FlowSetup& setup, const CheckpointReader& checkpoint,
+                              const std::string& name) {
+  using enum StorageKind;
+  const std::string kind = checkpoint.text(name + "/kind");
+  for (const StorageKind saved : {populations, moments, sparse}) {
+    if (kind != kind_of(setup, saved)) continue;
+    if (setup.storage == automatic && (saved != moments || is_regularized(setup))) return saved;
+    // Populations are saved alike, whichever cells were stored.
+    if (setup.storage != automatic && (saved == moments) == (setup.storage == moments))
+      return setup.storage;
+  }
+  throw InputError(
+      "solver", fmt::format("the checkpoint holds {}, and this flow {}. Make them the same.", kind,
+                            kind_of(setup, storage_of(setup))));
+}
 
 void Flow::save(Checkpoint& checkpoint, const std::string& name) const {
   const FlowSetup& setup = plan_.setup();
   const Units& units = plan_.units();
   const detail::StepState state = storage_->step_state();
-  checkpoint.add(name + "/kind", kind_of(setup));
+  checkpoint.add(name + "/kind", kind_of(setup, setup.storage));
   checkpoint.add(name + "/units",
                  std::vector{units.spacing, units.time_step, units.density, units.pressure_level});
   checkpoint.add(name + "/last_step_was_odd", Index{state.odd_step ? 1 : 0});
@@ -63,23 +71,18 @@ void Flow::save(Checkpoint& checkpoint, const std::string& name) const {
   checkpoint.add(name + "/values", stored_cells(*this), [this](const Box& box, void* values) {
     storage_->pack(box, detail::stored_values(plan_.setup()), values);
   });
-  if (storage_->remembered(false) == nullptr) return;
-  checkpoint.add(
-      name + "/last_compared", remembered_cells(*this), [this](const Box& box, void* values) {
-        with_remembered_slab(remembered_cells(*this), storage_->remembered(false), box,
-                             [&](const void* place, Index bytes) {
-                               millrace::detail::copy_bytes(device_, values, place, bytes);
-                             });
-      });
+  if (!storage_->remembers()) return;
+  checkpoint.add(name + "/last_compared", remembered_cells(*this),
+                 [this](const Box& box, void* states) { storage_->pack_remembered(box, states); });
 }
 
 void Flow::restore(const CheckpointReader& checkpoint, const std::string& name) {
   const FlowSetup& setup = plan_.setup();
-  if (const std::string kind = checkpoint.text(name + "/kind"); kind != kind_of(setup)) {
-    throw InputError("solver",
-                     fmt::format("the checkpoint holds {}, and this flow {}. Make them the same.",
-                                 kind, kind_of(setup)));
-  }
+  FlowSetup as_given = setup;
+  if (plan_.chose_storage()) as_given.storage = StorageKind::automatic;
+  if (const StorageKind storage = storage_to_resume(as_given, checkpoint, name);
+      storage != setup.storage)
+    change_storage(storage);
   // The parity comes first, since it says where the values lie.
   const std::vector<double> force = checkpoint.values<double>(name + "/force", 3);
   storage_->set_step_state({checkpoint.value<Index>(name + "/last_step_was_odd") != 0,
@@ -102,12 +105,8 @@ void Flow::restore(const CheckpointReader& checkpoint, const std::string& name) 
       name + "/loads", std::ssize(setup.bodies) * detail::LoadRecorder::ring_size));
   if (!checkpoint.has(name + "/last_compared")) return;
   checkpoint.read(
-      name + "/last_compared", remembered_cells(*this), [&](const Box& box, const void* values) {
-        with_remembered_slab(remembered_cells(*this), storage_->remembered(true), box,
-                             [&](void* place, Index bytes) {
-                               millrace::detail::copy_bytes(device_, place, values, bytes);
-                             });
-      });
+      name + "/last_compared", remembered_cells(*this),
+      [&](const Box& box, const void* states) { storage_->unpack_remembered(box, states); });
 }
 
 }  // namespace millrace::lbm

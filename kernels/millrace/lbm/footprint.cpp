@@ -9,12 +9,13 @@
 #include <millrace/field/layout.hpp>
 #include <millrace/lbm/footprint.hpp>
 #include <millrace/lbm/link.hpp>
+#include <millrace/lbm/load_recorder.hpp>
 #include <millrace/lbm/rim_exchange.hpp>
 
 namespace millrace::lbm {
 namespace {
 
-/// The grid with every axis shrunk by the same factor, but to no less than one cell.
+/// The domain with fewer cells by the same factor along every axis, but no less than one.
 Grid shrunk(const Grid& grid, double factor) {
   std::vector<int> cells;
   Periodic periodic = Periodic::none;
@@ -22,10 +23,8 @@ Grid shrunk(const Grid& grid, double factor) {
     cells.push_back(std::max(1, static_cast<int>(grid.cells()[axis] * factor)));
     if (grid.is_periodic(axis)) periodic = periodic | static_cast<Periodic>(1U << axis);
   }
-  return Grid(cells, periodic);
+  return Grid(cells, periodic, grid.spacing() / std::max(factor, 1e-12), grid.origin());
 }
-
-bool stores_moments(const FlowSetup& setup) { return storage_of(setup) == StorageKind::moments; }
 
 /// The ranks whose memory comes from the same device as this one's.
 int ranks_sharing(const Grid& grid, Device device) {
@@ -49,12 +48,16 @@ double estimate_memory(const FlowSetup& setup, bool measures_change) {
   const int directions = population_count(setup.lattice);
   const std::size_t stored = value_bytes(setup.precision);
   const FieldLayout layout(grid.with_rim(), {.components = 1, .ghosts = 0}, stored);
-  const int copies = stores_moments(setup) ? 2 : 1;
-  double bytes = static_cast<double>(layout.size) * copies * values_a_cell(setup) *
-                 static_cast<double>(stored);
+  const StorageKind storage = storage_of(setup);
+  const double share = storage == StorageKind::sparse ? estimate_fluid_share(setup) : 1;
+  const double cell_bytes = values_a_cell(setup) * static_cast<double>(stored);
+  double bytes =
+      static_cast<double>(layout.size) * (storage == StorageKind::moments ? 2 : 1) * cell_bytes;
+  // A GPU also lists where the fluid cells are.
+  if (storage == StorageKind::sparse) bytes = cells * (share * (cell_bytes + 8) + 0.25);
   if (!setup.bodies.empty()) bytes += cells / 8;
-  if (stores_moments(setup)) bytes += cells / 8;
-  if (measures_change) bytes += cells * 4 * value;
+  if (storage == StorageKind::moments) bytes += cells / 8;
+  if (measures_change) bytes += share * cells * 4 * value;
 
   int links_a_cell = 0;
   for (int q = 0; q < directions; ++q) links_a_cell += direction(q)[0] > 0 ? 1 : 0;
@@ -68,11 +71,24 @@ double estimate_memory(const FlowSetup& setup, bool measures_change) {
   return bytes;
 }
 
+double link_memory(const FlowPlan& plan) {
+  const LinkSet& set = plan.links();
+  const double value = plan.setup().precision == Precision::fp64 ? 8 : 4;
+  const auto on_bodies = static_cast<double>(
+      std::ranges::count_if(set.drives, [](const LinkDrive& drive) { return drive.body >= 0; }));
+  const double cells_a_link =
+      static_cast<double>(set.cells.size()) / static_cast<double>(set.links.size() + 1);
+  return on_bodies * (sizeof(Link) + sizeof(detail::BodyLink) + 4 * value +
+                      cells_a_link * (sizeof(BoundaryCell) + value));
+}
+
 double bytes_an_update(const FlowSetup& setup) {
   return 2.0 * values_a_cell(setup) * static_cast<double>(value_bytes(setup.precision));
 }
 
-Index halo_bytes(const FlowSetup& setup) {
+Index halo_bytes(const FlowSetup& given) {
+  FlowSetup setup = given;
+  setup.storage = storage_of(given);
   Index values = 0;
   for (const auto& neighbour : millrace::detail::neighbours_of(setup.grid, 1))
     values +=

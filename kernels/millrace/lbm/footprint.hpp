@@ -3,13 +3,16 @@
 
 #include <functional>
 #include <millrace/core/device.hpp>
-#include <millrace/lbm/setup.hpp>
+#include <millrace/lbm/plan.hpp>
 
 namespace millrace::lbm {
 
-/// In bytes on this rank, without the links on bodies, which are few beside the cells.
+/// In bytes on this rank, without the links on bodies: see link_memory.
 /// `measures_change` counts the copy of the state that Flow::measure_change keeps.
 double estimate_memory(const FlowSetup& setup, bool measures_change = false);
+
+/// What those take. It is little beside the cells, except in a porous medium.
+double link_memory(const FlowPlan& plan);
 
 /// The least that a step must read and write for each fluid cell.
 double bytes_an_update(const FlowSetup& setup);

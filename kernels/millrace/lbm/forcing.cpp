@@ -99,6 +99,9 @@ Forcing<Real>::Forcing(const FlowPlan& plan, Device device)
   }
   link_values_ = Array<Real>(device, values);
   varying_drives_ = Array<LinkDrive>(device, varying);
+  for (const int owner : owners_on_faces(plan.setup())) {
+    if (boundary_of(plan.setup(), owner).turbulence) noises_.emplace_back(plan, owner, device);
+  }
 }
 
 template <class Real>
@@ -110,6 +113,7 @@ void Forcing<Real>::update(const StepClock& clock) {
                               link_values_.data(),
                               clock},
            formula_cost);
+  for (InflowNoise& noise : noises_) noise.add_to(link_values_.data(), clock);
   if (!acceleration_varies_) return;
   for_each(
       "lbm.acceleration", force_.device(), 3,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <millrace/core/step_clock.hpp>
+#include <millrace/lbm/inflow_noise.hpp>
 #include <millrace/lbm/physics.hpp>
 #include <millrace/lbm/plan.hpp>
 
@@ -40,6 +41,7 @@ class Forcing {
   Array<Vec<Real, 3>> force_;
   Array<Real> link_values_;
   Array<LinkDrive> varying_drives_;
+  std::vector<InflowNoise> noises_;
   double smagorinsky_;
   std::array<Array<Real>, 3> sponges_;
   std::pair<const Real*, const Real*> first_places_;  ///< of the two cell fields

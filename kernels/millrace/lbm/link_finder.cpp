@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <millrace/algorithm/compact.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/field/decomposition.hpp>
 #include <millrace/lbm/link_finder.hpp>
@@ -62,6 +63,13 @@ class LinkFinder {
     }
     without_links_ = whole_faces_.resting_walls();
     for (const Opening& opening : setup.openings) without_links_ &= ~face_bit(opening.face);
+  }
+
+  bool may_have_links(Index row) const {
+    const Cell start = grid_.box().row_start(row);
+    const Cell last = start + Cell{grid_.box().extent(0) - 1, 0, 0};
+    return scene_.cells_near_surfaces().any_in_row(start) ||
+           ((faces_beside(start) | faces_beside(last)) & ~without_links_) != 0;
   }
 
   void add_row(Index row, LinkSet& set) const {
@@ -192,7 +200,7 @@ class LinkFinder {
         // Interpolation needs the cell behind. Where that is cut off, the wall counts as halfway.
         const bool can_interpolate = !hits[opposite(q)] && links[opposite(q)].faces == 0;
         if (can_interpolate) curvature = (1 - 2 * hit->fraction) / (1 + 2 * hit->fraction);
-        link = {link.direction, can_interpolate ? LinkRule::curved_wall : LinkRule::wall};
+        link = {link.direction, curvature != 0 ? LinkRule::curved_wall : LinkRule::wall};
         const bool is_in_gap = hits[opposite(q)] || (links[opposite(q)].faces & ~open_) != 0;
         if (is_in_gap && damps_gaps_ && std::has_single_bit(faces_ahead(q)))
           link.rule = LinkRule::narrow_gap;
@@ -232,17 +240,36 @@ class LinkFinder {
   unsigned open_ = 0;
 };
 
-void append(LinkSet& whole, const LinkSet& part) {
-  if (whole.links.size() + part.links.size() > std::numeric_limits<int>::max()) {
+/// A scan of the parts' counts gives each its place, to which the threads then move it.
+LinkSet joined(std::vector<LinkSet>& parts, bool has_openings) {
+  using Counts = Vec<Index, 3>;
+  std::vector<Counts> starts(parts.size() + 1);
+  scan(
+      "lbm.place_links", Device::cpu(), std::ssize(parts), Sum<Counts>{},
+      [&](Index i) {
+        return Counts{std::ssize(parts[i].cells), std::ssize(parts[i].links),
+                      std::ssize(parts[i].drives)};
+      },
+      [&](Index i, const Counts& inclusive, const Counts&) { starts[i + 1] = inclusive; });
+  const auto [cells, links, drives] = starts.back().entries;
+  if (links > std::numeric_limits<int>::max())
     throw ResourceError("the boundaries cut more than 2^31 links. Use fewer cells.");
+  LinkSet whole{std::vector<BoundaryCell>(cells + 1, {{}, static_cast<int>(links)}),
+                std::vector<Link>(links), std::vector<double>(links),
+                std::vector<LinkDrive>(drives), std::vector<LinkOpening>(has_openings ? links : 0)};
+#pragma omp parallel for schedule(dynamic)
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    LinkSet part = std::exchange(parts[i], {});
+    const auto first_link = static_cast<int>(starts[i][1]);
+    for (BoundaryCell& cell : part.cells) cell.first_link += first_link;
+    for (LinkDrive& drive : part.drives) drive.link += first_link;
+    std::ranges::copy(part.cells, whole.cells.begin() + starts[i][0]);
+    std::ranges::copy(part.links, whole.links.begin() + first_link);
+    std::ranges::copy(part.curvatures, whole.curvatures.begin() + first_link);
+    std::ranges::copy(part.drives, whole.drives.begin() + starts[i][2]);
+    if (has_openings) std::ranges::copy(part.openings, whole.openings.begin() + first_link);
   }
-  const int before = static_cast<int>(whole.links.size());
-  for (const BoundaryCell& cell : part.cells)
-    whole.cells.push_back({cell.cell, before + cell.first_link});
-  for (const LinkDrive& drive : part.drives) whole.drives.emplace_back(drive).link += before;
-  whole.links.insert(whole.links.end(), part.links.begin(), part.links.end());
-  whole.curvatures.insert(whole.curvatures.end(), part.curvatures.begin(), part.curvatures.end());
-  whole.openings.insert(whole.openings.end(), part.openings.begin(), part.openings.end());
+  return whole;
 }
 
 /// Scales the profiles so that the links, which a body may have thinned out, carry the flow rates.
@@ -254,10 +281,7 @@ void meet_flow_rates(const FlowSetup& setup, std::vector<LinkDrive>& drives) {
   std::vector<double> areas(setup.openings.size());
   for (const LinkDrive& drive : drives) {
     if (opening_of(drive) < 0) continue;
-    const int q = drive.direction;
-    const double weight = std::array{D2Q9::weight(q), D3Q19::weight(q),
-                                     D3Q27::weight(q)}[static_cast<std::size_t>(setup.lattice)];
-    areas[opening_of(drive)] += 6 * weight * drive.opening_scale;
+    areas[opening_of(drive)] += 6 * weight_of(setup.lattice, drive.direction) * drive.opening_scale;
   }
   areas = ranks_of(setup.grid).combine_each(areas, std::plus{});
   const double cell_side = setup.grid.cell_volume() / setup.grid.spacing();
@@ -272,17 +296,17 @@ void meet_flow_rates(const FlowSetup& setup, std::vector<LinkDrive>& drives) {
 
 LinkSet find_links(const FlowSetup& setup, const Scene& scene) {
   const LinkFinder finder(setup, scene);
-  const Index rows = setup.grid.box().rows();
+  const Array<Index> rows =
+      indices_where("lbm.rows_with_links", Device::cpu(), setup.grid.box().rows(),
+                    [&](Index row) { return finder.may_have_links(row); });
   constexpr Index rows_a_part = 32;
-  std::vector<LinkSet> parts(ceil_div(rows, rows_a_part));
+  std::vector<LinkSet> parts(ceil_div(rows.size(), rows_a_part));
 #pragma omp parallel for schedule(dynamic)
   for (Index part = 0; part < std::ssize(parts); ++part) {
-    const Index end = std::min((part + 1) * rows_a_part, rows);
-    for (Index row = part * rows_a_part; row < end; ++row) finder.add_row(row, parts[part]);
+    const Index end = std::min((part + 1) * rows_a_part, rows.size());
+    for (Index i = part * rows_a_part; i < end; ++i) finder.add_row(rows.data()[i], parts[part]);
   }
-  LinkSet whole;
-  for (LinkSet& part : parts) append(whole, std::exchange(part, {}));
-  whole.cells.push_back({{}, static_cast<int>(whole.links.size())});
+  LinkSet whole = joined(parts, !setup.openings.empty());
   meet_flow_rates(setup, whole.drives);
   return whole;
 }

@@ -1,5 +1,6 @@
 #include <bit>
 #include <millrace/algorithm/reduce.hpp>
+#include <millrace/algorithm/sort.hpp>
 #include <millrace/field/decomposition.hpp>
 #include <millrace/lbm/load_recorder.hpp>
 
@@ -44,25 +45,28 @@ struct SumBodies {
 LoadRecorder::LoadRecorder(const FlowPlan& plan, Device device)
     : ranks_(ranks_of(plan.setup().grid)), force_unit_(plan.units().force()) {
   const std::vector<Body>& bodies = plan.setup().bodies;
-  std::vector<std::vector<BodyLink>> by_body(bodies.size());
-  for (const LinkDrive& drive : plan.links().drives) {
-    if (drive.body < 0) continue;
-    const Body& body = bodies[drive.body];
-    const Vec3 arm = drive.point - body.torque_center.value_or(body.shape->center());
-    by_body[drive.body].push_back(
-        {cross(arm, convert<double, 3>(direction(drive.direction))), drive.link, drive.direction});
-  }
-  std::vector<BodyLink> links;
+  const std::vector<LinkDrive>& drives = plan.links().drives;
+  // Those on the faces come last.
+  Array<int> owners(Device::cpu(), std::ssize(drives));
+  for (Index i = 0; i < owners.size(); ++i)
+    owners.data()[i] = drives[i].body >= 0 ? drives[i].body : static_cast<int>(bodies.size());
+  const Groups by_body = group_by_key(owners, std::ssize(bodies) + 1);
+  const Index* const starts = by_body.starts.data();
+
+  std::vector<BodyLink> links(starts[bodies.size()]);
   std::vector<Range> chunks;
   std::vector<Range> body_chunks;
-  for (const std::vector<BodyLink>& own : by_body) {
-    const Index first_chunk = std::ssize(chunks);
-    const Index end = std::ssize(links) + std::ssize(own);
-    for (Index begin = std::ssize(links); begin < end; begin += links_a_chunk) {
-      chunks.push_back({begin, smaller(begin + links_a_chunk, end)});
+  for (std::size_t body = 0; body < bodies.size(); ++body) {
+    const Vec3 center = bodies[body].torque_center.value_or(bodies[body].shape->center());
+    for (Index i = starts[body]; i < starts[body + 1]; ++i) {
+      const LinkDrive& drive = drives[by_body.order.data()[i]];
+      links[i] = {cross(drive.point - center, convert<double, 3>(direction(drive.direction))),
+                  drive.link, drive.direction};
     }
+    const Index first_chunk = std::ssize(chunks);
+    for (Index begin = starts[body]; begin < starts[body + 1]; begin += links_a_chunk)
+      chunks.push_back({begin, smaller(begin + links_a_chunk, starts[body + 1])});
     body_chunks.push_back({first_chunk, std::ssize(chunks)});
-    links.insert(links.end(), own.begin(), own.end());
   }
   links_ = Array<BodyLink>(device, links);
   chunks_ = Array<Range>(device, chunks);

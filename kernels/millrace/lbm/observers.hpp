@@ -1,6 +1,7 @@
 // Kernels that measure a flow through a storage's reader, and change nothing in it.
 #pragma once
 
+#include <millrace/field/cell_numbers.hpp>
 #include <millrace/field/grid.hpp>
 #include <millrace/field/mask_ref.hpp>
 #include <millrace/field/picked_cells.hpp>
@@ -117,17 +118,47 @@ struct CellTotals {
 /// Sums of squares: of the change in velocity, the velocity, the change in density, the density.
 using ChangeSums = Vec<double, 4>;
 
+template <class Real>
+struct RememberedRef {
+  CellState<Real>* states;
+  CellNumbersRef cells;  ///< with no words, all of its box
+
+  /// For a fluid cell.
+  MILLRACE_FN CellState<Real>& operator()(const Cell& cell) const {
+    return states[cells.words != nullptr ? cells(cell) : cells.box.number_of(cell)];
+  }
+};
+
+template <class Real>
+struct MoveRemembered {
+  RememberedRef<Real> remembered;
+  MaskRef solid;
+  Box box;
+  CellState<Real>* packed;
+  bool packs;  ///< or else it unpacks
+
+  MILLRACE_FN void operator()(const Cell& cell) const {
+    CellState<Real>& own = packed[box.number_of(cell)];
+    if (solid(cell)) {
+      if (packs) own = {};
+    } else if (packs) {
+      own = remembered(cell);
+    } else {
+      remembered(cell) = own;
+    }
+  }
+};
+
 /// Compares each cell with its `remembered` state, and remembers the new one.
 template <class Reader>
 struct CellChange {
   FlowReader<Reader> flow;
-  Box box;
-  CellState<typename Reader::Real>* remembered;
+  RememberedRef<typename Reader::Real> remembered;
 
   MILLRACE_FN ChangeSums operator()(const Cell& cell) const {
     if (flow.solid(cell)) return {};
     const auto now = flow(cell);
-    auto& before = remembered[box.number_of(cell)];
+    auto& before = remembered(cell);
     const Vec3 velocity = convert<double, 3>(now.velocity);
     const Vec3 velocity_change = convert<double, 3>(now.velocity - before.velocity);
     const double density = now.density;

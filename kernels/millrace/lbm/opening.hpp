@@ -9,6 +9,13 @@ namespace millrace::lbm {
 
 enum class BoundaryKind { wall, slip, velocity, pressure, outflow };
 
+/// Eddies that an inlet adds to its velocity. They change its flow rate by nothing.
+struct Turbulence {
+  Formula intensity;  ///< (x) the root mean square of each component, over `speed`
+  double length = 0;  ///< their integral scale, along the component
+  double speed = 0;   ///< at which they pass through the inlet
+};
+
 struct Boundary {
   BoundaryKind kind = BoundaryKind::wall;
   VectorFormula velocity;  ///< of a wall or a velocity face; (x, t)
@@ -16,6 +23,7 @@ struct Boundary {
   /// The thickness of a layer inside a whole face, in which the viscosity rises. With one, a
   /// pressure or outflow face also lets sound out.
   double sponge = 0;
+  std::optional<Turbulence> turbulence;  ///< for the kind `velocity`
 
   /// Whether fluid may pass.
   bool is_open() const { return kind != BoundaryKind::wall && kind != BoundaryKind::slip; }

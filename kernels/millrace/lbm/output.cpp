@@ -54,6 +54,14 @@ ImageSource output_fields(const Flow& flow, const std::vector<std::string>& name
   return source;
 }
 
+EnergySpectrum energy_spectrum(const Flow& flow) {
+  return millrace::energy_spectrum(flow.grid(), [&](const Box& box, int axis) {
+    std::vector<double> values;
+    for (const FlowSample& sample : flow.sample(box)) values.push_back(sample.velocity[axis]);
+    return values;
+  });
+}
+
 HeatMap middle_plane(const FlowSetup& setup, const std::string& quantity, double time,
                      const std::function<std::vector<double>(const std::vector<Cell>&)>& read) {
   const Grid& grid = setup.grid;

@@ -50,7 +50,8 @@ std::vector<Solid> solids_of(const FlowSetup& setup) {
 }  // namespace
 
 FlowPlan::FlowPlan(FlowSetup setup)
-    : setup_(with_defaults(std::move(setup))),
+    : chose_storage_(setup.storage == StorageKind::automatic),
+      setup_(with_defaults(std::move(setup))),
       initial_pressure_(setup_.initial_pressure.value_or(0)),
       units_(units_of(setup_, initial_pressure_)),
       scene_(setup_.grid, solids_of(setup_)),
@@ -68,6 +69,9 @@ FlowPlan::FlowPlan(FlowSetup setup)
     VectorFormula normal;
     normal.at(axis_of(opening.face)) = opening.flow_rate.value_or(0);
     add_owner(opening.flow_rate ? normal : opening.boundary.velocity, opening.boundary.pressure);
+  }
+  for (const int owner : owners_on_faces(setup_)) {
+    if (boundary_of(setup_, owner).turbulence) owner_varies_in_time_[owner] = true;
   }
   for (const Formula& each : boundary_formulas_) {
     host_programs_.push_back({each.code().data(), static_cast<int>(each.code().size())});

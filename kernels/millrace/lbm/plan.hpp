@@ -23,6 +23,11 @@ class FlowPlan {
   /// Gives the setup the field, such as a buoyancy that could not be made without this plan.
   void set_cell_acceleration(CellField field) { setup_.cell_acceleration = std::move(field); }
 
+  /// For a flow that has to take up the storage of a checkpoint.
+  void set_storage(StorageKind storage) { setup_.storage = storage; }
+  /// Whether the setup left the storage open.
+  bool chose_storage() const { return chose_storage_; }
+
   /// Of the six faces, the bodies and the openings, in that order.
   std::vector<std::string> boundary_names() const;
   /// The same, less the faces that are periodic or absent.
@@ -41,6 +46,7 @@ class FlowPlan {
   void require_finite_values() const;
   void require_every_boundary_seen() const;
 
+  bool chose_storage_;
   FlowSetup setup_;
   Formula initial_pressure_;
   Units units_;

@@ -54,6 +54,7 @@ struct CellSlots {
 /// The slots of one step.
 template <class Stored>
 struct SlotsRef {
+  using OfCell = CellSlots<Stored>;
   FieldRef<Stored> values;
   const SlotOffsets* table;  ///< by set of faces
 
@@ -64,16 +65,17 @@ struct SlotsRef {
 
 /// The post-collision populations that the last step left. Every storage has a class like this,
 /// and link rules and output read through it alone.
-template <class LatticeType, class Stored>
+template <class LatticeType, class Stored, class Slots = SlotsRef<Stored>>
 struct PopulationReader {
   using Lattice = LatticeType;
   using Real = RealOf<Stored>;
   using StoredValue = Stored;
   static constexpr int value_count = Lattice::size;
-  SlotsRef<Stored> last_step;
+  using SlotsOfCell = typename Slots::OfCell;
+  Slots last_step;
 
   struct OneCell {
-    CellSlots<Stored> slots;
+    SlotsOfCell slots;
 
     MILLRACE_FN Real population(int q) const { return load_as<Real>(&slots[q]); }
     MILLRACE_FN Moments<Real, Lattice::dimensions> moments() const {
@@ -85,7 +87,7 @@ struct PopulationReader {
   };
 
   /// A cell's values as they are stored, by index.
-  MILLRACE_FN CellSlots<Stored> stored(const Cell& cell) const { return last_step.at(cell); }
+  MILLRACE_FN SlotsOfCell stored(const Cell& cell) const { return last_step.at(cell); }
   MILLRACE_FN OneCell at(const Cell& cell) const { return {last_step.at(cell)}; }
   MILLRACE_FN Real population(const Cell& cell, int q) const { return at(cell).population(q); }
 };

@@ -26,7 +26,7 @@ const Names& names_of(Precision) {
 }
 
 const Names& names_of(StorageKind) {
-  static const Names names{"auto", "populations", "moments"};
+  static const Names names{"auto", "populations", "moments", "sparse"};
   return names;
 }
 
@@ -61,6 +61,26 @@ int owner_of_opening(const FlowSetup& setup, int opening) {
   return face_count + static_cast<int>(setup.bodies.size()) + opening;
 }
 
+const Boundary& boundary_of(const FlowSetup& setup, int owner) {
+  return owner < face_count ? setup.boundaries.at(owner)
+                            : setup.openings.at(owner - owner_of_opening(setup, 0)).boundary;
+}
+
+int face_of_owner(const FlowSetup& setup, int owner) {
+  return owner < face_count ? owner : setup.openings.at(owner - owner_of_opening(setup, 0)).face;
+}
+
+std::vector<int> owners_on_faces(const FlowSetup& setup) {
+  std::vector<int> owners = bounded_faces(setup.grid);
+  for (int i = 0; i < std::ssize(setup.openings); ++i) owners.push_back(owner_of_opening(setup, i));
+  return owners;
+}
+
+double weight_of(LatticeKind lattice, int direction) {
+  return std::array{D2Q9::weight(direction), D3Q19::weight(direction),
+                    D3Q27::weight(direction)}[static_cast<std::size_t>(lattice)];
+}
+
 int population_count(LatticeKind lattice) {
   return std::array{9, 19, 27}[static_cast<std::size_t>(lattice)];
 }
@@ -72,11 +92,6 @@ std::size_t value_bytes(Precision precision) {
 bool is_regularized(const FlowSetup& setup) {
   return !setup.custom_collision.has_value() && (setup.collision == CollisionKind::regularized ||
                                                  setup.collision == CollisionKind::recursive);
-}
-
-StorageKind storage_of(const FlowSetup& setup) {
-  if (setup.storage != StorageKind::automatic) return setup.storage;
-  return is_regularized(setup) ? StorageKind::moments : StorageKind::populations;
 }
 
 int values_a_cell(const FlowSetup& setup) {
@@ -148,9 +163,29 @@ double default_initial_pressure(const FlowSetup& setup) {
 
 namespace {
 
+void require_sound_turbulence(const Boundary& boundary, const Grid& grid, const std::string& key) {
+  if (!boundary.turbulence) return;
+  const auto& [intensity, length, speed] = *boundary.turbulence;
+  if (boundary.kind != BoundaryKind::velocity)
+    throw InputError(key, "only the type velocity can have this. Remove it.");
+  if (intensity.varies_in_time()) throw InputError(key + ".intensity", "it cannot depend on t.");
+  if (!(speed > 0 && speed < unbounded)) throw InputError(key + ".speed", "it must be above zero.");
+  double longest = std::ranges::max(grid.cells().entries) * grid.spacing();
+  for (int axis = 0; axis < 3; ++axis)
+    longest = grid.is_periodic(axis) ? std::min(longest, grid.length(axis) / 3) : longest;
+  if (length >= grid.spacing() && length <= longest) return;
+  throw InputError(
+      key + ".length",
+      fmt::format("it is {:.6g}, and must be from a cell ({:.6g}) to {:.6g}: no longer than the "
+                  "domain, or than a third of a periodic axis.",
+                  length, grid.spacing(), longest));
+}
+
 void require_sound_boundaries(const FlowSetup& setup) {
   const std::vector<int> faces = bounded_faces(setup.grid);
   for (const int face : faces) {
+    require_sound_turbulence(setup.boundaries[face], setup.grid,
+                             "boundary." + face_name(face) + ".turbulence");
     const double thickness = setup.boundaries[face].sponge;
     const double length = setup.grid.length(axis_of(face));
     if (thickness >= 0 && thickness < length) continue;
@@ -160,6 +195,7 @@ void require_sound_boundaries(const FlowSetup& setup) {
   }
   for (const Opening& opening : setup.openings) {
     const std::string key = "opening." + opening.name;
+    require_sound_turbulence(opening.boundary, setup.grid, key + ".turbulence");
     if (std::ranges::count(faces, opening.face) == 0)
       throw InputError(key + ".face", "this face is periodic or absent. Choose another.");
     if (!opening.boundary.is_open() || opening.boundary.sponge != 0)

@@ -17,7 +17,7 @@ namespace millrace::lbm {
 enum class LatticeKind { d2q9, d3q19, d3q27 };
 enum class CollisionKind { regularized, bgk, trt, recursive, cumulant };
 enum class Precision { fp32, fp64, fp16 };
-enum class StorageKind { automatic, populations, moments };
+enum class StorageKind { automatic, populations, moments, sparse };
 
 /// The names that case files use, in the order of the enumeration.
 const std::vector<std::string>& names_of(LatticeKind);
@@ -65,7 +65,7 @@ struct FlowSetup {
   VectorFormula initial_velocity;  ///< (x)
   /// (x). By default 0, or the nearest pressure of a face if all of those are on one side of 0.
   std::optional<Formula> initial_pressure;
-  unsigned seed = 0;  ///< for rand() and randn() in the initial values
+  unsigned seed = 0;  ///< for rand() and randn() in the initial values, and for turbulence
 
   std::array<Boundary, face_count> boundaries;  ///< by Face; those of periodic axes go unused
   std::vector<Body> bodies;
@@ -87,12 +87,21 @@ std::optional<int> opening_at(const FlowSetup& setup, const Cell& cell, unsigned
 /// Boundaries are numbered: first the six faces, then the bodies, and then the openings.
 int owner_of_opening(const FlowSetup& setup, int opening);
 
+/// For the number of a face or an opening.
+const Boundary& boundary_of(const FlowSetup& setup, int owner);
+int face_of_owner(const FlowSetup& setup, int owner);
+/// The numbers of the faces of bounded_faces, and of the openings.
+std::vector<int> owners_on_faces(const FlowSetup& setup);
+
 int population_count(LatticeKind lattice);
+double weight_of(LatticeKind lattice, int direction);
 /// Of a stored value.
 std::size_t value_bytes(Precision precision);
 /// Whether the collision is regularized or recursive, so that moments hold all that it leaves.
 bool is_regularized(const FlowSetup& setup);
-/// The setup's, or for `automatic` the fastest that its collision allows.
+/// Of the domain, from a few thousand points. It is the same on each rank.
+double estimate_fluid_share(const FlowSetup& setup);
+/// The setup's, or for `automatic` the fastest for its collision and its share of fluid.
 StorageKind storage_of(const FlowSetup& setup);
 /// In one copy of that storage.
 int values_a_cell(const FlowSetup& setup);

@@ -45,8 +45,10 @@ class Storage {
   virtual void write_state(const Box& box, const RealRef& state) const = 0;
   /// Since the last call. The first one compares with rest.
   virtual ChangeSums change() = 0;
-  /// The CellState that change() keeps for each cell; null before its first call, unless `made`.
-  virtual void* remembered(bool made) = 0;
+  /// Whether change() has kept a CellState for each cell. These move those of a box.
+  virtual bool remembers() const = 0;
+  virtual void pack_remembered(const Box& box, void* states) = 0;
+  virtual void unpack_remembered(const Box& box, const void* states) = 0;
   virtual LoadRecorder& loads() = 0;
   virtual SlowStates& slow_states() = 0;
 
@@ -64,6 +66,8 @@ template <class Lattice>
 std::unique_ptr<Storage> make_population_storage(const FlowPlan& plan, Device device);
 template <class Lattice>
 std::unique_ptr<Storage> make_moment_storage(const FlowPlan& plan, Device device);
+template <class Lattice>
+std::unique_ptr<Storage> make_sparse_storage(const FlowPlan& plan, Device device);
 
 /// Sets the initial velocity and pressure, a slab at a time.
 void set_initial_state(Storage& storage, const FlowPlan& plan, Device device);

@@ -9,6 +9,7 @@
 #include <millrace/lbm/storage.hpp>
 #include <millrace/lbm/stored_values.hpp>
 #include <millrace/math/half.hpp>
+#include <utility>
 
 namespace millrace::lbm::detail {
 
@@ -121,15 +122,16 @@ class StorageBase : public Storage {
   }
 
   ChangeSums change() override {
-    remembered(true);
     return reduce("lbm.change", device_, grid_.box(), Sum<ChangeSums>{},
-                  CellChange<Reader>{flow(), grid_.box(), remembered_.data()});
+                  CellChange<Reader>{flow(), remembered()});
   }
 
-  void* remembered(bool made) override {
-    if (made && remembered_.size() == 0)
-      remembered_ = Array<CellState<Real>>(device_, grid_.box().size());
-    return remembered_.data();
+  bool remembers() const override { return remembered_.size() > 0; }
+  void pack_remembered(const Box& box, void* states) override {
+    move_remembered(box, states, true);
+  }
+  void unpack_remembered(const Box& box, const void* states) override {
+    move_remembered(box, const_cast<void*>(states), false);
   }
 
   LoadRecorder& loads() override { return loads_; }
@@ -162,6 +164,8 @@ class StorageBase : public Storage {
 
  protected:
   virtual Reader reader() const = 0;
+  /// Null if it stores all.
+  virtual const CellNumbers* stored_cells() const { return nullptr; }
   /// Together these apply the link rules, stream and collide. The second is called for each of the
   /// StepParts, after which boundary() holds what each link exchanged.
   virtual void begin_step(const StepClock& /*clock*/) {}
@@ -180,6 +184,23 @@ class StorageBase : public Storage {
 
  private:
   FlowReader<Reader> flow() const { return {reader(), physics(), solid()}; }
+
+  RememberedRef<Real> remembered() {
+    const CellNumbers* const fluid = stored_cells();
+    if (!remembers())
+      remembered_ =
+          Array<CellState<Real>>(device_, fluid ? fluid->count() + 1 : grid_.box().size());
+    // With a ?: inside the braces, nvcc 13.0 crashes.
+    RememberedRef<Real> ref{remembered_.data(), {nullptr, grid_.box()}};
+    if (fluid != nullptr) ref.cells = fluid->ref();
+    return ref;
+  }
+
+  void move_remembered(const Box& box, void* states, bool packs) {
+    for_each("lbm.move_remembered", device_, box,
+             MoveRemembered<Real>{remembered(), solid(), box, static_cast<CellState<Real>*>(states),
+                                  packs});
+  }
 
   void move_values(const Box& box, unsigned chosen, void* values, bool packs) const {
     if (chosen == 0) return;

@@ -1,0 +1,111 @@
+// Particles against exact results, and the statistics of a turbulent inlet.
+
+#include "validate/validation.hpp"
+
+namespace millrace::app {
+namespace {
+
+const CaseSource still_box{"still_box", R"toml(
+domain = { size = [1, 1, 1], cells = [16, 16, 16], periodic = ["x", "y", "z"] }
+fluid = { kinematic_viscosity = 0.01, density = 2 }
+solver.time_step = 0.01
+run.end_time = 2
+particles = [{ name = "cloud", count = 100000, min = [0.5, 0.5, 0.5], max = [0.5, 0.5, 0.5] }]
+)toml"};
+
+Comparisons brownian_motion(const Overrides& overrides) {
+  const auto run = simulate(still_box, overrides + Overrides{"particles.cloud.diffusivity=1e-3"});
+  const Vec3 variance = run->particles().statistics(0).position_variance;
+  Comparisons results;
+  // Four standard errors of a variance from that many.
+  for (int axis = 0; axis < 3; ++axis)
+    results.push_back(relative(std::string("variance along ") + "xyz"[axis], variance[axis],
+                               2 * 1e-3 * 2, 0.018));
+  return results;
+}
+
+Comparisons settling(const Overrides& overrides) {
+  const Overrides heavy{"particles.cloud.count=1", "particles.cloud.diameter=0.01",
+                        "particles.cloud.density=360", "particles.cloud.gravity=[0, 0, -0.5]"};
+  const auto run = simulate(still_box, overrides + heavy);
+  const particles::ParticleStatistics cloud = run->particles().statistics(0);
+  const double response = 360 * 0.01 * 0.01 / (18 * 2 * 0.01);
+  const double speed = response * 0.5 * (1 - 2 / 360.0);
+  return {relative("speed", -cloud.mean_velocity[2], speed, 1e-6),
+          relative("distance fallen", 0.5 - cloud.mean_position[2], speed * (2 - response), 1e-6)};
+}
+
+const CaseSource long_channel{"long_channel", R"toml(
+domain = { size = [40, 1], cells = [640, 16], periodic = ["x"] }
+fluid = { kinematic_viscosity = 0.01, acceleration = [0.012, 0] }
+initial.velocity = ["0.6 * y * (1 - y)", 0]
+solver = { collision = "trt", time_step = 0.0625 }
+run.end_time = 60
+particles = [{ name = "dye", count = 40000, min = [10, 0], max = [10, 1], diffusivity = 0.005 }]
+)toml"};
+
+/// Shear spreads a dye as if by D (1 + Pe^2 / 210), with Pe on the mean speed and the whole width
+/// (Aris, Proc. R. Soc. A 235, 1956), once diffusion has crossed the channel.
+Comparisons taylor_dispersion(const Overrides& overrides) {
+  const auto run = simulate(long_channel, overrides);
+  const particles::ParticleStatistics early = run->particles().statistics(0);
+  run->schedule().run(step_reaching(140, run->schedule().time_step()));
+  const particles::ParticleStatistics late = run->particles().statistics(0);
+  return {relative("mean speed", (late.mean_position[0] - early.mean_position[0]) / 140, 0.1, 0.01),
+          relative("effective diffusivity",
+                   (late.position_variance[0] - early.position_variance[0]) / (2 * 140),
+                   0.005 * (1 + 20 * 20 / 210.0), 0.04)};
+}
+
+const CaseSource grid_turbulence{"grid_turbulence", R"toml(
+domain = { cells = [24, 48, 48], spacing = 1, periodic = ["y", "z"] }
+fluid.kinematic_viscosity = 1e-3
+reference.velocity = 1
+initial.velocity = [1, 0, 0]
+boundary.x_min = { type = "velocity", velocity = [1, 0, 0], turbulence = { intensity = 0.05, length = 6 } }
+boundary.x_max = { type = "pressure", sponge = 8 }
+solver = { collision = "recursive", lattice_velocity = 0.1 }
+run.end_time = 20
+)toml"};
+
+/// In the second layer of cells. Its correlation along a component is exp(-pi r^2 / (4 length^2)).
+Comparisons turbulent_inflow(const Overrides& overrides) {
+  const auto run = simulate(grid_turbulence, overrides);
+  const Box layer{{1, 0, 0}, {2, 48, 48}};
+  constexpr int frames = 120;
+  Vec3 squares{};
+  double products = 0;
+  double flow_rate_error = 0;
+  for (int frame = 0; frame < frames; ++frame) {
+    run->schedule().run(50);
+    flow_rate_error =
+        std::max(flow_rate_error, std::abs(run->flow().face_flow(x_min).flow_rate / (48 * 48) - 1));
+    const std::vector<lbm::FlowSample> samples = run->flow().sample(layer);
+    for (Index i = 0; i < layer.size(); ++i) {
+      const Vec3 eddy = samples[i].velocity - Vec3{1, 0, 0};
+      for (int axis = 0; axis < 3; ++axis) squares[axis] += eddy[axis] * eddy[axis];
+      products += eddy[2] * samples[(i + 6 * 48) % layer.size()].velocity[2];
+    }
+  }
+  Comparisons results;
+  for (int axis = 0; axis < 3; ++axis) {
+    results.push_back(
+        relative(std::string("intensity along ") + "xyz"[axis],
+                 std::sqrt(squares[axis] / static_cast<double>(frames * layer.size())), 0.05, 0.1));
+  }
+  results.push_back(
+      absolute("correlation at one length", products / squares[2], std::exp(-M_PI / 4), 0.05));
+  results.push_back(absolute("change of the flow rate", flow_rate_error, 0, 1e-5));
+  return results;
+}
+
+}  // namespace
+
+std::vector<Validation> particles_and_inflow() {
+  return {{"brownian_motion", brownian_motion},
+          {"settling", settling},
+          {"taylor_dispersion", taylor_dispersion},
+          {"turbulent_inflow", turbulent_inflow}};
+}
+
+}  // namespace millrace::app

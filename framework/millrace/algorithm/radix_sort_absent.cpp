@@ -1,0 +1,11 @@
+// Stands in for radix_sort.cu in a build with no CUDA.
+#include <millrace/algorithm/radix_sort.hpp>
+#include <millrace/core/error.hpp>
+
+namespace millrace::detail {
+
+Index radix_sort_on_gpu(const SortJob&, void*, void*, void*) {
+  throw ResourceError("this build has no CUDA.");
+}
+
+}  // namespace millrace::detail

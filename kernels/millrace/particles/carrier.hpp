@@ -1,0 +1,186 @@
+// The flow's velocity between the cells, for particles. Samplers read a copy of the rank's block
+// with ghosts around it, which hold the neighbours' cells and mirror the domain's faces.
+#pragma once
+
+#include <millrace/core/launch.hpp>
+#include <millrace/field/ghost_exchange.hpp>
+#include <millrace/lbm/flow.hpp>
+#include <millrace/particles/walls.hpp>
+#include <millrace/sample/sampler.hpp>
+
+namespace millrace::particles::detail {
+
+/// A particle also reads the point of a wall that is nearest to it, up to a cell away.
+inline constexpr int carrier_ghosts = 2;
+
+template <class Real, int D>
+struct CarrierRef {
+  SamplerRef<Real, Interpolation::linear> components[D];
+  Cell first_cell;
+  const Vec3* wall_velocities;  ///< for each wall cell; null if all rest
+
+  /// In cells a step.
+  MILLRACE_FN Vec3 operator()(const WallsRef& walls, const Cell& cell, const Vec3& offset) const {
+    const WallCell* const wall = walls.at(cell);
+    const WallPlane* const plane = wall != nullptr && wall->first_plane < wall->end_plane
+                                       ? walls.planes + wall->first_plane
+                                       : nullptr;
+    const double height = plane != nullptr ? plane->height(offset) : 0;
+    const bool is_near = plane != nullptr && height < plane->depth && plane->depth < 1;
+    // Solid cells hold zero, so between a cell's centre and a wall the blend would slip and leak.
+    // Its error at the wall is taken off, and less of it further out, which is exact for a shear.
+    Vec3 velocity{};
+    for (int pass = 0; pass < (is_near ? 2 : 1); ++pass) {
+      const Vec3 point = pass == 0 ? offset : offset - height * plane->normal;
+      Vec3 read{};
+      MILLRACE_UNROLL
+      for (int axis = 0; axis < D; ++axis)
+        read[axis] = components[axis].near(cell - first_cell, convert<Real, D>(point));
+      if (pass == 1 && wall_velocities != nullptr) read -= wall_velocities[wall - walls.cells];
+      velocity += (pass == 0 ? 1 : height / plane->depth - 1) * read;
+    }
+    return velocity;
+  }
+};
+
+/// A boundary's velocity at the start of a step, in cells a step.
+struct SurfaceVelocity {
+  const formula::Program* programs;
+  lbm::Units units;
+  double ramp_time;
+  double time;
+
+  MILLRACE_FN Vec3 operator()(int owner, const Vec3& point) const {
+    const double risen = ramp_time > 0 ? lbm::smooth_rise(time / ramp_time) : 1;
+    Vec3 velocity{};
+    for (int axis = 0; axis < units.dimensions; ++axis) {
+      velocity[axis] = risen / units.velocity() *
+                       formula::evaluate(programs[owner * lbm::BoundaryFormulas::per_owner + axis],
+                                         {point, time});
+    }
+    return velocity;
+  }
+};
+
+struct EvaluateWall {
+  SurfaceVelocity velocity_of;
+  const WallPoint* points;
+  Vec3* velocities;
+  MILLRACE_FN void operator()(Index i) const {
+    if (points[i].owner >= 0) velocities[i] = velocity_of(points[i].owner, points[i].point);
+  }
+};
+
+/// Fills the ghosts beyond both faces of an axis. Along that axis, its box counts their layers.
+template <class Real>
+struct FillGhosts {
+  FieldRef<Real> velocity;
+  FacesRef faces;
+  SurfaceVelocity velocity_of;
+  int axis;
+  unsigned cut_faces;
+  unsigned moving_faces;
+
+  MILLRACE_FN void operator()(Cell ghost) const {
+    const Grid& grid = faces.grid;
+    const int count = grid.cells()[axis];
+    const int face = face_of(axis, ghost[axis] >= carrier_ghosts);
+    if ((cut_faces & face_bit(face)) != 0) return;
+    ghost[axis] += is_upper(face) ? count - carrier_ghosts : -carrier_ghosts;
+    Cell image = ghost;
+    image[axis] = millrace::detail::addressed(
+        ghost[axis], count, grid.is_periodic(axis) ? Address::wrap : Address::mirror);
+    Cell inside = grid.wrap(image);
+    for (int a = 0; a < 3; ++a) inside[a] = smaller(larger(inside[a], 0), grid.cells()[a] - 1);
+    using Kind = lbm::BoundaryKind;
+    const Kind kind =
+        grid.is_periodic(axis) ? Kind::outflow : faces.kinds[faces.owner(face, inside)];
+    Vec3 wall{};
+    if (kind == Kind::wall && (moving_faces & face_bit(face)) != 0) {
+      Vec3 point = grid.position(inside);
+      point[axis] = grid.origin()[axis] + (is_upper(face) ? grid.length(axis) : 0);
+      wall = velocity_of(face, point);
+    }
+    for (int c = 0; c < velocity.components; ++c) {
+      const bool is_held = kind == Kind::wall || (kind == Kind::slip && c == axis);
+      velocity(ghost, c) =
+          is_held ? static_cast<Real>(2 * wall[c]) - velocity(image, c) : velocity(image, c);
+    }
+  }
+};
+
+template <class Real, int D>
+class Carrier {
+ public:
+  Carrier(const lbm::FlowPlan& plan, const Walls& walls, Device device)
+      : grid_(plan.setup().grid),
+        walls_(walls),
+        block_(block_grid(), "carrier", FieldShape{D, 0}, device),
+        values_(block_.ref()),
+        formulas_(plan.boundary_formulas(), device),
+        velocity_of_{formulas_.programs(), plan.units(), plan.setup().ramp_time, 0},
+        wall_velocities_(device, walls.moving_points().size()) {
+    values_.box = stored_box();
+    for (int axis = 0; axis < D; ++axis) {
+      SamplerOptions options;
+      options.component = axis;
+      options.texture = std::ranges::max(block_.grid().cells().entries) <= 16384;
+      samplers_.emplace_back(block_, options);
+    }
+    for (const int face : lbm::bounded_faces(grid_))
+      moving_faces_ |= is_zero(plan.setup().boundaries[face].velocity) ? 0 : face_bit(face);
+    if (grid_.is_distributed())
+      buffers_.emplace(grid_, device, carrier_ghosts, 0, D * sizeof(Real));
+  }
+
+  /// Together: takes in the flow as it is at `time`.
+  CarrierRef<Real, D> update(const lbm::Flow& flow, double time) {
+    const Device device = block_.device();
+    velocity_of_.time = time;
+    flow.write_lattice_state(grid_.box(), values_);
+    if (buffers_) {
+      buffers_->start(device, values_.read_only());
+      buffers_->finish(device, values_);
+    }
+    // Each axis also mirrors the ghosts of those before it, which fills the edges.
+    for (int axis = 0; axis < D; ++axis) {
+      Box layers = stored_box();
+      layers.lower[axis] = 0;
+      layers.upper[axis] = 2 * carrier_ghosts;
+      for_each("particles.ghosts", device, layers,
+               FillGhosts<Real>{values_, walls_.ref().faces, velocity_of_, axis, grid_.cut_faces(),
+                                moving_faces_});
+    }
+    for_each("particles.wall_velocities", device, wall_velocities_.size(),
+             EvaluateWall{velocity_of_, walls_.moving_points().data(), wall_velocities_.data()},
+             20);
+    CarrierRef<Real, D> carrier;
+    for (int axis = 0; axis < D; ++axis) carrier.components[axis] = samplers_[axis].ref();
+    carrier.first_cell = stored_box().lower;
+    carrier.wall_velocities = wall_velocities_.data();
+    return carrier;
+  }
+
+ private:
+  Box stored_box() const {
+    return grid_.box().grown({carrier_ghosts, carrier_ghosts, D == 3 ? carrier_ghosts : 0});
+  }
+  Grid block_grid() const {
+    std::vector<int> cells(D);
+    for (int axis = 0; axis < D; ++axis) cells[axis] = stored_box().extent(axis);
+    return Grid(cells);
+  }
+
+  Grid grid_;
+  const Walls& walls_;
+  Field<Real> block_;      ///< indexed from its first ghost
+  FieldRef<Real> values_;  ///< the same by global indices
+  std::vector<Sampler<Real>> samplers_;
+  std::optional<millrace::detail::GhostBuffers> buffers_;
+  DeviceFormulas formulas_;
+  SurfaceVelocity velocity_of_;
+  Array<Vec3> wall_velocities_;
+  unsigned moving_faces_ = 0;
+};
+
+}  // namespace millrace::particles::detail

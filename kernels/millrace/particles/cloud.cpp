@@ -1,0 +1,271 @@
+#include <millrace/algorithm/compact.hpp>
+#include <millrace/field/decomposition.hpp>
+#include <millrace/particles/cloud.hpp>
+#include <millrace/particles/migration.hpp>
+
+namespace millrace::particles::detail {
+namespace {
+
+using millrace::detail::CountIf;
+using millrace::detail::Reorder;
+
+/// Apart from those of formulas, which count up from 0.
+constexpr unsigned first_particle_stream = 0xF2000000;
+/// Particles that lie side by side in memory drift apart, and then miss the cache.
+constexpr Index steps_between_sorts = 128;
+
+struct IsPresent {
+  const Particle* particles;
+  MILLRACE_FN bool operator()(Index i) const { return particles[i].state != State::gone; }
+};
+
+struct IsKept {
+  Candidates candidates;
+  MILLRACE_FN bool operator()(Index i) const { return candidates(i).state != State::gone; }
+};
+
+struct Release {
+  Candidates candidates;
+  Particle* slots;
+  MILLRACE_FN void operator()(Index i) const { slots[i] = candidates(i); }
+};
+
+struct KeyByCell {
+  const Particle* particles;
+  Box box;
+  unsigned long long* keys;
+  unsigned* order;
+  MILLRACE_FN void operator()(Index i) const {
+    keys[i] = box.number_of(particles[i].cell);
+    order[i] = static_cast<unsigned>(i);
+  }
+};
+
+struct Depart {
+  Traffic traffic;
+  Traveller* travellers;
+  MILLRACE_FN void operator()(Index i) const {
+    const int slot = traffic.leaving[1 + i];
+    travellers[i] = {traffic.particles[slot], traffic.journeys[slot]};
+    traffic.particles[slot].state = State::gone;
+  }
+};
+
+struct Arrive {
+  Traffic traffic;
+  const Traveller* travellers;
+  Index first_slot;
+  MILLRACE_FN void operator()(Index i) const {
+    Particle particle = travellers[i].particle;
+    traffic(first_slot + i, particle, travellers[i].journey);
+  }
+};
+
+Rules rules_of(const ParticleSetup& setup, const lbm::FlowPlan& plan) {
+  const lbm::FlowSetup& flow = plan.setup();
+  const lbm::Units& units = plan.units();
+  Rules rules{};
+  rules.jump = std::sqrt(2 * setup.diffusivity / units.viscosity());
+  if (!setup.inertia) return rules;
+  const Inertia& inertia = *setup.inertia;
+  rules.dynamics.drag_rate = units.time_step / response_time(inertia, flow);
+  if (inertia.drag == DragLaw::schiller_naumann)
+    rules.dynamics.reynolds = inertia.diameter * units.velocity() / flow.viscosity;
+  rules.has_first_velocity = inertia.velocity.has_value();
+  for (int axis = 0; axis < units.dimensions; ++axis) {
+    rules.dynamics.gravity[axis] =
+        (1 - flow.density / inertia.density) * inertia.gravity[axis] / units.acceleration();
+    rules.first_velocity[axis] = inertia.velocity.value_or(Vec3{})[axis] / units.velocity();
+  }
+  return rules;
+}
+
+}  // namespace
+
+Cloud::Cloud(const ParticleSetup& setup, int number, const lbm::FlowPlan& plan, const Walls& walls,
+             Device device)
+    : setup_(setup),
+      walls_(walls),
+      grid_(plan.setup().grid),
+      device_(device),
+      time_step_(plan.setup().time_step),
+      seed_(plan.setup().seed),
+      first_stream_(first_particle_stream + number * streams),
+      rules_(rules_of(setup, plan)),
+      leaving_(device, 1),
+      endings_(device, std::ssize(plan.boundary_names())) {
+  if (!plan.setup().bodies.empty()) fluid_share_ = measure_fluid_share();
+  if (fluid_share_ < 1e-3) {
+    throw InputError("particles." + setup.name,
+                     "less than a thousandth of its box from min to max is fluid. Move it off the "
+                     "bodies and their surfaces.");
+  }
+  // Each round draws as many as are still missing, so the last cannot overshoot.
+  for (Index missing = setup.count; missing > 0;) {
+    const Index before = slots_;
+    release(smaller<Index>(missing, 1 << 22), 0, false);
+    drop_gone(before);
+    missing -= ranks_of(grid_).combine(slots_ - before, Sum<Index>{});
+  }
+}
+
+Candidates Cloud::candidates(Stream stream, Index step, bool is_within_step) const {
+  const Bounds source = source_of(setup_, grid_);
+  const auto in_cells = [&](const Vec3& point) {
+    return 1 / grid_.spacing() * (point - grid_.origin());
+  };
+  return {walls_.ref(),
+          {in_cells(source.lower), in_cells(source.upper)},
+          {seed_, first_stream_ + stream, step, next_id_},
+          is_within_step};
+}
+
+double Cloud::measure_fluid_share() const {
+  constexpr Index trials = 1 << 20;
+  const Index kept = reduce("particles.fluid_share", device_, trials, Sum<Index>{},
+                            CountIf<IsKept>{{candidates(trial_stream, 0, false)}});
+  return static_cast<double>(ranks_of(grid_).combine(kept, Sum<Index>{})) / trials;
+}
+
+void Cloud::begin_step(Index step) {
+  if (step % steps_between_sorts == 0) sort_by_cell();
+  if (setup_.rate.is_zero()) return;
+  const double time = (static_cast<double>(step) + 0.5) * time_step_;
+  const double mean = setup_.rate({}, time) * time_step_;
+  if (!(mean >= 0 && mean <= most_particles)) {
+    throw InputError("particles." + setup_.name + ".rate",
+                     "at t = " + std::to_string(time) +
+                         " it is negative, not finite or far too large. Mend the formula.");
+  }
+  // Those that land in a solid are dropped, and what is left of a Poisson count is one too.
+  release(random_poisson({seed_, first_stream_ + count_stream, step, 0}, mean / fluid_share_), step,
+          true);
+}
+
+void Cloud::release(Index count, Index step, bool is_within_step) {
+  reserve(slots_ + count);
+  for_each("particles.release", device_, count,
+           Release{candidates(place_stream, step, is_within_step), particles_.data() + slots_}, 20);
+  slots_ += count;
+  next_id_ += count;
+}
+
+void Cloud::reserve(Index slots) {
+  if (slots <= particles_.size()) return;
+  if (slots > most_particles) {
+    const Index added = slots - slots_;
+    drop_gone();
+    slots = slots_ + added;
+  }
+  if (slots > most_particles) {
+    throw ResourceError("there are over " + std::to_string(most_particles) + " particles \"" +
+                        setup_.name + "\". Lower their rate, or give them an outlet.");
+  }
+  if (slots <= particles_.size()) return;
+  const bool is_all = !grid_.is_distributed() && slots <= setup_.count;
+  const Index room = is_all ? setup_.count : smaller(slots + slots / 2 + 1024, most_particles);
+  spare_ = {};
+  Array<Particle> larger_array(device_, room);
+  for_each("particles.grow", device_, slots_,
+           Reorder<Particle>{particles_.data(), nullptr, larger_array.data()});
+  device_.synchronize();
+  particles_ = std::move(larger_array);
+  spare_ = Array<Particle>(device_, room);
+  if (setup_.inertia && setup_.inertia->pushes_fluid) pushes_ = Array<Push>(device_, room);
+  if (!grid_.is_distributed()) return;
+  journeys_ = Array<Journey>(device_, room);
+  leaving_ = Array<int>(device_, 1 + room);
+}
+
+void Cloud::drop_gone(Index first) {
+  const Index count = slots_ - first;
+  Particle* const from = particles_.data() + first;
+  const CountIf<IsPresent> counted{{from}};
+  const Index kept = reduce("particles.count", device_, count, Sum<Index>{}, counted);
+  if (kept == count) return;
+  using Source = millrace::detail::ValueAt<Particle>;
+  scan("particles.drop_gone", device_, count, Sum<Index>{}, counted,
+       millrace::detail::StoreKept<Particle, Source>{{from}, spare_.data()}, &scratch_);
+  if (first == 0) std::swap(particles_, spare_);
+  if (first > 0)
+    for_each("particles.copy", device_, kept, Reorder<Particle>{spare_.data(), nullptr, from});
+  slots_ = first + kept;
+}
+
+void Cloud::sort_by_cell() {
+  drop_gone();
+  if (slots_ < 2) return;
+  using millrace::detail::padded_bytes;
+  auto job = millrace::detail::sort_job<unsigned long long, unsigned>(
+      device_, slots_, nullptr, nullptr, millrace::detail::bits_for(grid_.box().size() - 1));
+  const Index order_at = padded_bytes<unsigned long long>(slots_);
+  const Index sort_at = order_at + padded_bytes<unsigned>(slots_);
+  char* const memory = scratch_.reserve(device_, sort_at + sort_scratch_bytes(job));
+  const KeyByCell list{particles_.data(), grid_.box(),
+                       reinterpret_cast<unsigned long long*>(memory),
+                       reinterpret_cast<unsigned*>(memory + order_at)};
+  for_each("particles.keys", device_, slots_, list);
+  job.keys = list.keys;
+  job.values = list.order;
+  radix_sort(job, memory + sort_at);
+  for_each("particles.reorder", device_, slots_,
+           Reorder<Particle>{particles_.data(), list.order, spare_.data()}, 8);
+  std::swap(particles_, spare_);
+}
+
+const Particle* Cloud::present() {
+  drop_gone();
+  return particles_.data();
+}
+
+Traffic Cloud::traffic() {
+  return {walls_.ref(),      setup_.walls == WallRule::stick,
+          particles_.data(), endings_.data(),
+          journeys_.data(),  leaving_.data()};
+}
+
+std::vector<Traveller> Cloud::take_leaving() {
+  const Index count = millrace::detail::download(device_, leaving_.data(), 1)[0];
+  if (count == 0) return {};
+  auto* const staged =
+      reinterpret_cast<Traveller*>(scratch_.reserve(device_, count * sizeof(Traveller)));
+  for_each("particles.depart", device_, count, Depart{traffic(), staged});
+  for_each("particles.clear", device_, 1, millrace::detail::SetValue<int>{leaving_.data(), 0});
+  return millrace::detail::download(device_, staged, count);
+}
+
+void Cloud::cross_ranks() {
+  // A journey that passes a corner, or bounces back, takes more than one round.
+  while (grid_.is_distributed()) {
+    const std::vector<Traveller> leaving = take_leaving();
+    if (!ranks_of(grid_).any(!leaving.empty())) return;
+    const std::vector<Traveller> arriving = trade(grid_, leaving);
+    const auto count = std::ssize(arriving);
+    if (count == 0) continue;
+    reserve(slots_ + count);
+    char* const staged = scratch_.reserve(device_, count * sizeof(Traveller));
+    millrace::detail::copy_bytes(device_, staged, arriving.data(), count * sizeof(Traveller));
+    for_each("particles.arrive", device_, count,
+             Arrive{traffic(), reinterpret_cast<const Traveller*>(staged), slots_}, 10);
+    slots_ += count;
+  }
+}
+
+std::vector<Index> Cloud::endings() const {
+  return ranks_of(grid_).combine_each(endings_.download(), Sum<Index>{});
+}
+
+void Cloud::restore(const std::vector<Particle>& particles, Index next_id,
+                    std::vector<Index> endings) {
+  slots_ = 0;
+  reserve(std::ssize(particles));
+  slots_ = std::ssize(particles);
+  millrace::detail::copy_bytes(device_, particles_.data(), particles.data(),
+                               slots_ * sizeof(Particle));
+  next_id_ = next_id;
+  // One rank holds the sums, and the others add zero to them.
+  if (!ranks_of(grid_).is_first()) endings.assign(endings.size(), 0);
+  endings_ = Array<Index>(device_, endings);
+}
+
+}  // namespace millrace::particles::detail

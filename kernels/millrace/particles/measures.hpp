@@ -1,0 +1,75 @@
+// Kernels that sum particles up, and that lay them onto the grid.
+#pragma once
+
+#include <millrace/field/field_ref.hpp>
+#include <millrace/particles/step.hpp>
+
+namespace millrace::particles::detail {
+
+struct ParticleSums {
+  Index count = 0;
+  Index stuck = 0;
+  Vec3 position{};
+  Vec3 squares{};
+  Vec3 velocity{};
+
+  friend MILLRACE_FN ParticleSums operator+(const ParticleSums& a, const ParticleSums& b) {
+    return {a.count + b.count, a.stuck + b.stuck, a.position + b.position, a.squares + b.squares,
+            a.velocity + b.velocity};
+  }
+};
+
+/// Positions count from `centre`, in cells.
+struct SumParticle {
+  const Particle* particles;
+  Vec3 centre;
+
+  MILLRACE_FN ParticleSums operator()(Index i) const {
+    const Particle& particle = particles[i];
+    const Vec3 p = convert<double, 3>(particle.cell) - centre + particle.offset;
+    return {1,
+            particle.state == State::stuck ? 1 : 0,
+            p,
+            {p[0] * p[0], p[1] * p[1], p[2] * p[2]},
+            particle.velocity};
+  }
+};
+
+template <class Real>
+struct CountInCell {
+  const Particle* particles;
+
+  MILLRACE_FN Deposit<Cell, Real> operator()(Index i) const {
+    Deposit<Cell, Real> deposit;
+    deposit.place = particles[i].cell;
+    deposit.value[0] = 1;
+    deposit.applies = particles[i].state != State::stuck;
+    return deposit;
+  }
+};
+
+/// All of it goes to the particle's own cell, which is always fluid, so none is lost (Crowe, Sharma
+/// & Stock, J. Fluids Eng. 99, 1977).
+template <class Real, int D>
+struct PushCell {
+  const Push* pushes;
+  double scale;
+
+  MILLRACE_FN Deposit<Cell, Real, D> operator()(Index i) const {
+    return {pushes[i].cell, convert<Real, D>(scale * pushes[i].gain), pushes[i].applies};
+  }
+};
+
+/// With no `from`, it sets zero.
+template <class Real>
+struct CopyScaled {
+  FieldRef<const Real> from;
+  Real scale;
+  FieldRef<Real> to;
+
+  MILLRACE_FN void operator()(const Cell& cell) const {
+    for (int c = 0; c < to.components; ++c) to(cell, c) = from ? scale * from(cell, c) : 0;
+  }
+};
+
+}  // namespace millrace::particles::detail

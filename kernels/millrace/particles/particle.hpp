@@ -1,0 +1,77 @@
+// A particle, and how the fluid moves it in one step. Lengths are in cells, and times in steps.
+#pragma once
+
+#include <cmath>
+#include <millrace/field/box.hpp>
+
+namespace millrace::particles::detail {
+
+/// A particle may cross about this many cells in a step. It stays where it is after far more.
+inline constexpr int longest_move = 100;
+
+/// Checkpoints hold the first two.
+enum class State : int { moving, stuck, fresh, gone };
+
+struct alignas(16) Particle {
+  Cell cell;
+  State state;
+  Vec3 offset;  ///< from the cell's centre, so that it has the same digits everywhere
+  Vec3 velocity;
+  Vec3 fluid;  ///< the velocity that it met at the start of the last step
+  Index id;
+  double born;
+};
+
+struct Motion {
+  Vec3 displacement;
+  Vec3 velocity;
+};
+
+/// Of a kind of particle.
+struct Dynamics {
+  double drag_rate = 0;  ///< one over the response time; 0 for a tracer
+  /// The particle's Reynolds number for a unit of slip; 0 for Stokes drag.
+  double reynolds = 0;
+  Vec3 gravity{};
+
+  /// Over `time`, while the fluid's velocity along the path goes from `fluid` to fluid + `change`.
+  MILLRACE_FN Motion operator()(const Vec3& velocity, const Vec3& fluid, const Vec3& change,
+                                double time) const {
+    if (drag_rate == 0) return {time * (fluid + 0.5 * change), fluid + change};
+    const Vec3 slip = fluid - velocity;
+    const Motion first = relax(velocity, slip, change, time, drag_factor(slip));
+    if (reynolds == 0) return first;
+    return relax(velocity, slip, change, time,
+                 drag_factor(0.5 * (slip + fluid + change - first.velocity)));
+  }
+
+ private:
+  /// Schiller & Naumann (Z. Ver. Dtsch. Ing. 77, 1933), and past their range a constant Cd of 0.44.
+  MILLRACE_FN double drag_factor(const Vec3& slip) const {
+    if (reynolds == 0) return 1;
+    const double number = reynolds * norm(slip);
+    return larger(1 + 0.15 * std::pow(number, 0.687), 0.44 / 24 * number);
+  }
+
+  /// The exact solution for a constant drag rate, so it is stable however small the particle is.
+  MILLRACE_FN Motion relax(const Vec3& velocity, const Vec3& slip, const Vec3& change, double time,
+                           double factor) const {
+    const double h = drag_rate * factor * time;
+    // phi[k] is the sum of (-h)^n / (n + k + 1)! over n.
+    double phi[3];
+    if (h < 0.02) {
+      phi[2] = (1 - h / 4 * (1 - h / 5 * (1 - h / 6 * (1 - h / 7 * (1 - h / 8))))) / 6;
+      phi[1] = 0.5 - h * phi[2];
+      phi[0] = 1 - h * phi[1];
+    } else {
+      phi[0] = -std::expm1(-h) / h;
+      phi[1] = (1 - phi[0]) / h;
+      phi[2] = (0.5 - phi[1]) / h;
+    }
+    const Vec3 pull = h * slip + time * gravity;
+    return {time * (velocity + phi[1] * pull + h * phi[2] * change),
+            velocity + phi[0] * pull + h * phi[1] * change};
+  }
+};
+
+}  // namespace millrace::particles::detail

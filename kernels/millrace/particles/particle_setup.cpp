@@ -1,0 +1,156 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <millrace/core/error.hpp>
+#include <millrace/particles/particle.hpp>
+#include <millrace/particles/particle_setup.hpp>
+#include <numbers>
+
+namespace millrace::particles {
+namespace {
+
+bool is_positive(double value) { return std::isnormal(value) && value > 0; }
+
+/// With buoyancy, and Stokes drag.
+Vec3 settling_velocity(const Inertia& inertia, const lbm::FlowSetup& flow) {
+  return response_time(inertia, flow) * (1 - flow.density / inertia.density) * inertia.gravity;
+}
+
+void require_sound_inertia(const Inertia& inertia, const lbm::FlowSetup& flow,
+                           const std::string& key) {
+  if (!is_positive(inertia.diameter)) throw InputError(key + ".diameter", "it must be above zero.");
+  if (!is_positive(inertia.density)) throw InputError(key + ".density", "it must be above zero.");
+  if (!is_positive(response_time(inertia, flow) / flow.time_step))
+    throw InputError(key + ".diameter", "it gives no finite response time. Check its units.");
+  if (!std::isfinite(norm(inertia.gravity)))
+    throw InputError(key + ".gravity", "it must be finite.");
+  const double fastest = detail::longest_move * flow.grid.spacing() / flow.time_step;
+  if (norm(inertia.velocity.value_or(Vec3{})) <= fastest) return;
+  throw InputError(key + ".velocity",
+                   fmt::format("it is above {:.4g}, which is {} cells a step. Check its units.",
+                               fastest, detail::longest_move));
+}
+
+}  // namespace
+
+const std::vector<std::string>& names_of(WallRule) {
+  static const std::vector<std::string> names{"bounce", "stick"};
+  return names;
+}
+
+const std::vector<std::string>& names_of(DragLaw) {
+  static const std::vector<std::string> names{"stokes", "schiller_naumann"};
+  return names;
+}
+
+void require_consistent(const ParticleSetup& kind, const lbm::FlowSetup& flow) {
+  const std::string key = "particles." + kind.name;
+  const Grid& grid = flow.grid;
+  if (kind.name.empty() || kind.name.find('/') != std::string::npos)
+    throw InputError("particles", "each kind needs a name, with no / in it.");
+  if (kind.count < 0 || kind.count > most_particles)
+    throw InputError(key + ".count", fmt::format("it must be from 0 to {}.", most_particles));
+  const double a_step = kind.rate({}, flow.time_step / 2) * flow.time_step;
+  if (kind.rate.varies_in_space() || !(a_step >= 0 && a_step <= most_particles)) {
+    throw InputError(key + ".rate",
+                     fmt::format("it may depend on t only, and must give from 0 to {} "
+                                 "particles in a step.",
+                                 most_particles));
+  }
+  const Bounds source = source_of(kind, grid);
+  for (const auto& [corner, point] : {std::pair(".min", source.lower), {".max", source.upper}}) {
+    if (!grid.contains(point))
+      throw InputError(key + corner, "it lies outside the domain. Move it inside, or onto a face.");
+  }
+  if (std::ranges::min(source.size().entries) < 0)
+    throw InputError(key + ".max", "it is below min. For a point or a line, make them equal.");
+  const double most =
+      std::pow(detail::longest_move / 5.0 * grid.spacing(), 2) / (2 * flow.time_step);
+  if (!(kind.diffusivity >= 0 && kind.diffusivity <= most)) {
+    throw InputError(
+        key + ".diffusivity",
+        fmt::format("it must be from 0 to {:.4g}, at which a particle jumps {} cells a "
+                    "step. Check its units.",
+                    most, detail::longest_move / 5));
+  }
+  if (!is_positive(kind.parcel)) throw InputError(key + ".parcel", "it must be above zero.");
+  if (kind.inertia) require_sound_inertia(*kind.inertia, flow, key);
+}
+
+Bounds source_of(const ParticleSetup& kind, const Grid& grid) {
+  Bounds source{{}, {}};
+  for (int axis = 0; axis < grid.dimensions(); ++axis) {
+    const auto within = [&](double given, double face) { return std::isinf(given) ? face : given; };
+    source.lower[axis] = within(kind.source.lower[axis], grid.origin()[axis]);
+    source.upper[axis] = within(kind.source.upper[axis], grid.origin()[axis] + grid.length(axis));
+  }
+  return source;
+}
+
+double response_time(const Inertia& inertia, const lbm::FlowSetup& flow) {
+  return inertia.density * inertia.diameter * inertia.diameter /
+         (18 * flow.density * flow.viscosity);
+}
+
+double mass_ratio(const ParticleSetup& kind, const lbm::FlowSetup& flow) {
+  if (!kind.inertia) return 0;
+  const double volume = std::numbers::pi / 6 * std::pow(kind.inertia->diameter, 3);
+  return kind.parcel * kind.inertia->density * volume / (flow.density * flow.grid.cell_volume());
+}
+
+std::vector<std::string> warnings_about(const ParticleSetup& kind, const lbm::FlowSetup& flow) {
+  std::vector<std::string> warnings;
+  if (!kind.inertia) return warnings;
+  const Inertia& inertia = *kind.inertia;
+  const auto warn = [&](const std::string& text) {
+    warnings.push_back(fmt::format("the particles \"{}\" {}", kind.name, text));
+  };
+  if (inertia.diameter > flow.grid.spacing())
+    warn("are larger than a cell, but move as points. Check the diameter's units.");
+  if (inertia.density < 2 * flow.density)
+    warn(
+        "are hardly heavier than the fluid. The added mass and pressure forces that then matter "
+        "are left out.");
+  const double reynolds =
+      norm(settling_velocity(inertia, flow)) * inertia.diameter / flow.viscosity;
+  if (reynolds > 1 && inertia.drag == DragLaw::stokes) {
+    warn(fmt::format(
+        "would settle at a Reynolds number of {:.3g}, for which Stokes drag is too weak. "
+        "Set drag = \"schiller_naumann\".",
+        reynolds));
+  }
+  const Bounds source = source_of(kind, flow.grid);
+  auto a_cell = static_cast<double>(kind.count);
+  for (const double side : source.size().entries)
+    a_cell /= std::max(side / flow.grid.spacing(), 1.0);
+  const double pull = std::max(a_cell, 1.0) * mass_ratio(kind, flow) *
+                      -std::expm1(-flow.time_step / response_time(inertia, flow));
+  if (inertia.pushes_fluid && pull > 0.25) {
+    warn(fmt::format(
+        "take up to {:.3g} of a cell's slip in one step, so the run may diverge. Take a "
+        "shorter time step, or fewer or lighter parcels.",
+        pull));
+  }
+  return warnings;
+}
+
+double estimate_memory(const std::vector<ParticleSetup>& kinds, const lbm::FlowSetup& flow) {
+  if (kinds.empty()) return 0;
+  const Grid& grid = flow.grid;
+  const double value = flow.precision == lbm::Precision::fp64 ? 8 : 4;
+  // The velocity and its samplers' copy, the reaction, and a concentration for each kind.
+  double values = 2.0 * grid.dimensions() + static_cast<double>(kinds.size());
+  double bytes = 0;
+  bool has_reaction = false;
+  for (const ParticleSetup& kind : kinds) {
+    const bool pushes = kind.inertia && kind.inertia->pushes_fluid;
+    has_reaction |= pushes;
+    // Two copies, and room to sort them and their pushes.
+    bytes += static_cast<double>(kind.count) * (2 * sizeof(detail::Particle) + (pushes ? 100 : 30));
+  }
+  values += has_reaction ? grid.dimensions() : 0;
+  const auto cells = static_cast<double>(grid.box().size());
+  return cells * values * value + bytes * cells / static_cast<double>(grid.global_box().size());
+}
+
+}  // namespace millrace::particles

@@ -1,0 +1,130 @@
+#include <algorithm>
+#include <millrace/algorithm/compact.hpp>
+#include <millrace/lbm/wall_patches.hpp>
+#include <millrace/particles/walls.hpp>
+
+namespace millrace::particles::detail {
+namespace {
+
+struct Surfaces {
+  std::vector<WallPlane> planes;
+  WallPoint nearest{{}, -1};
+};
+
+/// The plane that touches the nearest body, and one more wherever a ray from the centre to the
+/// cell's outline meets a surface that the planes so far leave open.
+Surfaces surfaces_in(const Scene& scene, const Cell& cell) {
+  const Grid& grid = scene.grid();
+  const Vec3 centre = grid.position(cell);
+  Surfaces found;
+  const auto add = [&](const Hit& hit, const Vec3& normal, double depth) {
+    if (found.planes.empty()) found.nearest = {hit.point, face_count + hit.solid};
+    found.planes.push_back({normal, depth, face_count + hit.solid});
+  };
+  // Further off, the velocities between the cells' centres are all the fluid's.
+  if (const double depth = scene.distance(centre) / grid.spacing(); depth < 1) {
+    Hit hit = scene.nearest(centre);
+    const Vec3 normal = scene.normal(hit.solid, hit.point, {});
+    hit.point -= depth * grid.spacing() * normal;
+    if (norm(normal) > 0) add(hit, normal, depth);
+  }
+  const int reach = grid.dimensions() == 3 ? 1 : 0;
+  const Box rays{{-1, -1, -reach}, {2, 2, 1 + reach}};
+  for (Index i = 0; i < rays.size(); ++i) {
+    // Short of the outline, where a wall is the closed side's business.
+    const Vec3 ray = 0.4999 * convert<double, 3>(rays.cell_at(i));
+    if (ray == Vec3{}) continue;
+    const std::optional<Hit> hit = scene.first_hit(centre, centre + grid.spacing() * ray);
+    if (!hit) continue;
+    const Vec3 point = hit->fraction * ray;
+    if (std::ranges::any_of(found.planes,
+                            [&](const WallPlane& plane) { return plane.height(point) < 1e-3; }))
+      continue;
+    Vec3 normal = scene.normal(hit->solid, hit->point, -1 / norm(ray) * ray);
+    if (dot(normal, ray) >= 0) normal = -1 / norm(ray) * ray;  // in a gap, that of the far wall
+    const auto alike = std::ranges::find_if(
+        found.planes, [&](const WallPlane& plane) { return dot(plane.normal, normal) > 0.98; });
+    if (alike == found.planes.end()) {
+      add(*hit, normal, -dot(normal, point));
+    } else {
+      alike->depth = -dot(alike->normal, point);
+    }
+  }
+  return found;
+}
+
+std::vector<int> owners_of_cells(const lbm::FlowSetup& setup, int face) {
+  if (std::ranges::count(setup.openings, face, &lbm::Opening::face) == 0) return {};
+  Box layer = setup.grid.global_box();
+  layer.upper[axis_of(face)] = 1;
+  std::vector<int> owners(layer.size());
+  for (Index i = 0; i < layer.size(); ++i) {
+    const std::optional<int> opening = lbm::opening_at(setup, layer.cell_at(i), face_bit(face));
+    owners[i] = opening ? lbm::owner_of_opening(setup, *opening) : face;
+  }
+  return owners;
+}
+
+}  // namespace
+
+Walls::Walls(const lbm::FlowPlan& plan, Device device)
+    : grid_(plan.setup().grid), solid_(plan.scene().solid_cells(), device) {
+  const lbm::FlowSetup& setup = plan.setup();
+  std::vector<lbm::BoundaryKind> kinds(plan.boundary_names().size(), lbm::BoundaryKind::wall);
+  for (const int owner : lbm::owners_on_faces(setup))
+    kinds[owner] = lbm::boundary_of(setup, owner).kind;
+  kinds_ = Array<lbm::BoundaryKind>(device, kinds);
+  for (const int face : lbm::bounded_faces(grid_))
+    face_owners_.at(face) = Array<int>(device, owners_of_cells(setup, face));
+  if (!setup.bodies.empty()) find_wall_cells(plan, device);
+}
+
+void Walls::find_wall_cells(const lbm::FlowPlan& plan, Device device) {
+  const Scene& scene = plan.scene();
+  const Box& box = grid_.box();
+  const Array<Index> near =
+      indices_where("particles.near_walls", Device::cpu(), box.size(), [&](Index i) {
+        const Cell cell = box.cell_at(i);
+        return scene.cells_near_surfaces()(cell) && !scene.solid_cells()(cell);
+      });
+  std::vector<Surfaces> surfaces(near.size());
+#pragma omp parallel for schedule(dynamic, 64)
+  for (Index i = 0; i < near.size(); ++i)
+    surfaces[i] = surfaces_in(scene, box.cell_at(near.data()[i]));
+
+  const auto& bodies = plan.setup().bodies;
+  std::vector<lbm::WallPatch> patches = lbm::wall_patches(plan);
+  std::erase_if(patches, [&](const lbm::WallPatch& patch) {
+    return patch.owner < face_count || patch.owner >= face_count + std::ssize(bodies);
+  });
+  Mask marked(box);
+  std::vector<WallCell> cells;
+  std::vector<WallPlane> planes;
+  std::vector<WallPoint> points;
+  auto patch = patches.begin();
+  for (Index i = 0; i < near.size(); ++i) {
+    const Cell cell = box.cell_at(near.data()[i]);
+    const auto is_own = [&] { return patch != patches.end() && patch->cell == cell; };
+    if (surfaces[i].planes.empty() && !is_own()) continue;
+    marked.mark(cell);
+    const auto first_plane = static_cast<int>(planes.size());
+    planes.insert(planes.end(), surfaces[i].planes.begin(), surfaces[i].planes.end());
+    cells.push_back({first_plane, static_cast<int>(planes.size()), {-1, -1, -1, -1, -1, -1}});
+    for (; is_own(); ++patch) cells.back().sides[patch->side] = patch->owner;
+    points.push_back(surfaces[i].nearest);
+  }
+  numbers_.emplace(marked, CellNumbers::Of::marked, device);
+  cells_ = Array<WallCell>(device, cells);
+  planes_ = Array<WallPlane>(device, planes);
+  if (!std::ranges::all_of(bodies, is_zero, &lbm::Body::velocity))
+    moving_points_ = Array<WallPoint>(device, points);
+}
+
+WallsRef Walls::ref() const {
+  FacesRef faces{grid_, kinds_.data(), {}};
+  for (int face = 0; face < face_count; ++face) faces.owners[face] = face_owners_.at(face).data();
+  return {faces, solid_.ref(), numbers_ ? numbers_->ref() : CellNumbersRef{}, cells_.data(),
+          planes_.data()};
+}
+
+}  // namespace millrace::particles::detail
