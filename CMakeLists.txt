@@ -27,6 +27,7 @@ option(MILLRACE_WERROR "Treat compiler warnings as errors" OFF)
 set(MILLRACE_CPU_ARCH native CACHE STRING "The CPU to compile for, as -march names it; may be empty")
 
 include(cmake/toolchain.cmake)
+include(cmake/embed.cmake)
 include(cmake/kernel_sources.cmake)
 include(cmake/dependencies.cmake)
 

@@ -3,12 +3,7 @@ find_package(nlohmann_json REQUIRED)
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 
 file(GLOB embedded CONFIGURE_DEPENDS cases/*.toml ${PROJECT_SOURCE_DIR}/data/*.csv ${PROJECT_SOURCE_DIR}/data/models/*)
-list(JOIN embedded "|" embedded_list)
-add_custom_command(OUTPUT embedded.cpp
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DFILES=${embedded_list} -DOUTPUT=embedded.cpp
-          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS ${embedded} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  VERBATIM)
+millrace_embed(embedded embedded.hpp millrace::app::embedded_files ${embedded})
 
 # All of the command but its command line, so that tests can call it.
 add_library(millrace_app STATIC
@@ -23,6 +18,7 @@ add_library(millrace_app STATIC
   millrace/case/read_bodies.cpp
   millrace/case/read_boundaries.cpp
   millrace/case/read_domain.cpp
+  millrace/case/read_equations.cpp
   millrace/case/read_fields.cpp
   millrace/case/read_output.cpp
   millrace/case/read_particles.cpp
@@ -33,6 +29,7 @@ add_library(millrace_app STATIC
   millrace/case/settings.cpp
   millrace/catalog_commands.cpp
   millrace/check_command.cpp
+  millrace/emit_command.cpp
   millrace/info_command.cpp
   millrace/run/checkpoints.cpp
   millrace/run/distribution.cpp
@@ -58,6 +55,7 @@ add_library(millrace_app STATIC
   millrace/validate/invariances.cpp
   millrace/validate/particles_and_inflow.cpp
   millrace/validate/published_figures.cpp
+  millrace/validate/reactions.cpp
   millrace/validate/storages.cpp
   millrace/validate/validation.cpp
   millrace/validate_command.cpp)

@@ -7,7 +7,7 @@ set_target_properties(millrace PROPERTIES
   EXPORT_PROPERTIES "MILLRACE_CUDA;MILLRACE_CUDA_ARCHITECTURES;MILLRACE_CUDA_COMPILER")
 target_compile_features(millrace PUBLIC cxx_std_20)
 target_link_libraries(millrace PUBLIC Kokkos::kokkos OpenMP::OpenMP_CXX fmt::fmt
-                               PRIVATE ${VTK_LIBRARIES} ${HDF5_C_LIBRARIES} TIFF::TIFF)
+                               PRIVATE ${VTK_LIBRARIES} ${HDF5_C_LIBRARIES} TIFF::TIFF ${CMAKE_DL_LIBS})
 if(MILLRACE_MPI)
   target_link_libraries(millrace PRIVATE ${MPI_C_LIBRARIES})
 endif()

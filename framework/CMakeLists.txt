@@ -3,6 +3,9 @@ target_include_directories(millrace PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOU
 target_sources(millrace PRIVATE
   millrace/algorithm/radix_sort.cpp
   millrace/algorithm/spectrum.cpp
+  millrace/compile/cache.cpp
+  millrace/compile/cpu_compiler.cpp
+  millrace/compile/gpu_compiler.cpp
   millrace/core/device.cpp
   millrace/core/error.cpp
   millrace/core/exchange.cpp
@@ -17,9 +20,16 @@ target_sources(millrace PRIVATE
   millrace/field/grid.cpp
   millrace/field/layout.cpp
   millrace/field/whole_field.cpp
+  millrace/formula/cell_program.cpp
+  millrace/formula/derivative.cpp
+  millrace/formula/emit.cpp
   millrace/formula/fingerprint.cpp
   millrace/formula/formula.cpp
+  millrace/formula/graph.cpp
+  millrace/formula/kernel_text.cpp
   millrace/formula/parser.cpp
+  millrace/formula/poles.cpp
+  millrace/formula/source_text.cpp
   millrace/formula/table.cpp
   millrace/geometry/airfoil.cpp
   millrace/geometry/convex_shapes.cpp
@@ -55,7 +65,10 @@ target_sources(millrace PRIVATE
   millrace/io/vtkhdf_series.cpp
   millrace/io/vtp_file.cpp
   millrace/io/write_queue.cpp
-  millrace/sweep/arguments.cpp)
+  millrace/sweep/arguments.cpp
+  millrace/sweep/text_evaluator.cpp
+  millrace/sweep/text_launch.cpp
+  millrace/sweep/text_source.cpp)
 
 millrace_kernel_sources(millrace
   millrace/algorithm/statistics.cpp
@@ -67,7 +80,30 @@ millrace_kernel_sources(millrace
   millrace/field/packing.cpp
   millrace/field/real_field.cpp
   millrace/io/real_field_image.cpp
-  millrace/sample/sampler.cpp)
+  millrace/sample/sampler.cpp
+  millrace/sweep/text_sweep.cpp)
+
+# What a kernel that is compiled at run time may include.
+set(runtime_headers
+  algorithm/block_total.cuh compile/stand_ins/Random123/philox.h compile/stand_ins/standard_library.h
+  core/fault.hpp core/portable.hpp core/shared_memory.cuh core/step_clock.hpp
+  field/box.hpp field/field_ref.hpp field/halo_rule.hpp field/mask_ref.hpp
+  formula/functions.hpp formula/operation.hpp formula/program.hpp
+  math/functions.hpp math/random.hpp math/vec.hpp sample/addressing.hpp sample/sampler_ref.hpp
+  sweep/direct.hpp sweep/gpu_tile_halo.cuh sweep/job.hpp sweep/shapes.hpp sweep/sources.hpp sweep/stencil.hpp
+  sweep/text_support.hpp sweep/tile.hpp sweep/tiled_cpu.hpp sweep/tiled_gpu.cuh)
+list(TRANSFORM runtime_headers PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/millrace/)
+millrace_embed(millrace_headers millrace/compile/compile.hpp millrace::detail::embedded_headers ${runtime_headers})
+add_custom_target(millrace_headers DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/millrace_headers.cpp)
+add_dependencies(millrace millrace_headers)
+target_sources(millrace PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/millrace_headers.cpp)
+
+set(cuda_major 13)
+if(MILLRACE_CUDA)
+  set(cuda_major ${CUDAToolkit_VERSION_MAJOR})
+endif()
+set_source_files_properties(millrace/compile/gpu_compiler.cpp TARGET_DIRECTORY millrace PROPERTIES
+  COMPILE_DEFINITIONS "MILLRACE_CUDA_MAJOR=\"${cuda_major}\";MILLRACE_CUDA_LIBRARIES=\"${CUDAToolkit_LIBRARY_DIR}\"")
 
 if(MILLRACE_CUDA)
   target_sources(millrace PRIVATE millrace/core/cuda.cpp millrace/core/cuda_probe.cu

@@ -12,6 +12,7 @@ target_sources(millrace PRIVATE
   millrace/lbm/output.cpp
   millrace/lbm/plan.cpp
   millrace/lbm/probe.cpp
+  millrace/lbm/resting_walls.cpp
   millrace/lbm/rim_exchange.cpp
   millrace/lbm/setup.cpp
   millrace/lbm/slow_states.cpp
@@ -23,6 +24,10 @@ target_sources(millrace PRIVATE
   millrace/particles/migration.cpp
   millrace/particles/particle_setup.cpp
   millrace/particles/walls.cpp
+  millrace/reaction/model.cpp
+  millrace/reaction/ode_file.cpp
+  millrace/reaction/reaction.cpp
+  millrace/transport/equation_scope.cpp
   millrace/transport/scalar_boundary.cpp
   millrace/transport/scalar_setup.cpp)
 
@@ -43,4 +48,5 @@ millrace_kernel_sources(millrace
   millrace/lbm/sparse_d3q27.cpp
   millrace/particles/cloud.cpp
   millrace/particles/particles.cpp
+  millrace/transport/equations.cpp
   millrace/transport/scalars.cpp)

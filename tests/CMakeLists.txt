@@ -12,6 +12,7 @@ add_executable(millrace_tests
   framework/core/runtime_test.cpp
   framework/field/decomposition_test.cpp
   framework/formula/formula_test.cpp
+  framework/formula/graph_test.cpp
   framework/geometry/airfoil_test.cpp
   framework/geometry/mesh_file_test.cpp
   framework/geometry/mesh_test.cpp
@@ -19,6 +20,7 @@ add_executable(millrace_tests
   framework/geometry/voxel_test.cpp
   framework/io/io_test.cpp
   framework/io/write_queue_test.cpp
+  framework/sweep/text_test.cpp
   kernels/lbm/body_test.cpp
   kernels/lbm/collision_test.cpp
   kernels/lbm/face_test.cpp
@@ -33,12 +35,14 @@ add_executable(millrace_tests
   kernels/lbm/turbulence_test.cpp
   kernels/particles/motion_test.cpp
   kernels/particles/wall_test.cpp
+  kernels/reaction/reaction_test.cpp
   kernels/transport/scalar_test.cpp
   ranks/particle_test.cpp
   apps/bad_input_test.cpp
   apps/case_test.cpp
   apps/command_test.cpp
   apps/engineering_test.cpp
+  apps/equations_test.cpp
   apps/example_test.cpp
   apps/fault_test.cpp
   apps/output_test.cpp
@@ -80,7 +84,7 @@ if(NOT MILLRACE_SANITIZE)
                      cavity_re100 cavity_re1000 cylinder_steady cylinder_shedding
                      storages fp16_cavity fp16_cylinder fp16_shear_wave meshed_sphere sphere_array
                      womersley wall_shear_stress flow_balance sponge heated_cavity scalar_in_a_box
-                     brownian_motion settling taylor_dispersion turbulent_inflow)
+                     brownian_motion settling taylor_dispersion turbulent_inflow text_heat reaction_front)
     add_test(NAME validate.${validation} COMMAND millrace_command validate ${validation})
     set_tests_properties(validate.${validation} PROPERTIES SKIP_REGULAR_EXPRESSION "it needs a GPU")
   endforeach()

@@ -12,7 +12,7 @@ namespace millrace::app {
 int list_command(const Options&) {
   for (const CaseSource& source : bundled_cases()) {
     // Each case starts with a comment of one line that says what it is.
-    fmt::print("{:<14}{}\n", source.name, source.text.substr(2, source.text.find('\n') - 2));
+    fmt::print("{:<15}{}\n", source.name, source.text.substr(2, source.text.find('\n') - 2));
   }
   return done;
 }

@@ -99,9 +99,16 @@ std::string describe_plan(const Case& spec, const PlannedCase& planned) {
   for (const transport::ScalarSetup& field : spec.fields) {
     const double peclet =
         planned.assessment.peak_speed * spec.flow.grid.spacing() / field.diffusivity;
-    text += line(
-        "field", "{}: {} substep(s){}", field.name, transport::substeps(field, spec.flow),
-        field.advect && peclet > 0 ? fmt::format(", Peclet number of a cell {:.3g}", peclet) : "");
+    text += line("field", "{}: {} substep(s){}", field.name, transport::substeps(field, spec.flow),
+                 field.advect && std::isnormal(peclet)
+                     ? fmt::format(", Peclet number of a cell {:.3g}", peclet)
+                     : "");
+  }
+  for (const transport::Equation& equation : spec.equations) {
+    const formula::CellProgram& program = equation.program;
+    text += line("kernel", "{}: radius {}, reads {} field(s) and writes {}, {} operations",
+                 equation.name, program.radius, program.inputs.size(), program.outputs.size(),
+                 program.update_order.size());
   }
   for (const particles::ParticleSetup& kind : spec.particles)
     text += describe_particles(kind, spec);

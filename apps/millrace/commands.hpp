@@ -25,6 +25,7 @@ struct Options {
   std::string output;
   std::string geometry_file;
   std::string device = "auto";
+  std::string target = "cpu";
   std::optional<int> threads;
   std::optional<int> edge;
   std::vector<int> blocks;
@@ -40,6 +41,7 @@ int new_command(const Options& options);
 int info_command(const Options& options);
 int check_command(const Options& options);
 int run_command(const Options& options);
+int emit_command(const Options& options);
 int validate_command(const Options& options);
 int bench_command(const Options& options);
 

@@ -83,6 +83,15 @@ void add_subcommands(CLI::App& app, Options& options, Command& chosen) {
   add_override_option(bench, options);
   add_device_options(bench, options);
 
+  CLI::App& emit =
+      add("emit", "Print the source that a case's kernels and reactions become", emit_command);
+  emit.add_option("CASE", options.case_name, "A case file, or the name of a bundled case")
+      ->required();
+  emit.add_option("NAME", options.names, "The kernels and reactions; by default all");
+  emit.add_option("--target", options.target, "cpu (the default) or cuda")
+      ->check(CLI::IsMember({"cpu", "cuda"}));
+  add_override_option(emit, options);
+
   add("info", "Show the version, build options and devices", info_command);
 }
 
@@ -125,8 +134,9 @@ int run_command_line(int argc, char** argv) {
     if (argc == 1) std::fputs(app.help().c_str(), stdout);
     return error.get_exit_code() == 0 ? app.exit(error) : report(explain(app, error), bad_input);
   }
-  // Starting a GPU takes a second, which these two should not.
-  const bool needs_device = chosen != list_command && chosen != new_command;
+  // Starting a GPU takes a second, which these should not.
+  const bool needs_device =
+      chosen != list_command && chosen != new_command && chosen != emit_command;
   std::optional<Runtime> runtime;
   try {
     runtime.emplace(RuntimeOptions{needs_device ? options.device : "cpu", options.threads});

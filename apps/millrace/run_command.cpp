@@ -83,12 +83,18 @@ int run_to_end(Simulation& simulation, Recorder& recorder, OutputFolder& folder,
       wall_time() - loop_start - recorder.file_seconds() - checkpoints.seconds();
   progress.reset();
 
-  const std::string status = divergence ? "diverged" : status_of(simulation);
+  std::string status = divergence ? "diverged" : status_of(simulation);
   if (!divergence) {
     // The checkpoint comes first: a queue that has sent its signal will not wait for long.
     if (status == "interrupted" || spec.checkpoint || options.resume) checkpoints.write();
     for (const std::string& warning : simulation.closing_warnings()) warn(warning);
-    recorder.write_last_state();
+    try {
+      simulation.run_closing_kernels();
+      recorder.write_last_state();
+    } catch (const DivergedError&) {
+      divergence = std::current_exception();
+      status = "diverged";
+    }
   }
   recorder.finish();
   const Summary summary = summarize(simulation, {status, wall_time() - start, loop_seconds});

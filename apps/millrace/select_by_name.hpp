@@ -18,8 +18,9 @@ std::vector<Item> select_by_name(const std::vector<Item>& items,
       names, [&](const std::string& name) { return std::ranges::count(known, name) == 0; });
   if (unknown != names.end())
     throw InputError("there is no " + kind + " \"" + *unknown + "\". " + suggest(*unknown, known));
-  std::vector<Item> chosen(names.size());
-  std::ranges::transform(names, chosen.begin(), [&](const std::string& name) {
+  std::vector<Item> chosen;
+  chosen.reserve(names.size());
+  std::ranges::transform(names, std::back_inserter(chosen), [&](const std::string& name) {
     return *std::ranges::find(items, name, &Item::name);
   });
   return names.empty() ? items : chosen;

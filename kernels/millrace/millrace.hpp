@@ -38,8 +38,12 @@
 #include <millrace/math/distributions.hpp>
 #include <millrace/math/functions.hpp>
 #include <millrace/particles/particles.hpp>
+#include <millrace/reaction/reaction.hpp>
 #include <millrace/sample/sampler.hpp>
 #include <millrace/sweep/cooperative.hpp>
 #include <millrace/sweep/sweep.hpp>
+#include <millrace/sweep/text_source.hpp>
+#include <millrace/sweep/text_sweep.hpp>
 #include <millrace/transport/advection.hpp>
+#include <millrace/transport/equations.hpp>
 #include <millrace/transport/scalars.hpp>

@@ -5,6 +5,7 @@
 #include <millrace/math/functions.hpp>
 #include <millrace/sample/sampler.hpp>
 #include <millrace/sweep/sweep.hpp>
+#include <millrace/sweep/text_sweep.hpp>
 
 #include "bench/benchmark.hpp"
 
@@ -96,6 +97,21 @@ Benchmark stencil(const std::string& name, const Grid& grid, const Kernel& kerne
           }};
 }
 
+/// The same update as a functor and as text, a step at a time and fused.
+void time_text(const Report& report, const Grid& grid) {
+  time_steps<Direct, float>(report, grid, "C++, single steps", Diffuse<float, 2>{});
+  time_steps<Automatic, float>(report, grid, "C++, fused", Diffuse<float, 2>{});
+  Field<float> u = speckled<float>(grid);
+  TextSweep<float> kernel = text_kernel<float>(
+      "u = u + 0.05 * (u[1,0,0] + u[-1,0,0] + u[0,1,0] + u[0,-1,0] + u[0,0,1] + u[0,0,-1] - 6*u)",
+      std::vector<Field<float>*>(1, &u));
+  report_rate(report, u, "text, single steps", steps_a_second(12, [&](Index steps) {
+                for (; steps > 0; --steps) kernel.iterate(1);
+              }));
+  report_rate(report, u, "text, fused",
+              steps_a_second(12, [&](Index steps) { kernel.iterate(steps); }));
+}
+
 template <class Math>
 void time_maths(const Report& report, const Grid& grid, const std::string& variant) {
   const Field<float> in = speckled<float>(grid);
@@ -132,6 +148,7 @@ std::vector<Benchmark> kernel_benchmarks(int edge) {
           stencil<float>("stencil27", cube, Blur27{}),
           stencil<float>("radius4", cube, Diffuse<float, 8>{}),
           stencil<float>("stencil5", Grid({side, side}, Periodic::all), Diffuse<float, 2, 2>{}),
+          {"text", [=](const Report& report) { time_text(report, cube); }},
           {"sampler",
            [=](const Report& report) {
              time_sampler<Interpolation::linear>(report, cube, "linear, loads", false);

@@ -65,7 +65,7 @@ std::vector<Benchmark> rock_benchmarks(int edge) {
              time_storages(report, edge / 2, 8, 0.2, lbm::CollisionKind::trt);
            }},
           {"porosity", [=](const Report& report) {
-             for (const double porosity : {0.1, 0.3, 0.5, 0.7, 0.9})
+             for (const double porosity : {0.05, 0.1, 0.3, 0.5, 0.7, 0.9})
                time_storages(report, edge / 2, 16, porosity, lbm::CollisionKind::regularized);
            }}};
 }

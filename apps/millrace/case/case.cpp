@@ -106,17 +106,18 @@ Case read_case(const CaseSource& source, const std::vector<std::string>& overrid
   int rank = 0;
   for (const std::string& assignment : overrides) apply_override(document, assignment, ++rank);
 
-  Context context;
+  Context context{.source = &source};
   const Section root(
       {document, "", context},
       {"constants", "domain", "fluid", "reference", "solver", "initial", "boundary", "opening",
-       "body", "field", "particles", "probe", "run", "output", "checkpoint"});
+       "body", "field", "kernel", "reaction", "particles", "probe", "run", "output", "checkpoint"});
   Constants constants(root, document, context);
   Case result{source.name, lbm::FlowSetup(read_domain(root, context))};
   lbm::FlowSetup& flow = result.flow;
   Names taken;
   for (int face = 0; face < face_count; ++face) taken.push_back(face_name(face));
-  result.has_flow = root.has("fluid") || !root.has("field");
+  result.has_flow =
+      root.has("fluid") || !(root.has("field") || root.has("reaction") || root.has("kernel"));
   for (const char* const key : {"reference", "initial", "boundary", "opening"}) {
     if (!result.has_flow && root.has(key))
       root.required(key, "").fail("this is for a flow. Remove it, or add a [fluid] table.");
@@ -126,7 +127,8 @@ Case read_case(const CaseSource& source, const std::vector<std::string>& overrid
   flow.openings = read_openings(root, flow.grid, taken);
   result.geometry_files = context.geometry_files;
   result.probes = read_probes(root, flow.grid, taken);
-  result.fields = read_fields(root, result, taken);
+  const std::vector<NamedReaction> reactions = read_reactions(root);
+  result.fields = read_fields(root, result, reactions, taken);
   result.particles = read_particles(root, result, taken);
   if (result.has_flow) {
     result.scales = read_physics(root, flow);
@@ -139,6 +141,8 @@ Case read_case(const CaseSource& source, const std::vector<std::string>& overrid
     for (const auto& kind : result.particles) particles::require_consistent(kind, flow);
   });
   result.run = read_run(root, flow);
+  result.equations = read_equations(root, result, reactions);
+  transport::make_room_for(result.equations, result.fields);
   result.output = read_output(root, result);
   result.checkpoint = read_checkpoint(root);
   constants.refuse_unused_overrides();

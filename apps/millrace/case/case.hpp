@@ -6,7 +6,7 @@
 #include <millrace/lbm/coefficients.hpp>
 #include <millrace/lbm/setup.hpp>
 #include <millrace/particles/particle_setup.hpp>
-#include <millrace/transport/scalar_setup.hpp>
+#include <millrace/transport/equations.hpp>
 #include <optional>
 
 #include "case/document.hpp"
@@ -55,6 +55,7 @@ struct Case {
   lbm::FlowSetup flow;  ///< with no flow, it still holds the grid, the bodies and the time step
   bool has_flow = true;
   std::vector<transport::ScalarSetup> fields;
+  std::vector<transport::Equation> equations;  ///< the reactions, and then the kernels
   std::vector<particles::ParticleSetup> particles;
   Scales scales;
   std::vector<ProbeSpec> probes;

@@ -22,6 +22,8 @@ using Kind = Value::Kind;
 Value from_toml(const toml::node& node, const Origin& source) {
   Value value{.origin = source};
   if (source.override_rank == 0) value.origin.label += fmt::format(":{}", node.source().begin.line);
+  value.origin.line = static_cast<int>(node.source().begin.line);
+  value.origin.column = static_cast<int>(node.source().begin.column);
   if (const auto* table = node.as_table()) {
     for (const auto& [key, child] : *table)
       value.set(std::string(key.str()), from_toml(child, source));
@@ -103,6 +105,22 @@ Value parse_override_value(const std::string& text, const Origin& origin) {
   return {.kind = Kind::text, .text = text, .origin = origin};
 }
 
+/// The kernel or reaction that will get this name by default.
+Value* find_unnamed(Value& list, const std::string& key, const std::string& name) {
+  int number = 0;
+  for (Value& item : list.children) {
+    const Value* const file = item.find("file");
+    const bool is_meant = name == fmt::format("{}_{}", key, ++number) ||
+                          (file != nullptr && std::filesystem::path(file->text).stem() == name);
+    if (list.kind != Kind::list || (key != "kernel" && key != "reaction") ||
+        item.kind != Kind::table || item.find("name") != nullptr || !is_meant)
+      continue;
+    item.set("name", {.kind = Kind::text, .text = name, .origin = item.origin});
+    return &item;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 Value* Value::find(std::string_view name) {
@@ -159,6 +177,7 @@ void apply_override(Value& root, const std::string& assignment, int rank) {
     const std::string& name = path[depth];
     const bool is_last = depth + 1 == path.size();
     Value* child = parent->find(name);
+    if (child == nullptr && depth == 1) child = find_unnamed(*parent, path[0], name);
     if (parent->kind == Kind::table) {
       if (is_last)
         child = &parent->set(name,
@@ -182,7 +201,9 @@ void apply_override(Value& root, const std::string& assignment, int rank) {
 
 std::string to_toml(const Value& root) {
   std::ostringstream text;
-  text << toml::toml_formatter(to_toml_table(root), toml::format_flags::allow_unicode_strings)
+  text << toml::toml_formatter(to_toml_table(root),
+                               toml::format_flags::allow_unicode_strings |
+                                   toml::format_flags::allow_multi_line_strings)
        << '\n';
   return text.str();
 }

@@ -14,6 +14,8 @@ struct Origin {
   std::string label;             ///< "cavity.toml:12", or the --set that gave the value
   int override_rank = 0;         ///< 0 in the file, and n for the n-th --set
   std::filesystem::path folder;  ///< what a path in the value is relative to
+  int line = 0;
+  int column = 0;
 };
 
 struct Value {

@@ -7,15 +7,46 @@
 namespace millrace::app {
 namespace {
 
-/// A field's name is also that of an array, a column and a variable.
-std::string read_field_name(const Section& section, Names& taken) {
-  const std::string name = read_name(section, taken);
-  const bool is_of_flow = std::ranges::count(lbm::output_field_names(), name) > 0 ||
-                          name == "reynolds_stress" || name.starts_with("mean_") ||
-                          name.starts_with("velocity_");
-  if (is_of_flow || name == "x" || name == "y" || name == "z" || name == "t")
-    section.required("name", "").fail("the results use this name already. Choose another.");
-  return name;
+bool is_name_of_result(const std::string& name) {
+  return std::ranges::count(lbm::output_field_names(), name) > 0 || name == "reynolds_stress" ||
+         name.starts_with("mean_") || name.starts_with("velocity_");
+}
+
+/// A state or an output of a reaction.
+struct ModelField {
+  const reaction::Model* model;
+  const reaction::Symbol* symbol;
+
+  bool is_state() const { return symbol->kind == reaction::Symbol::Kind::state; }
+  double initial() const { return is_state() ? symbol->formula.value : 0; }
+};
+
+std::vector<ModelField> fields_of(const std::vector<NamedReaction>& reactions) {
+  std::vector<ModelField> fields;
+  for (const auto& [name, setup] : reactions) {
+    Names names = setup.model.names_of(reaction::Symbol::Kind::state);
+    names.insert(names.end(), setup.outputs.begin(), setup.outputs.end());
+    for (const std::string& each : names)
+      fields.push_back({&setup.model, &setup.model.symbols()[setup.model.find(each)]});
+  }
+  return fields;
+}
+
+void add_missing(const std::vector<ModelField>& of_models, bool has_flow, Names& taken,
+                 std::vector<transport::ScalarSetup>& fields) {
+  for (const ModelField& each : of_models) {
+    const std::string& name = each.symbol->name;
+    if (std::ranges::count(fields, name, &transport::ScalarSetup::name) > 0) continue;
+    if (is_name_of_result(name) || std::ranges::count(taken, name) > 0)
+      each.model->text().fail(
+          each.symbol->place,
+          "this becomes a field, but the case or its results use the name already. Rename it.");
+    if (fields.size() > 1000)
+      each.model->text().fail(each.symbol->place, "this makes over 1000 fields. Use fewer.");
+    fields.push_back({.name = taken.emplace_back(name),
+                      .initial = each.initial(),
+                      .advect = has_flow && each.is_state()});
+  }
 }
 
 std::map<std::string, transport::Condition> read_conditions(const Section& field,
@@ -42,13 +73,23 @@ std::map<std::string, transport::Condition> read_conditions(const Section& field
 }  // namespace
 
 std::vector<transport::ScalarSetup> read_fields(const Section& root, const Case& spec,
+                                                const std::vector<NamedReaction>& reactions,
                                                 Names& taken) {
+  const std::vector<ModelField> of_models = fields_of(reactions);
   std::vector<transport::ScalarSetup> fields;
   for (const Section& section : root.named_sections(
            "field", {"name", "initial", "diffusivity", "advect", "boundary", "buoyancy"})) {
     transport::ScalarSetup& field = fields.emplace_back();
-    field.name = read_field_name(section, taken);
-    field.initial = section.get("initial", 0).formula(Varies::in_space_randomly);
+    field.name = read_name(section, taken);
+    const auto own = std::ranges::find(of_models, field.name,
+                                       [](const ModelField& each) { return each.symbol->name; });
+    // A field's name is also that of an array, a column and a variable. A model keeps its own.
+    const bool is_variable =
+        field.name.size() == 1 && std::string_view("xyzt").find(field.name) != std::string::npos;
+    if (is_name_of_result(field.name) || (is_variable && own == of_models.end()))
+      section.required("name", "").fail("the results use this name already. Choose another.");
+    field.initial = section.get("initial", own == of_models.end() ? 0 : own->initial())
+                        .formula(Varies::in_space_randomly);
     field.diffusivity = section.get("diffusivity", 0).non_negative();
     field.advect =
         section
@@ -66,6 +107,7 @@ std::vector<transport::ScalarSetup> read_fields(const Section& root, const Case&
           .fail("this needs a flow. Remove it, or add a [fluid] table.");
     }
   }
+  add_missing(of_models, spec.has_flow, taken, fields);
   if (fields.empty() && !spec.has_flow)
     root.fail("there is nothing to compute. Add a [fluid] table or a [[field]].");
   return fields;

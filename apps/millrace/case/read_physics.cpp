@@ -120,7 +120,8 @@ void read_solver_for_fields(const Section& root, Case& spec) {
   read_choice(solver, "precision", flow.precision);
   const double most =
       std::ranges::max(spec.fields, {}, &transport::ScalarSetup::diffusivity).diffusivity;
-  if (most > 0) solver.get("time_step", transport::longest_substep(most, flow.grid));
+  if (most > 0 && !root.has("kernel") && !root.has("reaction"))
+    solver.get("time_step", transport::longest_substep(most, flow.grid));
   flow.time_step = solver.required("time_step", "0.01").positive();
   // Only its geometry is used.
   flow.viscosity = flow.grid.spacing() * flow.grid.spacing() / (6 * flow.time_step);

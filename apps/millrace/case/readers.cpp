@@ -8,20 +8,25 @@ std::string example_vector(const Grid& grid, int first) {
   return fmt::format("[{}, 0{}]", first, grid.dimensions() == 3 ? ", 0" : "");
 }
 
+bool is_plain_name(const std::string& name) {
+  const auto is_plain = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
+           c == '-';
+  };
+  return !name.empty() && name.size() <= 64 && name[0] != '-' &&
+         std::ranges::all_of(name, is_plain);
+}
+
 std::string read_name(const Section& section, Names& taken) {
   const Entry entry = section.required("name", "\"first\"");
   const std::string& name = entry.text();
-  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
-  const auto is_plain = [&](char c) {
-    return is_letter(c) || (c >= '0' && c <= '9') || c == '_' || c == '-';
-  };
-  if (name.empty() || name.size() > 64 || name[0] == '-' || !std::ranges::all_of(name, is_plain)) {
+  if (!is_plain_name(name)) {
     entry.fail(
         "this cannot be a name. Use up to 64 letters, digits, _ and -, and do not start with -.");
   }
   if (std::ranges::count(taken, name) > 0) {
     entry.fail(
-        fmt::format("\"{}\" already names a face, body, opening, probe, field or kind of particle. "
+        fmt::format("\"{}\" already names something else in the case. "
                     "Choose another name.",
                     name));
   }

@@ -1,10 +1,17 @@
 // The parts of read_case. Each takes the document's root.
 #pragma once
 
+#include <millrace/reaction/reaction.hpp>
+
 #include "case/case.hpp"
 #include "case/section.hpp"
 
 namespace millrace::app {
+
+struct NamedReaction {
+  std::string name;
+  reaction::ReactionSetup setup;
+};
 
 /// Also sets the context's number of dimensions.
 Grid read_domain(const Section& root, Context& context);
@@ -21,8 +28,14 @@ std::vector<lbm::Body> read_bodies(const Section& root, const Grid& grid, Contex
                                    Names& taken);
 std::vector<lbm::Opening> read_openings(const Section& root, const Grid& grid, Names& taken);
 std::vector<ProbeSpec> read_probes(const Section& root, const Grid& grid, Names& taken);
+std::vector<NamedReaction> read_reactions(const Section& root);
+/// Those of [[field]], and then the reactions' other states and outputs.
 std::vector<transport::ScalarSetup> read_fields(const Section& root, const Case& spec,
+                                                const std::vector<NamedReaction>& reactions,
                                                 Names& taken);
+/// It needs the fields and the time step.
+std::vector<transport::Equation> read_equations(const Section& root, const Case& spec,
+                                                const std::vector<NamedReaction>& reactions);
 std::vector<particles::ParticleSetup> read_particles(const Section& root, const Case& spec,
                                                      Names& taken);
 /// The image of the first body that has one, for a domain that leaves its size to that. It stays in
@@ -32,6 +45,7 @@ const Voxels* read_first_image(const Section& root, Context& context);
 void read_solver_for_fields(const Section& root, Case& spec);
 
 /// Names become parts of file names and column titles, so they are kept plain.
+bool is_plain_name(const std::string& name);
 std::string read_name(const Section& section, Names& taken);
 /// `min` and `max`, which along `flat_axis` may be anything.
 Bounds read_bounds(const Section& section, const Grid& grid, int flat_axis = -1);

@@ -5,6 +5,7 @@
 
 #include <cctype>
 #include <millrace/core/error.hpp>
+#include <millrace/formula/kernel_text.hpp>
 
 namespace millrace::app {
 namespace {
@@ -32,6 +33,15 @@ std::string describe(const Value& value) {
     default:
       return "a date or time";
   }
+}
+
+/// In bytes; columns count characters.
+std::size_t place_of(const std::string& text, int line, int column) {
+  std::size_t place = 0;
+  for (; place < text.size() && line > 1; ++place) line -= text[place] == '\n' ? 1 : 0;
+  for (; place < text.size() && column > 1; ++place)
+    column -= (text[place + 1] & 0xC0) != 0x80 ? 1 : 0;
+  return place;
 }
 
 bool same_but_for_case(const std::string& a, const std::string& b) {
@@ -74,6 +84,28 @@ Formula Entry::formula(Varies varies) const {
   }
   value_->meaning = result.fingerprint();
   return result;
+}
+
+formula::CellProgram Entry::kernel(const formula::ProgramScope& scope) const {
+  require(Kind::text, "the kernel's lines, in triple quotes");
+  // With escapes in it, or from a --set, it has only lines and columns of its own.
+  formula::SourceText code{value_->text, fmt::format("{}: {}", origin().label, path_)};
+  const std::string& file = context_->source->text;
+  const std::size_t key =
+      origin().override_rank == 0 ? place_of(file, origin().line, origin().column) : file.size();
+  const std::size_t start = code.content.empty() ? std::string::npos : file.find(code.content, key);
+  if (constexpr std::size_t longest_quote = 4;
+      start != std::string::npos && start <= key + longest_quote) {
+    code.file = context_->source->label;
+    code.first_line = 1 + static_cast<int>(std::count(file.begin(), file.begin() + start, '\n'));
+    code.first_column =
+        code.first_line > origin().line ? 1 : origin().column + static_cast<int>(start - key);
+  }
+  formula::Scope constants = context_->constants;
+  constants.folder = origin().folder;
+  formula::CellProgram program = parse_kernel(code, scope, constants, &value_->text);
+  value_->meaning = "a kernel whose equations have the digest " + program.fingerprint;
+  return program;
 }
 
 double Entry::number() const { return formula(Varies::never)(); }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <millrace/core/error.hpp>
+#include <millrace/formula/cell_program.hpp>
 #include <millrace/formula/formula.hpp>
 #include <millrace/geometry/voxels.hpp>
 #include <optional>
@@ -22,6 +23,7 @@ enum class Varies { never, in_time, in_space, in_space_randomly, in_space_and_ti
 
 /// What the whole case shares.
 struct Context {
+  const CaseSource* source = nullptr;
   formula::Scope constants;
   int dimensions = 0;
   std::optional<Voxels> first_image;
@@ -66,6 +68,8 @@ class Entry {
     return static_cast<Enumeration>(choice(names_of(Enumeration{})));
   }
   Formula formula(Varies varies) const;
+  /// Errors point into the text.
+  formula::CellProgram kernel(const formula::ProgramScope& scope) const;
 
   std::vector<Entry> list() const;
   /// A list with an entry for each axis.

@@ -47,15 +47,21 @@ Recorder::Recorder(Simulation& simulation, OutputFolder& folder)
   for (const char* const name : series_names) series_.emplace_back(folder.path() / name, options);
   const OutputSpec& output = simulation.spec().output;
   Schedule& schedule = simulation.schedule();
+  // The last state is written once the kernels for after the run have had their say.
+  const auto unless_closing = [this](void (Recorder::*add)()) {
+    return [this, add] {
+      if (!simulation_.awaits_closing_kernels()) (this->*add)();
+    };
+  };
   schedule.add_task("history", {.every_steps = output.history_every_steps},
-                    [this] { add_history_row(); });
+                    unless_closing(&Recorder::add_history_row));
   const Trigger frames{.every_steps = output.every_steps,
                        .every_time = output.every_time,
                        .from_time = output.from_time};
   if (!SideSeries::frames_of(simulation.spec()).empty())
-    schedule.add_task("side frames", frames, [this] { add_side_frames(); });
+    schedule.add_task("side frames", frames, unless_closing(&Recorder::add_side_frames));
   if (output.fields.empty()) return;
-  schedule.add_task("frames", frames, [this] { add_frame(); });
+  schedule.add_task("frames", frames, unless_closing(&Recorder::add_frame));
   schedule.add_task("frames", {.every_wall_seconds = 0.25}, [this] { series().poll(); });
 }
 

@@ -79,7 +79,10 @@ std::vector<Row> probe_rows(const Simulation& simulation, std::size_t probe) {
   }
   for (int field = 0; field < std::ssize(spec.fields); ++field) {
     const std::vector<double> values = reader.read(simulation.fields().values(field));
-    for (std::size_t i = 0; i < rows.size(); ++i) rows[i].add(spec.fields[field].name, values[i]);
+    // A model's state may be called as a coordinate is.
+    const std::string& name = spec.fields[field].name;
+    const std::string title = name == "x" || name == "y" || name == "z" ? "field_" + name : name;
+    for (std::size_t i = 0; i < rows.size(); ++i) rows[i].add(title, values[i]);
   }
   return rows;
 }

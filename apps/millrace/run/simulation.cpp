@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <millrace/core/ranks.hpp>
 #include <millrace/lbm/footprint.hpp>
 #include <utility>
 
@@ -19,6 +20,20 @@ double steady_interval(const Case& spec) {
   return reference ? reference->length / reference->velocity : 1000 * spec.flow.time_step;
 }
 
+/// Whether an equation may yet change fields that have come to rest.
+bool may_act_later(const Case& spec) {
+  return std::ranges::any_of(spec.equations, [&](const transport::Equation& equation) {
+    const formula::CellProgram& program = equation.program;
+    const auto is_time = [&](int term) {
+      return program.graph[term].operation == formula::Operation::t;
+    };
+    return equation.when == transport::When::step &&
+           (std::ranges::any_of(program.update_order, is_time) ||
+            static_cast<double>(equation.every_steps) * spec.flow.time_step >
+                steady_interval(spec));
+  });
+}
+
 }  // namespace
 
 PlannedCase::PlannedCase(const Case& spec)
@@ -34,6 +49,23 @@ PlannedCase::PlannedCase(const Case& spec)
   for (const particles::ParticleSetup& kind : spec.particles)
     std::ranges::copy(particles::warnings_about(kind, spec.flow),
                       std::back_inserter(assessment.warnings));
+  for (const particles::ParticleSetup& kind : spec.particles) {
+    const double released = spec.locating_errors(
+        [&] { return particles::preview(kind, plan.scene(), spec.end_time()); });
+    const double bytes = released * particles::bytes_each(kind);
+    if (kind.rate.is_zero() || (released <= particles::most_particles &&
+                                bytes < static_cast<double>(default_device().free_memory())))
+      continue;
+    assessment.warnings.push_back(
+        fmt::format("about {:.2g} particles \"{}\" will be released. Unless most of them leave, "
+                    "they will pass the limit of {} or need {}.",
+                    released, kind.name, particles::most_particles, format_bytes(bytes)));
+  }
+  if (spec.run.steady && may_act_later(spec)) {
+    assessment.warnings.emplace_back(
+        "a kernel or a reaction uses t, or runs only now and then, so run.steady will not stop the "
+        "run.");
+  }
   if (spec.run.steady && !spec.particles.empty()) {
     assessment.warnings.emplace_back(
         "run.steady does not look at particles, so the run may stop while they still move.");
@@ -54,10 +86,20 @@ double estimate_memory(const Case& spec, const lbm::FlowSetup& flow) {
   const bool measures_change = spec.run.steady.has_value();
   return (spec.has_flow ? lbm::estimate_memory(flow, measures_change) : 0) +
          transport::estimate_memory(spec.fields, flow, measures_change) +
+         transport::estimate_memory(spec.equations, flow) +
          particles::estimate_memory(spec.particles, flow) + Means::estimate_memory(spec, flow);
 }
 
 void require_memory(const Case& spec, Device device) {
+  for (const particles::ParticleSetup& kind : spec.particles) {
+    const double bytes =
+        static_cast<double>(kind.count) * particles::bytes_each(kind) / Ranks::in_use().count();
+    if (!Ranks::in_use().any(bytes > static_cast<double>(device.free_memory()))) continue;
+    throw ResourceError(
+        fmt::format("{} particles \"{}\" need {}, which {} does not have free. Use fewer, each for "
+                    "a larger parcel.",
+                    kind.count, kind.name, format_bytes(bytes), device.name()));
+  }
   lbm::require_room(spec.flow, device,
                     [&](const lbm::FlowSetup& flow) { return estimate_memory(spec, flow); });
 }
@@ -83,6 +125,17 @@ Simulation::Simulation(PlannedCase planned, Case&& spec, Device device)
       plan_without_flow_.emplace(std::move(planned.plan));
   });
   if (fields_) fields_->add_to(schedule_, flow_ ? &*flow_ : nullptr);
+  if (!spec_.equations.empty()) {
+    equations_.emplace(spec_.equations, plan(), *fields_, flow_ ? &*flow_ : nullptr);
+    if (const std::string cause = equations_->why_evaluated(); !cause.empty()) {
+      assessment_.warnings.push_back(
+          fmt::format("{}, so kernels and reactions are evaluated, which is many times slower. "
+                      "Install g++ 12 or later, or name a compiler in MILLRACE_CXX.",
+                      cause));
+    }
+    equations_->run_once(transport::When::before, 0);
+    equations_->add_to(schedule_);
+  }
   if (particles_) particles_->add_to(schedule_, *flow_);
   if (flow_) flow_->add_to(schedule_);
   schedule_.add_task("divergence check",
@@ -96,24 +149,51 @@ Simulation::Simulation(PlannedCase planned, Case&& spec, Device device)
   means_.emplace(spec_, flow_ ? &*flow_ : nullptr, fields_ ? &*fields_ : nullptr, schedule_);
 }
 
+bool Simulation::awaits_closing_kernels() const {
+  return !has_closed_ && (is_steady() || schedule_.step() >= spec_.run.steps) &&
+         std::ranges::count(spec_.equations, transport::When::after, &transport::Equation::when) >
+             0;
+}
+
+void Simulation::run_closing_kernels() {
+  if (!awaits_closing_kernels()) return;
+  has_closed_ = true;
+  equations_->run_once(transport::When::after, schedule_.step());
+  last_checked_step_.reset();
+  require_not_diverged();
+}
+
 double Simulation::measure_change() {
   const double of_flow = flow_ ? flow_->measure_change() : 0;
   if (!fields_) return of_flow;
-  return std::max({of_flow, fields_->measure_change(),
+  return std::max({of_flow, may_act_later(spec_) ? unbounded : 0, fields_->measure_change(),
                    transport::change_in_conditions(spec_.fields, spec_.flow.grid,
                                                    schedule_.time() - steady_interval(spec_),
                                                    spec_.end_time())});
 }
 
 void Simulation::require_not_diverged() {
-  if (flow_) divergence_check_(*flow_, schedule_);
+  try {
+    if (flow_) divergence_check_(*flow_, schedule_);
+  } catch (const DivergedError& error) {
+    const auto pushes = [](const auto& kind) { return kind.inertia && kind.inertia->pushes_fluid; };
+    if (std::ranges::none_of(spec_.particles, pushes)) throw;
+    throw DivergedError(
+        std::string(error.what()) +
+        " The particles' push may also be the cause: use more parcels, each lighter.");
+  }
   if (std::exchange(last_checked_step_, schedule_.step()) == schedule_.step()) return;
+  if (particles_) particles_->require_sound();
   for (int field = 0; field < std::ssize(spec_.fields); ++field) {
     if (std::isfinite(fields_->statistics(field).mean)) continue;
     throw DivergedError(fmt::format(
         "the field {} is not finite by step {} (t = {:.6g}). Check that the formulas of its "
-        "boundaries stay finite.",
-        spec_.fields[field].name, schedule_.step(), schedule_.time()));
+        "boundaries stay finite{}.",
+        spec_.fields[field].name, schedule_.step(), schedule_.time(),
+        equations_ ? ", and those of the kernels and reactions. An explicit step may need a "
+                     "shorter solver.time_step, or more substeps; a rate with a steep rise, scheme "
+                     "= \"euler\""
+                   : ""));
   }
 }
 

@@ -31,6 +31,10 @@ class Simulation {
 
   /// To the case's end, a steady state or Schedule::stop. Throws DivergedError.
   void run() { schedule_.run(is_steady() ? 0 : spec_.run.steps - schedule_.step()); }
+  /// Whether the run is at its end, with kernels for after it still to come.
+  bool awaits_closing_kernels() const;
+  /// Those. No checkpoint may follow, since a longer run would not have had them here.
+  void run_closing_kernels();
   /// Throws DivergedError. It also runs by itself, every few hundred steps and at the end.
   void require_not_diverged();
 
@@ -72,6 +76,8 @@ class Simulation {
   std::optional<particles::Particles> particles_;
   std::optional<lbm::Flow> flow_;
   std::optional<lbm::FlowPlan> plan_without_flow_;
+  std::optional<transport::Equations> equations_;
+  bool has_closed_ = false;
   Schedule schedule_;
   lbm::DivergenceCheck divergence_check_;
   std::optional<lbm::SteadyStop> steady_stop_;

@@ -31,6 +31,7 @@ Comparisons storages(const Overrides&) {
     }
   };
   for (const CaseSource& source : bundled_cases()) {
+    if (!read_case(source).has_flow) continue;
     Overrides own{"solver.collision=regularized"};
     if (source.name == "wind_tunnel")
       own = {"solver.collision=recursive", "constants.cells_along=16"};

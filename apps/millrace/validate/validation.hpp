@@ -50,6 +50,7 @@ std::vector<Validation> flows_around_bodies();
 std::vector<Validation> flows_through_openings();
 std::vector<Validation> heat_and_turbulence();
 std::vector<Validation> particles_and_inflow();
+std::vector<Validation> reactions();
 std::vector<Validation> storage_comparisons();
 
 Overrides operator+(Overrides first, const Overrides& second);

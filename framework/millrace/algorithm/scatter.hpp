@@ -148,8 +148,12 @@ void run_scatter(const char* name, Device device, Index count, const Job& job, S
   const ListDeposits<Job> list{job, reinterpret_cast<unsigned long long*>(memory),
                                reinterpret_cast<unsigned*>(memory + order_at),
                                reinterpret_cast<Value*>(memory + values_at)};
+  if (!device.is_cuda()) {
+    run_on_cpu(count, 1, list);
+    fold_on_cpu(list, count);
+    return throw_if_faulted();
+  }
   for_each(name, device, count, list);
-  if (!device.is_cuda()) return fold_on_cpu(list, count);
   sort.keys = list.places;
   sort.values = list.order;
   radix_sort(sort, memory + sort_at);

@@ -8,6 +8,7 @@
 #include <millrace/core/cuda.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/fault.hpp>
+#include <mutex>
 
 namespace millrace::detail::cuda {
 
@@ -220,6 +221,43 @@ void replay(int device, void* recording) {
 
 void destroy_recording(void* recording) noexcept {
   cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(recording));
+}
+
+int architecture(int device) {
+  int major = 0;
+  int minor = 0;
+  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device),
+        "reading its limits");
+  check(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device),
+        "reading its limits");
+  return 10 * major + minor;
+}
+
+std::function<void*(const char*)> load_kernels(int device, const std::string& binary) {
+  static std::mutex mutex;
+  static std::map<std::string, cudaLibrary_t> loaded;
+  const std::lock_guard lock(mutex);
+  select(device);
+  auto& [kept, library] = *loaded.try_emplace(binary, nullptr).first;
+  if (library == nullptr)
+    check(cudaLibraryLoadData(&library, kept.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+          "loading a text kernel");
+  return [library = library](const char* name) -> void* {
+    cudaKernel_t kernel = nullptr;
+    check(cudaLibraryGetKernel(&kernel, library, name), "loading a text kernel");
+    return kernel;
+  };
+}
+
+void launch(int device, void* kernel, const LaunchShape& shape, void** arguments) {
+  const char* const name = "text kernel";
+  begin_launch(device, name);
+  if (shape.shared_bytes > 0)
+    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                         static_cast<int>(shape.shared_bytes));
+  cudaLaunchKernel(kernel, dim3(shape.blocks), dim3(shape.width, shape.height), arguments,
+                   shape.shared_bytes, cudaStreamPerThread);
+  end_launch(name);
 }
 
 void begin_launch(int device, const char* name) {

@@ -59,6 +59,18 @@ void* record(int device, const std::function<void()>& launches);
 void replay(int device, void* recording);
 void destroy_recording(void* recording) noexcept;
 
+/// 90 for sm_90.
+int architecture(int device);
+/// The kernels of a cubin, by name. It stays loaded.
+std::function<void*(const char*)> load_kernels(int device, const std::string& binary);
+struct LaunchShape {
+  long long blocks;
+  int width;
+  int height;
+  std::size_t shared_bytes;
+};
+void launch(int device, void* kernel, const LaunchShape& shape, void** arguments);
+
 /// These bracket a launch: they name it for profilers, and throw if it failed.
 void begin_launch(int device, const char* name);
 void end_launch(const char* name);

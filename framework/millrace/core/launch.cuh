@@ -3,19 +3,17 @@
 
 #include <millrace/core/cuda.hpp>
 #include <millrace/core/device.hpp>
+#include <millrace/core/shared_memory.cuh>
 #include <millrace/field/box.hpp>
 
 namespace millrace::detail {
 
 inline constexpr int block_threads = 128;
 
-__device__ __forceinline__ char* dynamic_shared_memory() {
-  extern __shared__ __align__(16) char shared_bytes[];
-  return shared_bytes;
-}
-
+/// As a grid constant, a kernel with an outlined method is not copied to each thread's stack.
 template <class Kernel>
-__global__ void __launch_bounds__(block_threads) range_kernel(const Kernel kernel, Index count) {
+__global__ void __launch_bounds__(block_threads)
+    range_kernel(const __grid_constant__ Kernel kernel, Index count) {
   const Index i = static_cast<Index>(blockIdx.x) * block_threads + threadIdx.x;
   if (i < count) kernel(i);
 }

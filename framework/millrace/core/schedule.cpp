@@ -27,6 +27,11 @@ void Schedule::add_stage(Stage stage, Phase phase) {
   if (phase) phases_.push_back(std::move(phase));
 }
 
+void Schedule::add_stage(Stage stage, Phase phase, Batch batch) {
+  add_stage(std::move(stage), std::move(phase));
+  batch_ = std::move(batch);
+}
+
 void Schedule::add_task(std::string name, const Trigger& trigger, Task task) {
   if (trigger.every_steps < 0 || !(trigger.every_time >= 0) || !(trigger.every_wall_seconds >= 0) ||
       !(trigger.from_time >= 0)) {
@@ -96,6 +101,10 @@ int Schedule::start_steps(Index steps) {
     }
     return count;
   };
+  if (batch_ && stages_.size() == 1) {
+    batch_(steps);
+    return static_cast<int>(steps);
+  }
   constexpr Index shortest = 4;
   constexpr Index longest = 128;
   if (!device().is_cuda() || phases_.size() < stages_.size() || steps < shortest)

@@ -24,6 +24,8 @@ class Schedule {
   /// same number, the stage must make the same launches from there on, and be as it was after every
   /// two steps. It returns nothing while the stage has to be called.
   using Phase = std::function<std::optional<int>()>;
+  /// Makes many steps at once, with the same results as the stage.
+  using Batch = std::function<void(Index steps)>;
   using Task = std::function<void()>;
 
   explicit Schedule(double time_step, Device device = default_device());
@@ -32,6 +34,8 @@ class Schedule {
   void add_stage(Stage stage);
   /// Steps are replayed only if every stage has a phase.
   void add_stage(Stage stage, Phase phase);
+  /// `batch` is used if it remains the only stage.
+  void add_stage(Stage stage, Phase phase, Batch batch);
   /// Time spent in tasks is summed by `name`.
   void add_task(std::string name, const Trigger& trigger, Task task);
 
@@ -83,6 +87,7 @@ class Schedule {
   double stage_seconds_ = 0;
   std::vector<Stage> stages_;
   std::vector<Phase> phases_;
+  Batch batch_;
   std::map<std::pair<int, std::vector<int>>, detail::Recording>
       recordings_;  ///< by steps and phases
   std::vector<ScheduledTask> tasks_;

@@ -12,15 +12,15 @@ using formula::Operation;
 
 // clang-format off
 constexpr std::array operation_names{
-    "number", "x", "y", "z", "t", "rand", "randn",
+    "number", "x", "y", "z", "t", "rand", "randn", "variable",
     "table", "negate", "abs", "sign", "floor", "ceil", "round", "sqrt", "cbrt", "exp", "log",
     "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "erf",
-    "erfc",
+    "erfc", "bernoulli", "bernoulli_slope",
     "add", "subtract", "multiply", "divide", "power", "min", "max", "mod", "atan2", "hypot",
     "less", "less_equal", "greater", "greater_equal", "equal", "not_equal",
-    "select"};
+    "select", "sample"};
 // clang-format on
-static_assert(operation_names.size() == static_cast<std::size_t>(Operation::select) + 1);
+static_assert(operation_names.size() == static_cast<std::size_t>(Operation::sample) + 1);
 
 std::string digest_of(const formula::Table& table) {
   std::uint64_t digest = table.size();
@@ -31,18 +31,20 @@ std::string digest_of(const formula::Table& table) {
   return fmt::format("{:016x}", digest);
 }
 
-std::string fingerprint_of(const formula::Node& node) {
+}  // namespace
+
+std::string formula::fingerprint_of(const Node& node) {
   // Fewer digits than a double has, since another build may round a constant's last differently.
   if (node.operation == Operation::number) return fmt::format("{:.12g}", node.value + 0.0);
   std::vector<std::string> operands;
   if (node.operation == Operation::table) operands.push_back(digest_of(node.table));
+  if (node.operation == Operation::variable || node.operation == Operation::sample)
+    operands.push_back(fmt::format("{}", node.value));
   for (const formula::Node& operand : node.operands) operands.push_back(fingerprint_of(operand));
   const std::string name = operation_names.at(static_cast<std::size_t>(node.operation));
   return operands.empty() ? name : fmt::format("{}({})", name, fmt::join(operands, ", "));
 }
 
-}  // namespace
-
-std::string Formula::fingerprint() const { return fingerprint_of(tree()); }
+std::string Formula::fingerprint() const { return formula::fingerprint_of(tree()); }
 
 }  // namespace millrace

@@ -2,22 +2,23 @@
 #pragma once
 
 #include <cmath>
-#include <millrace/core/portable.hpp>
+#include <millrace/formula/functions.hpp>
 
 namespace millrace::formula {
 
+/// `variable`, `sample` and the two of Bernoulli are for kernels and models only.
 // clang-format off
 enum class Operation : int {
   // No operands.
-  number, x, y, z, t, rand, randn,
+  number, x, y, z, t, rand, randn, variable,
   // One.
   table, negate, abs, sign, floor, ceil, round, sqrt, cbrt, exp, log, log2, log10,
-  sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, erf, erfc,
+  sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, erf, erfc, bernoulli, bernoulli_slope,
   // Two.
   add, subtract, multiply, divide, power, min, max, mod, atan2, hypot,
   less, less_equal, greater, greater_equal, equal, not_equal,
   // Three.
-  select,
+  select, sample,
 };
 // clang-format on
 
@@ -35,7 +36,7 @@ MILLRACE_FN double apply(Operation operation, const double* operands) {
   switch (operation) {
     case Operation::negate:        return -a;
     case Operation::abs:           return std::fabs(a);
-    case Operation::sign:          return a == 0 || a != a ? a : std::copysign(1.0, a);
+    case Operation::sign:          return sign_of(a);
     case Operation::floor:         return std::floor(a);
     case Operation::ceil:          return std::ceil(a);
     case Operation::round:         return std::round(a);
@@ -56,14 +57,16 @@ MILLRACE_FN double apply(Operation operation, const double* operands) {
     case Operation::tanh:          return std::tanh(a);
     case Operation::erf:           return std::erf(a);
     case Operation::erfc:          return std::erfc(a);
+    case Operation::bernoulli:     return bernoulli_of(a);
+    case Operation::bernoulli_slope: return bernoulli_slope_of(a);
     case Operation::add:           return a + b;
     case Operation::subtract:      return a - b;
     case Operation::multiply:      return a * b;
     case Operation::divide:        return a / b;
     case Operation::power:         return b == 2 ? a * a : std::pow(a, b);
-    case Operation::min:           return b < a || b != b ? b : a;
-    case Operation::max:           return b > a || b != b ? b : a;
-    case Operation::mod:           return a - b * std::floor(a / b);
+    case Operation::min:           return least(a, b);
+    case Operation::max:           return greatest(a, b);
+    case Operation::mod:           return floored_mod(a, b);
     case Operation::atan2:         return std::atan2(a, b);
     case Operation::hypot:         return std::hypot(a, b);
     case Operation::less:          return a < b ? 1 : 0;

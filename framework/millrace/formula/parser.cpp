@@ -10,7 +10,7 @@
 #include <charconv>
 #include <map>
 #include <millrace/core/error.hpp>
-#include <millrace/formula/parser.hpp>
+#include <millrace/formula/grammar.hpp>
 #include <numbers>
 #include <optional>
 
@@ -21,7 +21,6 @@ constexpr std::size_t most_characters = 10'000;
 constexpr int deepest_nesting = 64;
 
 using enum Operation;
-using Spellings = std::initializer_list<std::pair<std::string_view, Operation>>;
 
 const std::map<std::string, Operation, std::less<>> functions{
     {"abs", abs},     {"acos", acos}, {"asin", asin},   {"atan", atan},   {"atan2", atan2},
@@ -38,7 +37,8 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 bool is_name_character(char c) { return is_letter(c) || is_digit(c); }
 
-/// Makes a node, or its value if the operands are all numbers.
+}  // namespace
+
 Node combine(Operation operation, std::vector<Node> operands) {
   double values[3]{};
   for (std::size_t i = 0; i < operands.size(); ++i) {
@@ -55,204 +55,221 @@ Node combine(Operation operation, Node left, Node right) {
   return combine(operation, std::move(operands));
 }
 
-class Parser {
- public:
-  Parser(std::string_view text, const Scope& scope) : text_(text), scope_(scope) {}
-
-  Parsed parse() {
-    if (text_.size() > most_characters) {
-      throw InputError(
-          fmt::format("this formula is longer than {} characters. Shorten it.", most_characters));
-    }
-    Node tree = comparison();
-    if (peek() == ',') fail("unexpected comma. Write decimals with a point, as in 0.5.");
-    if (peek() == ')') fail("this ) closes nothing. Remove it, or add a ( before it.");
-    if (at_ < text_.size()) fail("expected an operator here, such as * or +.");
-    return {std::move(tree), rewritten_ + std::string(text_.substr(copied_))};
+Parsed Parser::parse() {
+  if (text_.size() > most_characters) {
+    throw InputError(
+        fmt::format("this formula is longer than {} characters. Shorten it.", most_characters));
   }
+  Node tree = expression();
+  if (at_ < text_.size()) fail_at_leftover();
+  return {std::move(tree), rewritten_text()};
+}
 
- private:
-  [[noreturn]] void fail(const std::string& message) const {
-    const std::string shown = text_.size() > 80 ? "the formula" : fmt::format("\"{}\"", text_);
-    throw InputError(fmt::format("in {} at column {}: {}", shown, at_ + 1, message));
+void Parser::fail(const std::string& message) const {
+  if (source_text_ != nullptr) source_text_->fail(at_, message);
+  const std::string shown = text_.size() > 80 ? "the formula" : fmt::format("\"{}\"", text_);
+  throw InputError(fmt::format("in {} at column {}: {}", shown, at_ + 1, message));
+}
+
+void Parser::fail_at_leftover() {
+  if (peek() == ',') fail("unexpected comma. Write decimals with a point, as in 0.5.");
+  if (peek() == ')') fail("this ) closes nothing. Remove it, or add a ( before it.");
+  fail("expected an operator here, such as * or +.");
+}
+
+Node Parser::expression() {
+  peek();
+  start_ = at_;
+  return comparison();
+}
+
+void Parser::skip_space() { at_ = std::min(text_.find_first_not_of(" \t\r\n", at_), text_.size()); }
+
+std::string Parser::take_name() {
+  if (!is_letter(peek())) return "";
+  const std::size_t start = at_;
+  while (at_ < text_.size() && is_name_character(text_[at_])) ++at_;
+  return std::string(text_.substr(start, at_ - start));
+}
+
+char Parser::peek() {
+  skip_space();
+  return at_ < text_.size() ? text_[at_] : '\0';
+}
+
+bool Parser::take(std::string_view token) {
+  peek();
+  if (!text_.substr(at_).starts_with(token)) return false;
+  at_ += token.size();
+  if (token == "(" || token == "[") ++open_brackets_;
+  if (token == ")" || token == "]") --open_brackets_;
+  return true;
+}
+
+void Parser::expect(std::string_view token) {
+  if (!take(token)) fail(fmt::format("expected \"{}\" here.", token));
+}
+
+std::optional<Operation> Parser::take_any(Spellings spellings) {
+  for (const auto& [token, operation] : spellings) {
+    if (take(token)) return operation;
   }
+  return std::nullopt;
+}
 
-  char peek() {
-    at_ = std::min(text_.find_first_not_of(" \t\r\n", at_), text_.size());
-    return at_ < text_.size() ? text_[at_] : '\0';
+Node Parser::comparison() {
+  const Spellings comparisons{{"<=", less_equal}, {">=", greater_equal}, {"==", equal},
+                              {"!=", not_equal},  {"<", less},           {">", greater}};
+  Node left = sum();
+  const std::optional<Operation> operation = take_any(comparisons);
+  if (!operation) return left;
+  Node result = combine(*operation, std::move(left), sum());
+  if (take_any(comparisons)) fail("comparisons do not chain. Write (a < b) * (b < c).");
+  return result;
+}
+
+Node Parser::sum() { return chain(&Parser::product, {{"+", add}, {"-", subtract}}); }
+Node Parser::product() { return chain(&Parser::signed_power, {{"*", multiply}, {"/", divide}}); }
+
+Node Parser::chain(Node (Parser::*term)(), Spellings spellings) {
+  Node left = (this->*term)();
+  while (const std::optional<Operation> operation = take_any(spellings)) {
+    Node right = (this->*term)();
+    left = combine(*operation, std::move(left), std::move(right));
   }
+  return left;
+}
 
-  bool take(std::string_view token) {
-    peek();
-    if (!text_.substr(at_).starts_with(token)) return false;
-    at_ += token.size();
-    return true;
+// Every cycle of the grammar passes through here, so this bounds the recursion.
+Node Parser::signed_power() {
+  if (++nesting_ > deepest_nesting) {
+    fail(fmt::format("this is nested more than {} deep. Simplify it.", deepest_nesting));
   }
-
-  void expect(std::string_view token) {
-    if (!take(token)) fail(fmt::format("expected \"{}\" here.", token));
+  // A long sum is a deep tree too.
+  if (at_ - start_ > most_characters)
+    fail(fmt::format("this formula is longer than {} characters. Split it up.", most_characters));
+  skip_to_operand();
+  Node result;
+  if (take("-")) {
+    std::vector<Node> operand;
+    operand.push_back(signed_power());
+    result = combine(negate, std::move(operand));
+  } else if (take("+")) {
+    result = signed_power();
+  } else {
+    result = primary();
+    if (take("^") || take("**")) result = combine(power, std::move(result), signed_power());
   }
+  --nesting_;
+  return result;
+}
 
-  std::optional<Operation> take_any(Spellings spellings) {
-    for (const auto& [token, operation] : spellings) {
-      if (take(token)) return operation;
-    }
-    return std::nullopt;
-  }
-
-  Node comparison() {
-    const Spellings comparisons{{"<=", less_equal}, {">=", greater_equal}, {"==", equal},
-                                {"!=", not_equal},  {"<", less},           {">", greater}};
-    Node left = sum();
-    const std::optional<Operation> operation = take_any(comparisons);
-    if (!operation) return left;
-    Node result = combine(*operation, std::move(left), sum());
-    if (take_any(comparisons)) fail("comparisons do not chain. Write (a < b) * (b < c).");
-    return result;
-  }
-
-  Node sum() { return chain(&Parser::product, {{"+", add}, {"-", subtract}}); }
-  Node product() { return chain(&Parser::signed_power, {{"*", multiply}, {"/", divide}}); }
-
-  Node chain(Node (Parser::*term)(), Spellings spellings) {
-    Node left = (this->*term)();
-    while (const std::optional<Operation> operation = take_any(spellings)) {
-      Node right = (this->*term)();
-      left = combine(*operation, std::move(left), std::move(right));
-    }
-    return left;
-  }
-
-  // Every cycle of the grammar passes through here, so this bounds the recursion.
-  Node signed_power() {
-    if (++nesting_ > deepest_nesting) {
-      fail(fmt::format("this is nested more than {} deep. Simplify it.", deepest_nesting));
-    }
-    Node result;
-    if (take("-")) {
-      result = combine(negate, {signed_power()});
-    } else if (take("+")) {
-      result = signed_power();
-    } else {
-      result = primary();
-      if (take("^") || take("**")) result = combine(power, std::move(result), signed_power());
-    }
-    --nesting_;
-    return result;
-  }
-
-  Node primary() {
-    if (take("(")) {
-      Node inner = comparison();
-      expect(")");
-      return inner;
-    }
-    if (is_digit(peek()) || peek() == '.') return literal();
-    if (!is_letter(peek())) fail("expected a number, a name or ( here.");
-    const std::size_t start = at_;
-    while (at_ < text_.size() && is_name_character(text_[at_])) ++at_;
-    const std::string name(text_.substr(start, at_ - start));
-    const bool is_call = peek() == '(';
-    at_ = start;  // errors point at the name
-    Node result = is_call ? Node{function_called(name)} : named_value(name);
-    at_ += name.size();
-    if (!is_call) return result;
-    expect("(");
-    return result.operation == table ? table_call() : call(name, result.operation);
-  }
-
-  Node literal() {
-    double value = 0;
-    const auto [end, error] = std::from_chars(&text_[at_], text_.data() + text_.size(), value);
-    if (error != std::errc{}) fail("this is not a finite number. Write it like 1.5 or 2e-3.");
-    at_ = end - text_.data();
-    return {number, value};
-  }
-
-  bool may_use(Operation variable) const {
-    return variable == t ? scope_.time
-                         : static_cast<int>(variable) - static_cast<int>(x) < scope_.dimensions;
-  }
-
-  Node named_value(const std::string& name) const {
-    if (name == "pi") return {number, std::numbers::pi};
-    if (std::ranges::count(scope_.constants, name) > 0) return {number, scope_.value_of(name)};
-    std::vector<std::string> known = scope_.constants;
-    known.emplace_back("pi");
-    for (const auto& [spelling, variable] : variables) {
-      if (!may_use(variable)) continue;
-      if (spelling == name) return {variable};
-      known.push_back(spelling);
-    }
-    if (variables.contains(name)) {
-      fail(fmt::format("this value cannot depend on {}. {}", name, suggest("", known)));
-    }
-    if (functions.contains(name)) fail(fmt::format("{0} is a function. Write {0}(...).", name));
-    fail(fmt::format("unknown name \"{}\". {}", name, suggest(name, known)));
-  }
-
-  Operation function_called(const std::string& name) const {
-    const auto found = functions.find(name);
-    if (found == functions.end()) {
-      std::vector<std::string> known;
-      known.reserve(functions.size());
-      for (const auto& function : functions) known.push_back(function.first);
-      fail(fmt::format("unknown function \"{}\". {}", name, suggest(name, known)));
-    }
-    if (operand_count(found->second) == 0 && !scope_.random) {
-      fail("this value cannot be random. Random numbers belong in initial values.");
-    }
-    return found->second;
-  }
-
-  Node call(const std::string& name, Operation operation) {
-    std::vector<Node> arguments;
-    if (!take(")")) {
-      arguments.push_back(comparison());
-      while (take(",")) arguments.push_back(comparison());
-      expect(")");
-    }
-    while ((operation == min || operation == max) && arguments.size() > 2) {
-      arguments[0] = combine(operation, std::move(arguments[0]), std::move(arguments.back()));
-      arguments.pop_back();
-    }
-    const int wanted = operand_count(operation);
-    if (std::ssize(arguments) != wanted) {
-      --at_;
-      fail(fmt::format("{} takes {} argument{}, not {}.", name, wanted, wanted == 1 ? "" : "s",
-                       arguments.size()));
-    }
-    return combine(operation, std::move(arguments));
-  }
-
-  Node table_call() {
-    const char quote = peek();
-    const std::size_t close = text_.find(quote, at_ + 1);
-    if ((quote != '"' && quote != '\'') || close == std::string_view::npos) {
-      fail("expected a file name in quotes, as in table('flow.csv', t).");
-    }
-    const std::filesystem::path file = scope_.folder / text_.substr(at_ + 1, close - at_ - 1);
-    Node result{.operation = table, .table = read_table(file)};
-    const std::string full_path = std::filesystem::absolute(file).string();
-    const char safe_quote = full_path.find('\'') == std::string::npos ? '\'' : '"';
-    rewritten_ +=
-        fmt::format("{0}{1}{2}{1}", text_.substr(copied_, at_ - copied_), safe_quote, full_path);
-    copied_ = at_ = close + 1;
-    expect(",");
-    result.operands.push_back(comparison());
+Node Parser::primary() {
+  if (take("(")) {
+    Node inner = comparison();
     expect(")");
-    return result;
+    return inner;
   }
+  if (is_digit(peek()) || peek() == '.') return literal();
+  if (!is_letter(peek())) fail("expected a number, a name or ( here.");
+  const std::size_t start = at_;
+  const std::string name = take_name();
+  return take("(") ? call(name, start) : value(name, start);
+}
 
-  std::string_view text_;
-  const Scope& scope_;
-  std::size_t at_ = 0;
-  int nesting_ = 0;
-  std::string rewritten_;  ///< text_ up to copied_, with full paths
-  std::size_t copied_ = 0;
-};
+Node Parser::literal() {
+  double value = 0;
+  const auto [end, error] = std::from_chars(&text_[at_], text_.data() + text_.size(), value);
+  if (error != std::errc{}) fail("this is not a finite number. Write it like 1.5 or 2e-3.");
+  at_ = end - text_.data();
+  return {number, value};
+}
 
-}  // namespace
+bool Parser::may_use(Operation meant) const {
+  return meant == t ? scope_.time
+                    : static_cast<int>(meant) - static_cast<int>(x) < scope_.dimensions;
+}
+
+Node Parser::value(const std::string& name, std::size_t start) {
+  if (name == "pi") return {number, std::numbers::pi};
+  if (std::ranges::count(scope_.constants, name) > 0) return {number, scope_.value_of(name)};
+  std::vector<std::string> known = scope_.constants;
+  known.emplace_back("pi");
+  for (const auto& [spelling, meant] : variables) {
+    if (!may_use(meant)) continue;
+    if (spelling == name) return {meant};
+    known.push_back(spelling);
+  }
+  at_ = start;
+  if (variables.contains(name)) {
+    fail(fmt::format("this value cannot depend on {}. {}", name, suggest("", known)));
+  }
+  if (functions.contains(name)) fail(fmt::format("{0} is a function. Write {0}(...).", name));
+  fail(fmt::format("unknown name \"{}\". {}", name, suggest(name, known)));
+}
+
+Operation Parser::function_called(const std::string& name, std::size_t start) {
+  const auto found = functions.find(name);
+  if (found == functions.end()) {
+    at_ = start;
+    std::vector<std::string> known;
+    known.reserve(functions.size());
+    for (const auto& function : functions) known.push_back(function.first);
+    fail(fmt::format("unknown function \"{}\". {}", name, suggest(name, known)));
+  }
+  if (operand_count(found->second) == 0 && !scope_.random) {
+    at_ = start;
+    fail("this value cannot be random. Random numbers belong in initial values.");
+  }
+  return found->second;
+}
+
+std::vector<Node> Parser::arguments() {
+  std::vector<Node> all;
+  if (take(")")) return all;
+  all.push_back(comparison());
+  while (take(",")) all.push_back(comparison());
+  expect(")");
+  return all;
+}
+
+void Parser::require_count(const std::string& name, const std::vector<Node>& given, int wanted) {
+  if (std::ssize(given) == wanted) return;
+  --at_;
+  fail(fmt::format("{} takes {} argument{}, not {}.", name, wanted, wanted == 1 ? "" : "s",
+                   given.size()));
+}
+
+Node Parser::call(const std::string& name, std::size_t start) {
+  const Operation operation = function_called(name, start);
+  if (operation == table) return table_call();
+  std::vector<Node> given = arguments();
+  while ((operation == min || operation == max) && given.size() > 2) {
+    given[0] = combine(operation, std::move(given[0]), std::move(given.back()));
+    given.pop_back();
+  }
+  require_count(name, given, operand_count(operation));
+  return combine(operation, std::move(given));
+}
+
+Node Parser::table_call() {
+  const char quote = peek();
+  const std::size_t close = text_.find(quote, at_ + 1);
+  if ((quote != '"' && quote != '\'') || close == std::string_view::npos) {
+    fail("expected a file name in quotes, as in table('flow.csv', t).");
+  }
+  const std::filesystem::path file = scope_.folder / text_.substr(at_ + 1, close - at_ - 1);
+  Node result{.operation = table, .table = read_table(file)};
+  const std::string full_path = std::filesystem::absolute(file).string();
+  const char safe_quote = full_path.find('\'') == std::string::npos ? '\'' : '"';
+  rewritten_ +=
+      fmt::format("{0}{1}{2}{1}", text_.substr(copied_, at_ - copied_), safe_quote, full_path);
+  copied_ = at_ = close + 1;
+  expect(",");
+  result.operands.push_back(comparison());
+  expect(")");
+  return result;
+}
 
 Parsed parse(std::string_view text, const Scope& scope) { return Parser(text, scope).parse(); }
 

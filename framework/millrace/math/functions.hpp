@@ -9,6 +9,7 @@ namespace millrace {
 
 /// The standard library's, for float and double.
 struct ExactMath {
+  static constexpr bool is_fast = false;
   // clang-format off
   template <class T> static MILLRACE_FN T divide(T a, T b) { return a / b; }
   template <class T> static MILLRACE_FN T sqrt(T x) { return std::sqrt(x); }
@@ -23,6 +24,7 @@ struct ExactMath {
 /// For float: a GPU's special-function units, and on a CPU, polynomials that vectorise. A double
 /// gets the exact function, and a mix of the two types does not compile, so nothing is narrowed.
 struct FastMath : ExactMath {
+  static constexpr bool is_fast = true;
   using ExactMath::cos, ExactMath::divide, ExactMath::exp, ExactMath::log, ExactMath::rsqrt,
       ExactMath::sin, ExactMath::sqrt;
   static float divide(float, double) = delete;

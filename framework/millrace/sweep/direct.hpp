@@ -1,8 +1,12 @@
 // The direct engine: each cell reads its neighbours straight from the fields, through the caches.
+// Freestanding; launchers.hpp starts it.
 #pragma once
 
-#include <millrace/algorithm/reduce.hpp>
 #include <millrace/sweep/job.hpp>
+
+#if defined(__CUDACC__)
+#include <millrace/algorithm/block_total.cuh>
+#endif
 
 namespace millrace::detail {
 
@@ -33,6 +37,8 @@ MILLRACE_FN bool is_inner(const Job& job, int axis, int first, int last) {
   return Job::radius == 0 || axis >= Job::dimensions ||
          (first >= Job::radius && last < job.halos[0].cells[axis] - Job::radius);
 }
+
+#if !defined(__CUDACC_RTC__)
 
 /// Calls visit(x) along a row, in vectors unless the order of a reduction forbids it.
 template <class Job, class Visitor>
@@ -81,55 +87,25 @@ typename Job::Total sweep_row(const Job job,
 }
 
 template <class Job>
-typename Job::Total run_direct_on_cpu(const Job& job) {
-  // A band of rows goes through all of z before the next, so that its planes stay in the cache.
-  const Box& box = job.box;
-  const Index row_bytes = Index{box.extent(0)} * sizeof(typename Job::T) * Job::read_slots;
-  const auto band =
-      static_cast<int>(larger<Index>((3 << 19) / (row_bytes * (2 * Job::radius + 1)), 4));
-  constexpr int length = 1 << 14;
-  constexpr int depth = 64;
-  const Box blocks = blocks_covering(box, {length, band, depth});
-  return combine_on_cpu(blocks.size(), box.size() / blocks.size(), job.combine, [&](Index number) {
-    Job part = job;
-    part.box = block_of(box, {length, band, depth}, blocks.cell_at(number));
-    part.active = intersection(job.active, part.box);
-    typename Job::Total total = job.combine.identity();
-    for (Cell start = part.box.lower; start[2] < part.box.upper[2]; ++start[2]) {
-      for (start[1] = part.box.lower[1]; start[1] < part.box.upper[1]; ++start[1])
-        total = job.combine(total, sweep_row(part, start));
-    }
-    return total;
-  });
+typename Job::Total sweep_cpu_block(const Job& job, const Box& cells) {
+  Job part = job;
+  part.box = cells;
+  part.active = intersection(job.active, cells);
+  typename Job::Total total = job.combine.identity();
+  for (Cell start = cells.lower; start[2] < cells.upper[2]; ++start[2]) {
+    for (start[1] = cells.lower[1]; start[1] < cells.upper[1]; ++start[1])
+      total = job.combine(total, sweep_row(part, start));
+  }
+  return total;
 }
 
+#endif
 #if defined(__CUDACC__)
 
-/// A thread takes this many cells along the slowest axis. They share loads, and have more in
-/// flight. A kernel that holds much, such as samplers, is too big to be worth repeating.
 template <class Job>
-inline constexpr int direct_items = Job::dimensions == 1 || sizeof(typename Job::Kernel) > 128
-                                        ? 1
-                                        : (Job::radius == 1 ? 6 : 4);
-
-/// Such a kernel mostly waits for its samples, and they lie closest together in a square block.
-template <class Job>
-inline constexpr bool likely_samples =
-    Job::dimensions > 1 && Job::radius == 0 && direct_items<Job> == 1;
-
-/// Blocks on a processor at once, which caps the registers. A small kernel streams fastest with
-/// five, and so does one that samples.
-template <class Job>
-inline constexpr int direct_blocks =
-    sizeof(typename Job::T) == 4 &&
-            (likely_samples<Job> || (Job::radius <= 1 && Job::reads <= 1 && direct_items<Job> > 1))
-        ? 5
-        : 2;
-
-template <class Job>
-__global__ void __launch_bounds__(256, direct_blocks<Job>)
-    direct_kernel(const __grid_constant__ Job job, const Box blocks, typename Job::Total* totals) {
-  constexpr int items = direct_items<Job>;
+__device__ __forceinline__ void sweep_gpu_block(const Job& job, const Box& blocks,
+                                                typename Job::Total* totals) {
+  constexpr int items = GpuDirectShape{Job::shape()}.items();
   constexpr int slow = Job::dimensions - 1;
   const Cell block = block_at(blocks, blockIdx.x);
   Cell first{block[0] * static_cast<int>(blockDim.x) + static_cast<int>(threadIdx.x),
@@ -159,41 +135,6 @@ __global__ void __launch_bounds__(256, direct_blocks<Job>)
   if constexpr (Job::reduces) store_block_total<256>(job.combine, total, totals);
 }
 
-/// A kernel that reads many neighbours runs out of registers here, and is faster in a tile.
-template <class Job>
-bool direct_kernel_spills() {
-  cudaFuncAttributes attributes{};
-  cudaFuncGetAttributes(&attributes, direct_kernel<Job>);
-  return attributes.localSizeBytes > 32;
-}
-
-template <class Job>
-typename Job::Total run_direct_on_gpu(const char* name, Device device, const Job& job) {
-  const unsigned width =
-      Job::dimensions == 1 ? 256 : (likely_samples<Job> ? 16 : (job.box.extent(0) > 96 ? 128 : 32));
-  const dim3 threads(width, 256 / width);
-  Cell block_cells{static_cast<int>(threads.x), static_cast<int>(threads.y), 1};
-  block_cells[Job::dimensions - 1] *= direct_items<Job>;
-  const Box blocks = blocks_covering(job.box, block_cells);
-  return launch_and_combine<Job::reduces>(
-      name, device, blocks.size(), job.combine, [&](typename Job::Total* totals) {
-        direct_kernel<<<blocks.size(), threads, 0, cudaStreamPerThread>>>(job, blocks, totals);
-      });
-}
-
 #endif
 
-inline namespace MILLRACE_LAUNCH_ABI {
-
-template <class Job>
-typename Job::Total run_direct(const char* name, Device device, const Job& job) {
-  if (!device.is_cuda()) return run_direct_on_cpu(job);
-#if defined(__CUDACC__)
-  return run_direct_on_gpu(name, device, job);
-#else
-  refuse_gpu_launch(name);
-#endif
-}
-
-}  // namespace MILLRACE_LAUNCH_ABI
 }  // namespace millrace::detail

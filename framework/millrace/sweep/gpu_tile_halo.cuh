@@ -1,36 +1,28 @@
-// The shape of a GPU tile, and the halo rules applied within it.
+// The shape of a GPU tile, and the halo rules applied within it. Freestanding.
 #pragma once
 
 #include <millrace/sweep/tile.hpp>
 
 namespace millrace::detail {
 
+/// GpuTileSizes as constants, which is the only way that device code can have them.
 template <class Job, int Steps>
 struct GpuTileShape {
+  static constexpr GpuTileSizes sizes{Job::shape(), Steps};
   static constexpr int D = Job::dimensions;
-  static constexpr int radius_y = D == 3 ? Job::radius : 0;
-  static constexpr int radius_z = D >= 2 ? Job::radius : 0;
-  static constexpr int width = D == 3 ? 64 : 256;
-  static constexpr int height = D == 3 ? 32 : 1;
-  static constexpr int window = 2 * radius_z + 1;  ///< planes that a stage reads
-  static constexpr int planes = window + 1;        ///< and one that is being written
-  static constexpr int registers_a_row = Steps * window * Job::reads * sizeof(typename Job::T) / 4;
-  static constexpr int rows = D < 3 ? 1 : (registers_a_row <= 9 ? 8 : 4);
-  static constexpr int threads = width * height / rows;
-  static constexpr int lag = radius_z + 1;  ///< planes by which a stage trails the one before
-  static constexpr int blocks_a_processor =
-      registers_a_row <= 3 ? 3 : (registers_a_row <= 9 ? 2 : 1);
-  /// Reads from the rim land in this padding, or in another row, and give values that are never
-  /// used.
-  static constexpr int lead = radius_y * width + 32 * ceil_div(Job::radius, 32);
-  static constexpr int plane_stride = width * height + lead;
+  static constexpr int radius_y = sizes.radius_y;
+  static constexpr int radius_z = sizes.radius_z;
+  static constexpr int width = sizes.width;
+  static constexpr int height = sizes.height;
+  static constexpr int window = sizes.window;
+  static constexpr int planes = sizes.planes;
+  static constexpr int rows = sizes.rows;
+  static constexpr int threads = sizes.threads;
+  static constexpr int lag = sizes.lag;
+  static constexpr int blocks_a_processor = sizes.blocks_a_processor;
+  static constexpr int lead = sizes.lead;
+  static constexpr int plane_stride = sizes.plane_stride;
   static constexpr int component_stride = planes * plane_stride;
-  static constexpr int owned_width = width - 2 * Steps * Job::radius;
-  static constexpr int owned_height = height - 2 * Steps * radius_y;
-
-  static MILLRACE_FN constexpr int shared_values(int components) {
-    return lead + Steps * components * planes * plane_stride;
-  }
 };
 
 /// Writes ghost cells into the rings after each turn, so that the kernel itself never meets a face.

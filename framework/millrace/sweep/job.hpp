@@ -1,9 +1,9 @@
 // One launch of a sweep, as plain data, and the call of its kernel at one cell. Both engines, on
-// both devices, go through here.
+// both devices, go through here. Freestanding.
 #pragma once
 
-#include <millrace/algorithm/operations.hpp>
 #include <millrace/field/mask_ref.hpp>
+#include <millrace/sweep/shapes.hpp>
 #include <millrace/sweep/sources.hpp>
 #include <millrace/sweep/stencil.hpp>
 #include <type_traits>
@@ -18,6 +18,15 @@ constexpr int radius_of() {
     return Kernel::radius;
   } else {
     return 0;
+  }
+}
+
+template <class Kernel>
+constexpr KernelWeight weight_of() {
+  if constexpr (requires { Kernel::millrace_weight; }) {
+    return Kernel::millrace_weight;
+  } else {
+    return sizeof(Kernel) > 128 ? KernelWeight::holds_much : KernelWeight::light;
   }
 }
 
@@ -49,6 +58,9 @@ struct Job {
   static constexpr int read_slots = larger(Reads, 1);
   static constexpr int write_slots = larger(Writes, 1);
 
+  static constexpr JobShape shape() { return {D, radius, Reads, sizeof(T), weight_of<Kernel>()}; }
+
+  // text_launch.cpp lays these out by hand.
   Kernel kernel;
   Operation combine;
   Frame<T> frame;

@@ -1,12 +1,7 @@
 // The ways to run a kernel, and the choice between them. Results agree to round-off.
 #pragma once
 
-#include <millrace/sweep/direct.hpp>
-#include <millrace/sweep/tiled_cpu.hpp>
-
-#if defined(__CUDACC__)
-#include <millrace/sweep/tiled_gpu.cuh>
-#endif
+#include <millrace/sweep/launchers.hpp>
 
 namespace millrace {
 
@@ -22,15 +17,6 @@ struct Tiled {
 struct Automatic {};
 
 namespace detail {
-
-/// The steps that Automatic fuses. More cost more rim, registers and shared memory than they save.
-template <class T, int D, int Radius, int Fields>
-constexpr int automatic_steps() {
-  if (Radius != 1 || D == 1) return 1;
-  const int words = Fields * static_cast<int>(sizeof(T)) / 4;
-  if (D == 2) return words <= 4 ? 4 : 1;
-  return words == 1 ? 3 : (words == 2 ? 2 : 1);
-}
 
 inline namespace MILLRACE_LAUNCH_ABI {
 

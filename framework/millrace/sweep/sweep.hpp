@@ -132,8 +132,7 @@ void run_steps(const Reads<T, Count>& now, Index steps, bool can_fuse, const Mak
   constexpr int fused = [] {
     if constexpr (requires { Strategy::steps; }) return Strategy::steps;
     if constexpr (std::is_same_v<Strategy, Direct> || !StepJob::scalars) return 1;
-    return automatic_steps<typename StepJob::T, StepJob::dimensions, StepJob::radius,
-                           StepJob::reads>();
+    return StepJob::shape().automatic_steps();
   }();
   if constexpr (fused > 1) {
     if (any.grid().is_distributed()) {

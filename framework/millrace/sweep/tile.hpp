@@ -1,4 +1,4 @@
-// What the tiled engine's two halves share.
+// What the tiled engine's two halves share. Freestanding.
 //
 // A tile covers a patch of the fast axes, and marches along the slowest. Each fused step is a stage
 // with a ring of planes, fed by the stage before, so the fields are read and written once for all
@@ -73,8 +73,19 @@ struct TileAxis {
   }
 };
 
+/// `stored` holds the cells that every input has.
+template <int D, class T>
+constexpr void lay_tile_axes(TileAxis* axes, const Halo<T>& halo, const Box& stored) {
+  using Axes = TileAxes<D>;
+  for (int axis = 0; axis < 3; ++axis) {
+    axes[axis] = {Axes::from_grid(halo.cells)[axis], Axes::from_grid(halo.periods)[axis],
+                  Axes::from_grid(stored).lower[axis], Axes::from_grid(stored).upper[axis]};
+  }
+}
+
 template <class Job>
 struct TilePlan {
+  // text_launch.cpp lays these out by hand.
   Job job;
   Box box;  ///< the job's, in the tile's axes
   TileAxis axes[3];
@@ -82,19 +93,13 @@ struct TilePlan {
 
   explicit TilePlan(const Job& whole)
       : job(whole), box(TileAxes<Job::dimensions>::from_grid(whole.box)) {
-    using Axes = TileAxes<Job::dimensions>;
     Box stored = job.inputs[0].box;
     first_component[0] = 0;
     for (int i = 0; i < Job::reads; ++i) {
       stored = intersection(stored, job.inputs[i].box);
       first_component[i + 1] = first_component[i] + job.inputs[i].components;
     }
-    stored = Axes::from_grid(stored);
-    for (int axis = 0; axis < 3; ++axis) {
-      axes[axis] = {Axes::from_grid(job.halos[0].cells)[axis],
-                    Axes::from_grid(job.halos[0].periods)[axis], stored.lower[axis],
-                    stored.upper[axis]};
-    }
+    lay_tile_axes<Job::dimensions>(axes, job.halos[0], stored);
   }
 
   MILLRACE_FN int components_before(int input) const {

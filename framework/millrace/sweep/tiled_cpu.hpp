@@ -1,11 +1,14 @@
 // The tiled engine on the CPU. A thread's rings live in its own cache, and rows are vectorised.
+// Freestanding; launchers.hpp starts it.
 #pragma once
 
-#include <algorithm>
 #include <millrace/sweep/direct.hpp>
 #include <millrace/sweep/tile.hpp>
 
 namespace millrace::detail {
+
+/// Gives memory that is the calling thread's own, and starts on a cache line.
+using ThreadMemory = void* (*)(Index bytes);
 
 template <class Job, int Steps>
 class CpuTile {
@@ -18,7 +21,7 @@ class CpuTile {
 
  public:
   /// `owned` are the cells that this tile stores, in the tile's axes.
-  CpuTile(const TilePlan<Job>& plan, const Box& owned)
+  CpuTile(const TilePlan<Job>& plan, const Box& owned, ThreadMemory memory)
       : plan_(plan),
         owned_(owned),
         loaded_(owned.grown(Steps * radii)),
@@ -26,7 +29,7 @@ class CpuTile {
         plane_stride_(row_stride_ * loaded_.extent(1) + 16) {
     // With the first owned cell of each row on a cache line.
     constexpr int rim = Steps * Job::radius;
-    rings_ = static_cast<T*>(scratch(Device::cpu(), (ring_offset(Steps, 0) + 16) * sizeof(T))) +
+    rings_ = static_cast<T*>(memory((ring_offset(Steps, 0) + 16) * sizeof(T))) +
              (round_up(rim, 16) - rim);
   }
 
@@ -107,10 +110,10 @@ class CpuTile {
         for (int x = loaded_.lower[0]; x < loaded_.upper[0];) {
           const int from = along.loaded_cell(x);
           const int count =
-              from == along.cell(x) ? std::min(loaded_.upper[0] - x, along.stored_upper - from) : 1;
-          std::copy_n(
-              in_field(input, component, from, y), count,
-              place(0, input, {x, y, z}) + (component * planes + plane_of(z)) * plane_stride_);
+              from == along.cell(x) ? smaller(loaded_.upper[0] - x, along.stored_upper - from) : 1;
+          __builtin_memcpy(
+              place(0, input, {x, y, z}) + (component * planes + plane_of(z)) * plane_stride_,
+              in_field(input, component, from, y), count * sizeof(T));
           x += count;
         }
       }
@@ -221,26 +224,5 @@ class CpuTile {
   int plane_stride_;
   T* rings_;
 };
-
-template <int Steps, class Job>
-typename Job::Total run_tiled_on_cpu(const TilePlan<Job>& plan) {
-  // As many rows as let the rings fit a core's share of the caches, but not so few that the rim
-  // outweighs them.
-  constexpr Index cache_bytes = 2 << 20;
-  constexpr int rim = 2 * Steps * Job::radius;
-  const auto even_share = [&](int axis, Index most) {
-    return static_cast<int>(ceil_div(plan.box.extent(axis), ceil_div(plan.box.extent(axis), most)));
-  };
-  const int length = even_share(0, Job::dimensions == 3 ? 512 : 2048);
-  const Index row_bytes = Index{length + rim} * sizeof(typename Job::T) * plan.all_components() *
-                          Steps * (2 * Job::radius + 1);
-  const Cell size{length, even_share(1, larger<Index>(cache_bytes / row_bytes - rim, 2 * rim + 1)),
-                  even_share(2, 128)};
-  const Box tiles = blocks_covering(plan.box, size);
-  return combine_on_cpu(
-      tiles.size(), plan.box.size() / tiles.size(), plan.job.combine, [&](Index number) {
-        return CpuTile<Job, Steps>(plan, block_of(plan.box, size, tiles.cell_at(number))).run();
-      });
-}
 
 }  // namespace millrace::detail

@@ -3,9 +3,11 @@
 //
 // Within a turn the stages run last to first, each on planes that the turn before completed. So
 // they do not wait for each other, and a turn needs one barrier whatever the stencil's shape.
+// Freestanding; launchers.hpp starts it.
 #pragma once
 
-#include <millrace/algorithm/reduce.hpp>
+#include <millrace/algorithm/block_total.cuh>
+#include <millrace/core/shared_memory.cuh>
 #include <millrace/sweep/gpu_tile_halo.cuh>
 
 namespace millrace::detail {
@@ -213,56 +215,24 @@ class GpuTileThread {
   typename Job::Total total_;
 };
 
-template <class Job, int Steps>
-__global__ void __launch_bounds__(GpuTileShape<Job, Steps>::threads,
-                                  GpuTileShape<Job, Steps>::blocks_a_processor)
-    tiled_kernel(const __grid_constant__ TilePlan<Job> plan, const Cell size, const Box tiles,
-                 typename Job::Total* totals) {
+/// `IsWhole` promises a job with no sub-box and no mask, which halves the time to compile.
+template <int Steps, bool IsWhole = false, class Job>
+__device__ __forceinline__ void sweep_gpu_tile(const TilePlan<Job>& plan, const Cell& size,
+                                               const Box& tiles, typename Job::Total* totals) {
   using Shape = GpuTileShape<Job, Steps>;
   auto* const shared = reinterpret_cast<typename Job::T*>(dynamic_shared_memory());
   // So that the rim never feeds a kernel with whatever an earlier one left here.
   for (int i = threadIdx.y * Shape::width + threadIdx.x;
-       i < Shape::shared_values(plan.all_components()); i += Shape::threads)
+       i < Shape::lead + Steps * plan.all_components() * Shape::component_stride;
+       i += Shape::threads)
     shared[i] = 0;
   __syncthreads();
   GpuTileThread<Job, Steps> thread(plan, block_of(plan.box, size, block_at(tiles, blockIdx.x)),
                                    shared);
-  [[maybe_unused]] const auto total =
-      plan.job.is_unrestricted() ? thread.template run<false>() : thread.template run<true>();
+  [[maybe_unused]] const auto total = IsWhole || plan.job.is_unrestricted()
+                                          ? thread.template run<false>()
+                                          : thread.template run<!IsWhole>();
   if constexpr (Job::reduces) store_block_total<Shape::threads>(plan.job.combine, total, totals);
-}
-
-/// Why the tile does not fit the device; empty if it does.
-template <int Steps, class Job>
-std::string gpu_tile_problem(Device device, const TilePlan<Job>& plan) {
-  using Shape = GpuTileShape<Job, Steps>;
-  for (const FieldRef<const typename Job::T>& field : plan.job.inputs) {
-    if (Shape::D == 3 && field.z_stride >= 1LL << 32)
-      return "a plane of 2^32 cells is too big for the tiled strategy";
-  }
-  if (Shape::owned_width < 1 || Shape::owned_height < 1)
-    return "the tile is too big for shared memory: its rim alone fills it";
-  return shared_memory_problem(
-      device, sizeof(typename Job::T) * Shape::shared_values(plan.all_components()) +
-                  (Job::reduces ? Shape::threads * sizeof(typename Job::Total) : 0));
-}
-
-template <int Steps, class Job>
-typename Job::Total run_tiled_on_gpu(const char* name, Device device, const TilePlan<Job>& plan) {
-  using Shape = GpuTileShape<Job, Steps>;
-  // Long marches spread the cost of filling the pipeline, but there must be enough tiles to go
-  // round.
-  Cell size{Shape::owned_width, Shape::owned_height, Steps > 2 ? 128 : 64};
-  while (size[2] > 8 * Steps && blocks_covering(plan.box, size).size() < 512) size[2] /= 2;
-  const Box tiles = blocks_covering(plan.box, size);
-  const std::size_t bytes = sizeof(typename Job::T) * Shape::shared_values(plan.all_components());
-  return launch_and_combine<Job::reduces>(
-      name, device, tiles.size(), plan.job.combine, [&](typename Job::Total* totals) {
-        cudaFuncSetAttribute(tiled_kernel<Job, Steps>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             bytes);
-        tiled_kernel<Job, Steps><<<tiles.size(), dim3(Shape::width, Shape::height / Shape::rows),
-                                   bytes, cudaStreamPerThread>>>(plan, size, tiles, totals);
-      });
 }
 
 }  // namespace millrace::detail

@@ -12,7 +12,8 @@ class DensePopulations {
   using Slots = SlotsRef<Stored>;
   using Step = PopulationStep<Stored>;
 
-  DensePopulations(const FlowPlan& plan, unsigned closed_faces, Device device)
+  DensePopulations(const FlowPlan& plan, unsigned closed_faces, LoadRecorder& /*loads*/,
+                   Device device)
       : populations_(plan.setup().grid.with_rim(), "populations",
                      {.components = Lattice::size, .ghosts = 0}, device),
         values_(populations_.ref()) {
@@ -28,6 +29,7 @@ class DensePopulations {
     return {values_, slot_tables_.data() + (odd_step ? face_sets : 0)};
   }
   const CellNumbers* numbers() const { return nullptr; }
+  void apply_own_walls(bool, const StepClock&, const Box&) const {}
 
   Step step(bool odd_step, const PhysicsRef<RealOf<Stored>>& physics, const MaskRef& solid,
             const StepClock& clock, const Box& cells, const Box& domain) const {

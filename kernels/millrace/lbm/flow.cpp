@@ -16,7 +16,7 @@ static_assert(Flow::load_steps_kept == detail::LoadRecorder::steps_kept);
 FlowPlan plan_if_it_fits(const FlowSetup& setup, Device device) {
   require_consistent(setup);
   require_memory(setup, device);
-  return FlowPlan(setup);
+  return FlowPlan(setup, device);
 }
 
 template <class Lattice>

@@ -10,6 +10,7 @@
 #include <millrace/lbm/footprint.hpp>
 #include <millrace/lbm/link.hpp>
 #include <millrace/lbm/load_recorder.hpp>
+#include <millrace/lbm/resting_walls.hpp>
 #include <millrace/lbm/rim_exchange.hpp>
 
 namespace millrace::lbm {
@@ -72,13 +73,16 @@ double estimate_memory(const FlowSetup& setup, bool measures_change) {
 }
 
 double link_memory(const FlowPlan& plan) {
-  const LinkSet& set = plan.links();
+  std::optional<detail::RestingWalls> walls;
+  if (plan.setup().storage == StorageKind::sparse) walls.emplace(plan);
+  const LinkSet& set = walls ? walls->others.links() : plan.links();
   const double value = plan.setup().precision == Precision::fp64 ? 8 : 4;
   const auto on_bodies = static_cast<double>(
       std::ranges::count_if(set.drives, [](const LinkDrive& drive) { return drive.body >= 0; }));
   const double cells_a_link =
       static_cast<double>(set.cells.size()) / static_cast<double>(set.links.size() + 1);
-  return on_bodies * (sizeof(Link) + sizeof(detail::BodyLink) + 4 * value +
+  return (walls ? walls->bytes(value) : 0) +
+         on_bodies * (sizeof(Link) + sizeof(detail::BodyLink) + 4 * value +
                       cells_a_link * (sizeof(BoundaryCell) + value));
 }
 

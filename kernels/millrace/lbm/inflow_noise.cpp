@@ -155,8 +155,6 @@ InflowNoise::InflowNoise(const FlowPlan& plan, int owner, Device device)
   }
   const Ranks ranks = ranks_of(grid);
   const std::string key = plan.boundary_key(owner) + ".turbulence";
-  if (!ranks.any(!cells.empty()))
-    throw InputError(key, "nothing flows through here. Give a velocity, or remove this.");
   if (ranks.any(std::ranges::any_of(cells, [](const NoisyCell& cell) {
         return !(cell.strength >= 0 && cell.strength < 1);
       }))) {

@@ -56,6 +56,9 @@ struct alignas(4) Link {
   unsigned char source = 0;  ///< the direction that a copy takes from the cell inside
 };
 
+/// For rounding what the rules give. The collision takes the draws below.
+inline constexpr int first_link_draw = D3Q27::size;
+
 struct BoundaryCell {
   Cell cell;
   int first_link;  ///< its links end where those of the next cell begin

@@ -11,19 +11,21 @@ constexpr Index links_a_chunk = 1024;
 
 template <class Real>
 struct SumChunks {
-  const Range* chunks;
+  const LoadChunk* chunks;
   const BodyLink* links;
   const Real* outgoing;
   const Real* incoming;
   Load* chunk_loads;
 
-  MILLRACE_FN Range range(Index chunk) const { return chunks[chunk]; }
+  MILLRACE_FN Range range(Index chunk) const { return chunks[chunk].items; }
   MILLRACE_FN Load value(Index i) const {
     const BodyLink link = links[i];
     const double momentum = static_cast<double>(outgoing[link.link]) + incoming[link.link];
     return {momentum * convert<double, 3>(direction(link.direction)), momentum * link.lever};
   }
-  MILLRACE_FN void store(Index chunk, const Load& total) const { chunk_loads[chunk] = total; }
+  MILLRACE_FN void store(Index chunk, const Load& total) const {
+    chunk_loads[chunks[chunk].place] = total;
+  }
 };
 
 struct SumBodies {
@@ -54,8 +56,7 @@ LoadRecorder::LoadRecorder(const FlowPlan& plan, Device device)
   const Index* const starts = by_body.starts.data();
 
   std::vector<BodyLink> links(starts[bodies.size()]);
-  std::vector<Range> chunks;
-  std::vector<Range> body_chunks;
+
   for (std::size_t body = 0; body < bodies.size(); ++body) {
     const Vec3 center = bodies[body].torque_center.value_or(bodies[body].shape->center());
     for (Index i = starts[body]; i < starts[body + 1]; ++i) {
@@ -63,17 +64,34 @@ LoadRecorder::LoadRecorder(const FlowPlan& plan, Device device)
       links[i] = {cross(drive.point - center, convert<double, 3>(direction(drive.direction))),
                   drive.link, drive.direction};
     }
-    const Index first_chunk = std::ssize(chunks);
-    for (Index begin = starts[body]; begin < starts[body + 1]; begin += links_a_chunk)
-      chunks.push_back({begin, smaller(begin + links_a_chunk, starts[body + 1])});
-    body_chunks.push_back({first_chunk, std::ssize(chunks)});
+    links_of_bodies_.push_back({starts[body], starts[body + 1]});
   }
   links_ = Array<BodyLink>(device, links);
-  chunks_ = Array<Range>(device, chunks);
+  history_ = Array<Load>(device, std::ssize(bodies) * ring_size);
+  next_places_ = Array<int>(device, std::ssize(bodies));
+  add_chunks(std::vector<Range>(bodies.size()));
+}
+
+std::vector<LoadChunk> LoadRecorder::add_chunks(const std::vector<Range>& items_of_bodies) {
+  std::vector<LoadChunk> own;
+  std::vector<LoadChunk> added;
+  std::vector<Range> body_chunks;
+  Index place = 0;
+  const auto cut_up = [&](const Range& items, std::vector<LoadChunk>& chunks) {
+    for (Index begin = items.begin; begin < items.end; begin += links_a_chunk)
+      chunks.push_back({{begin, smaller(begin + links_a_chunk, items.end)}, place++});
+  };
+  for (std::size_t body = 0; body < links_of_bodies_.size(); ++body) {
+    const Index first = place;
+    cut_up(links_of_bodies_[body], own);
+    cut_up(items_of_bodies.at(body), added);
+    body_chunks.push_back({first, place});
+  }
+  const Device device = links_.device();
+  chunks_ = Array<LoadChunk>(device, own);
   body_chunks_ = Array<Range>(device, body_chunks);
-  chunk_loads_ = Array<Load>(device, chunks_.size());
-  history_ = Array<Load>(device, body_chunks_.size() * ring_size);
-  next_places_ = Array<int>(device, body_chunks_.size());
+  chunk_loads_ = Array<Load>(device, place);
+  return added;
 }
 
 template <class Real>

@@ -17,6 +17,12 @@ struct BodyLink {
   int direction;
 };
 
+/// Items of one body whose load is summed together, and the place of that sum.
+struct LoadChunk {
+  Range items;
+  Index place;
+};
+
 class LoadRecorder {
  public:
   static constexpr int steps_kept = 512;
@@ -25,6 +31,11 @@ class LoadRecorder {
   using Saved = Vec<double, 6>;
 
   LoadRecorder(const FlowPlan& plan, Device device);
+
+  /// Once, for a storage that has more to add: cuts each body's items into chunks, whose sums it
+  /// must put in chunk_loads() before each record().
+  std::vector<LoadChunk> add_chunks(const std::vector<Range>& items_of_bodies);
+  Load* chunk_loads() { return chunk_loads_.data(); }
 
   /// Adds a step, from the populations that its link rules exchanged. For float or double.
   template <class Real>
@@ -45,7 +56,8 @@ class LoadRecorder {
   Ranks ranks_;
   double force_unit_;
   Array<BodyLink> links_;  ///< sorted by body
-  Array<Range> chunks_;    ///< of links, each within one body
+  std::vector<Range> links_of_bodies_;
+  Array<LoadChunk> chunks_;  ///< of links
   Array<Range> body_chunks_;
   Array<Load> chunk_loads_;
   Array<Load> history_;     ///< for each body, a ring of the rank's sums

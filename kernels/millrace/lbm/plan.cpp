@@ -9,10 +9,10 @@
 namespace millrace::lbm {
 namespace {
 
-FlowSetup with_defaults(FlowSetup setup) {
+FlowSetup with_defaults(FlowSetup setup, Device device) {
   require_consistent(setup);
   if (!setup.initial_pressure) setup.initial_pressure = default_initial_pressure(setup);
-  setup.storage = storage_of(setup);
+  setup.storage = storage_of(setup, device);
   return setup;
 }
 
@@ -49,13 +49,17 @@ std::vector<Solid> solids_of(const FlowSetup& setup) {
 
 }  // namespace
 
-FlowPlan::FlowPlan(FlowSetup setup)
+Units units_of(const FlowSetup& setup) {
+  return units_of(setup, setup.initial_pressure.value_or(default_initial_pressure(setup)));
+}
+
+FlowPlan::FlowPlan(FlowSetup setup, Device device)
     : chose_storage_(setup.storage == StorageKind::automatic),
-      setup_(with_defaults(std::move(setup))),
+      setup_(with_defaults(std::move(setup), device)),
       initial_pressure_(setup_.initial_pressure.value_or(0)),
       units_(units_of(setup_, initial_pressure_)),
       scene_(setup_.grid, solids_of(setup_)),
-      links_(find_links(setup_, scene_)) {
+      links_(std::make_shared<const LinkSet>(find_links(setup_, scene_))) {
   const auto add_owner = [&](const VectorFormula& velocity, const Formula& pressure) {
     boundary_formulas_.insert(boundary_formulas_.end(), velocity.begin(), velocity.end());
     boundary_formulas_.push_back(pressure);
@@ -118,7 +122,7 @@ bool FlowPlan::varies_in_time() const {
 void FlowPlan::require_every_boundary_seen() const {
   const Ranks ranks = ranks_of(setup_.grid);
   std::vector<Index> links_cut(setup_.bodies.size());
-  for (const LinkDrive& drive : links_.drives) {
+  for (const LinkDrive& drive : links_->drives) {
     if (drive.body >= 0) ++links_cut[drive.body];
   }
   links_cut = ranks.combine_each(links_cut, std::plus{});
@@ -141,7 +145,7 @@ void FlowPlan::require_every_boundary_seen() const {
     throw InputError("body", "the bodies leave no fluid. Check their sizes and positions.");
   }
   unsigned reached = 0;
-  for (const Link& link : links_.links) reached |= link.faces;
+  for (const Link& link : links_->links) reached |= link.faces;
   reached = ranks.combine(reached, std::bit_or{});
   for (const int face : bounded_faces(setup_.grid)) {
     if (!setup_.boundaries[face].is_open() || (reached & face_bit(face)) != 0) continue;
@@ -150,7 +154,7 @@ void FlowPlan::require_every_boundary_seen() const {
         "bodies cover this whole face, so it touches no fluid. Move them, or make it a wall.");
   }
   std::vector<Index> links_open(setup_.openings.size());
-  for (const LinkOpening& link : links_.openings) {
+  for (const LinkOpening& link : links_->openings) {
     if (link.opening >= 0) ++links_open[link.opening];
   }
   links_open = ranks.combine_each(links_open, std::plus{});
@@ -164,7 +168,7 @@ void FlowPlan::require_every_boundary_seen() const {
 
 void FlowPlan::require_finite_values() const {
   const Grid& grid = setup_.grid;
-  for (const LinkDrive& drive : links_.drives) {
+  for (const LinkDrive& drive : links_->drives) {
     if (std::isfinite(host_formulas().value(drive, setup_.time_step / 2))) continue;
     if (drive.body >= 0)
       fail_not_finite("body." + setup_.bodies[drive.body].name + ".velocity", grid, drive.point);

@@ -7,16 +7,20 @@
 
 namespace millrace::lbm {
 
+/// Those that its plan will have.
+Units units_of(const FlowSetup& setup);
+
 class FlowPlan {
  public:
   /// Throws InputError for a setup that cannot run, such as a body that the grid does not see.
-  explicit FlowPlan(FlowSetup setup);
+  /// An automatic storage is chosen for `device`.
+  explicit FlowPlan(FlowSetup setup, Device device = default_device());
 
   /// As given, with the defaults filled in.
   const FlowSetup& setup() const { return setup_; }
   const Units& units() const { return units_; }
   const Scene& scene() const { return scene_; }
-  const LinkSet& links() const { return links_; }
+  const LinkSet& links() const { return *links_; }
   double tau() const { return units_.tau(setup_.viscosity); }
   const Formula& initial_pressure() const { return initial_pressure_; }
 
@@ -25,6 +29,8 @@ class FlowPlan {
 
   /// For a flow that has to take up the storage of a checkpoint.
   void set_storage(StorageKind storage) { setup_.storage = storage; }
+  /// For a storage that deals with the other links itself.
+  void set_links(LinkSet links) { links_ = std::make_shared<const LinkSet>(std::move(links)); }
   /// Whether the setup left the storage open.
   bool chose_storage() const { return chose_storage_; }
 
@@ -51,7 +57,7 @@ class FlowPlan {
   Formula initial_pressure_;
   Units units_;
   Scene scene_;
-  LinkSet links_;
+  std::shared_ptr<const LinkSet> links_;
   std::vector<Formula> boundary_formulas_;
   std::vector<formula::Program> host_programs_;
   std::vector<bool> owner_varies_in_time_;

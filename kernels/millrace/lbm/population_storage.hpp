@@ -42,14 +42,15 @@ struct DeliverIncoming {
     const Cell cell = boundary.cells[number].cell;
     const auto slots = coming_step.at(cell);
     const Rounding<Stored, Real> rounding(domain.number_of(cell), clock.step());
-    constexpr int first_draw = D3Q27::size;  // the collision takes those below
+
     const int end = boundary.cells[number + 1].first_link;
     for (int i = boundary.cells[number].first_link; i < end; ++i) {
       const int q = boundary.links[i].direction;
-      rounding.store(boundary.incoming[i], &slots[q], first_draw + q);
+      rounding.store(boundary.incoming[i], &slots[q], first_link_draw + q);
     }
     if (boundary.rest_gains[number] != 0)
-      rounding.store(load_as<Real>(&slots[0]) + boundary.rest_gains[number], &slots[0], first_draw);
+      rounding.store(load_as<Real>(&slots[0]) + boundary.rest_gains[number], &slots[0],
+                     first_link_draw);
   }
 };
 
@@ -63,9 +64,11 @@ class PopulationStorage final
   using Launcher = LauncherOf<typename Cells::Step>;
 
  public:
-  PopulationStorage(const FlowPlan& plan, Device device)
+  /// `more` goes to the constructor of Cells.
+  template <class... More>
+  PopulationStorage(const FlowPlan& plan, Device device, const More&... more)
       : StorageBase<Reader>(plan, device),
-        cells_(plan, this->closed_faces(), device),
+        cells_(plan, this->closed_faces(), this->loads(), device, more...),
         is_regularized_(is_regularized(plan.setup())),
         regularized_{is_regularized_ && plan.setup().collision == CollisionKind::recursive},
         collision_(collision_of(plan.setup())) {}
@@ -82,6 +85,7 @@ class PopulationStorage final
     for_each("lbm.link_rules", this->device(), this->boundary_cell_count(),
              ApplyLinkRules<Reader>{Reader{cells_.slots(!this->is_odd_step())}, this->boundary()},
              boundary_cell_cost);
+    cells_.apply_own_walls(this->is_odd_step(), clock, this->domain());
     for_each("lbm.deliver_incoming", this->device(), this->boundary_cell_count(),
              DeliverIncoming<Stored, Slots>{cells_.slots(this->is_odd_step()), this->boundary(),
                                             clock, this->domain()},

@@ -163,11 +163,19 @@ double default_initial_pressure(const FlowSetup& setup) {
 
 namespace {
 
-void require_sound_turbulence(const Boundary& boundary, const Grid& grid, const std::string& key) {
+void require_sound_turbulence(const FlowSetup& setup, int owner, const std::string& key) {
+  const Boundary& boundary = boundary_of(setup, owner);
+  const Grid& grid = setup.grid;
   if (!boundary.turbulence) return;
   const auto& [intensity, length, speed] = *boundary.turbulence;
   if (boundary.kind != BoundaryKind::velocity)
     throw InputError(key, "only the type velocity can have this. Remove it.");
+  if (is_zero(boundary.velocity) &&
+      (owner < face_count || !setup.openings[owner - owner_of_opening(setup, 0)].flow_rate))
+    throw InputError(key, "nothing flows through here. Give a velocity, or remove this.");
+  if (!intensity.varies_in_space() && !(intensity() >= 0 && intensity() <= 1))
+    throw InputError(key + ".intensity",
+                     "it is a share of the speed, from 0 to 1. For 5%, give 0.05.");
   if (intensity.varies_in_time()) throw InputError(key + ".intensity", "it cannot depend on t.");
   if (!(speed > 0 && speed < unbounded)) throw InputError(key + ".speed", "it must be above zero.");
   double longest = std::ranges::max(grid.cells().entries) * grid.spacing();
@@ -184,8 +192,7 @@ void require_sound_turbulence(const Boundary& boundary, const Grid& grid, const 
 void require_sound_boundaries(const FlowSetup& setup) {
   const std::vector<int> faces = bounded_faces(setup.grid);
   for (const int face : faces) {
-    require_sound_turbulence(setup.boundaries[face], setup.grid,
-                             "boundary." + face_name(face) + ".turbulence");
+    require_sound_turbulence(setup, face, "boundary." + face_name(face) + ".turbulence");
     const double thickness = setup.boundaries[face].sponge;
     const double length = setup.grid.length(axis_of(face));
     if (thickness >= 0 && thickness < length) continue;
@@ -195,7 +202,9 @@ void require_sound_boundaries(const FlowSetup& setup) {
   }
   for (const Opening& opening : setup.openings) {
     const std::string key = "opening." + opening.name;
-    require_sound_turbulence(opening.boundary, setup.grid, key + ".turbulence");
+    require_sound_turbulence(
+        setup, owner_of_opening(setup, static_cast<int>(&opening - setup.openings.data())),
+        key + ".turbulence");
     if (std::ranges::count(faces, opening.face) == 0)
       throw InputError(key + ".face", "this face is periodic or absent. Choose another.");
     if (!opening.boundary.is_open() || opening.boundary.sponge != 0)

@@ -102,7 +102,7 @@ bool is_regularized(const FlowSetup& setup);
 /// Of the domain, from a few thousand points. It is the same on each rank.
 double estimate_fluid_share(const FlowSetup& setup);
 /// The setup's, or for `automatic` the fastest for its collision and its share of fluid.
-StorageKind storage_of(const FlowSetup& setup);
+StorageKind storage_of(const FlowSetup& setup, Device device = default_device());
 /// In one copy of that storage.
 int values_a_cell(const FlowSetup& setup);
 

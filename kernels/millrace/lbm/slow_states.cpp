@@ -14,7 +14,7 @@ struct Numbered {
 
 }  // namespace
 
-SlowStates::SlowStates(const FlowPlan& plan, Device device) : plan_(plan) {
+SlowStates::SlowStates(const FlowPlan& plan, Device device) : grid_(plan.setup().grid) {
   const Grid& grid = plan.setup().grid;
   for (const int face : bounded_faces(grid)) {
     if (!absorbs(plan.setup().boundaries[face])) continue;
@@ -22,20 +22,22 @@ SlowStates::SlowStates(const FlowPlan& plan, Device device) : plan_(plan) {
     // its pressure within a flow-through: twice sound's time there and back.
     rate_ = std::min(rate_, 1 / (4 * std::numbers::sqrt3 * grid.cells()[axis_of(face)]));
   }
-  if (rate_ < 1) states_ = Array<SlowState>(device, std::ssize(plan.links().cells));
+  if (rate_ == 1) return;
+  for (const BoundaryCell& each : plan.links().cells) cells_.push_back(each.cell);
+  states_ = Array<SlowState>(device, std::ssize(cells_));
 }
 
 std::vector<SlowStates::Saved> SlowStates::save() const {
   if (states_.size() == 0) return {};
-  const Grid& grid = plan_.setup().grid;
+
   const std::vector<SlowState> states = states_.download();
   std::vector<Saved> saved;
   for (std::size_t i = 0; i < states.size(); ++i) {
     if (states[i].is_set == 0) continue;
-    const Index cell = grid.global_box().number_of(plan_.links().cells[i].cell);
+    const Index cell = grid_.global_box().number_of(cells_[i]);
     saved.push_back(std::bit_cast<Saved>(Numbered{static_cast<double>(cell), states[i]}));
   }
-  saved = ranks_of(grid).join(saved);
+  saved = ranks_of(grid_).join(saved);
   std::ranges::sort(saved, {}, [](const Saved& each) { return each[0]; });
   return saved;
 }
@@ -44,8 +46,7 @@ void SlowStates::restore(const std::vector<Saved>& saved) {
   if (states_.size() == 0) return;
   std::vector<SlowState> states(states_.size());
   for (std::size_t i = 0; i + 1 < states.size(); ++i) {
-    const auto cell =
-        static_cast<double>(plan_.setup().grid.global_box().number_of(plan_.links().cells[i].cell));
+    const auto cell = static_cast<double>(grid_.global_box().number_of(cells_[i]));
     const auto found =
         std::ranges::lower_bound(saved, cell, {}, [](const Saved& each) { return each[0]; });
     if (found != saved.end() && (*found)[0] == cell)

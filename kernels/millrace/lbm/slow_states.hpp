@@ -22,7 +22,8 @@ class SlowStates {
   void restore(const std::vector<Saved>& saved);
 
  private:
-  const FlowPlan& plan_;
+  Grid grid_;
+  std::vector<Cell> cells_;  ///< one for each state
   double rate_ = 1;
   Array<SlowState> states_;
 };

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <millrace/lbm/population_storage.hpp>
+#include <millrace/lbm/resting_wall_step.hpp>
 
 namespace millrace::lbm::detail {
 
@@ -21,13 +22,15 @@ class SparsePopulations {
   using Slots = SparseSlotsRef<Stored>;
   using Step = SparseStep<Stored>;
 
-  SparsePopulations(const FlowPlan& plan, unsigned closed_faces, Device device)
+  SparsePopulations(const FlowPlan& plan, unsigned closed_faces, LoadRecorder& loads, Device device,
+                    const RestingWalls& walls)
       : fluid_(plan.scene().solid_cells(), CellNumbers::Of::unmarked, device),
         // An odd count of lines, so that the components do not share places in a cache.
         stride_(round_up(fluid_.count() + 1, 128) + 64),
         values_(device, stride_ * Lattice::size),
         first_(values_.data()),
-        closed_faces_(closed_faces) {
+        closed_faces_(closed_faces),
+        walls_(walls, loads, device) {
     if (fluid_.ref().box.rows() > UINT32_MAX)
       throw ResourceError("sparse storage holds fewer than 2^32 rows a rank. Use more ranks.");
     if (!device.is_cuda()) return;
@@ -39,6 +42,10 @@ class SparsePopulations {
     return {first_, stride_, fluid_.ref(), fluid_.count(), closed_faces_, odd_step};
   }
   const CellNumbers* numbers() const { return &fluid_; }
+  /// After the other links' rules have read the last step, and before they write.
+  void apply_own_walls(bool odd_step, const StepClock& clock, const Box& domain) const {
+    walls_.apply(slots(odd_step), clock, domain);
+  }
 
   Step step(bool odd_step, const PhysicsRef<RealOf<Stored>>& physics, const MaskRef& /*solid*/,
             const StepClock& clock, const Box& cells, const Box& domain) const {
@@ -55,6 +62,7 @@ class SparsePopulations {
   Stored* first_;
   Array<CellPlace> places_;
   unsigned closed_faces_;
+  RestingWallStep<Lattice, Stored> walls_;
 };
 
 template <class Lattice, class Stored>
@@ -62,7 +70,8 @@ using SparseStorage = PopulationStorage<Lattice, Stored, SparsePopulations<Latti
 
 template <class Lattice>
 std::unique_ptr<Storage> make_sparse_storage(const FlowPlan& plan, Device device) {
-  return make_in_precision<SparseStorage, Lattice>(plan, device);
+  const RestingWalls walls(plan);
+  return make_in_precision<SparseStorage, Lattice>(walls.others, device, walls);
 }
 
 }  // namespace millrace::lbm::detail

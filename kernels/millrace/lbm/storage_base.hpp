@@ -234,15 +234,16 @@ class StorageBase : public Storage {
   Array<CellState<Real>> remembered_;
 };
 
-template <template <class, class> class Kind, class Lattice>
-std::unique_ptr<Storage> make_in_precision(const FlowPlan& plan, Device device) {
+template <template <class, class> class Kind, class Lattice, class... More>
+std::unique_ptr<Storage> make_in_precision(const FlowPlan& plan, Device device,
+                                           const More&... more) {
   switch (plan.setup().precision) {
     case Precision::fp16:
-      return std::make_unique<Kind<Lattice, Half>>(plan, device);
+      return std::make_unique<Kind<Lattice, Half>>(plan, device, more...);
     case Precision::fp64:
-      return std::make_unique<Kind<Lattice, double>>(plan, device);
+      return std::make_unique<Kind<Lattice, double>>(plan, device, more...);
     default:
-      return std::make_unique<Kind<Lattice, float>>(plan, device);
+      return std::make_unique<Kind<Lattice, float>>(plan, device, more...);
   }
 }
 

@@ -6,10 +6,12 @@
 namespace millrace::lbm {
 namespace {
 
-// The shares of fluid below which sparse storage is quicker than the other two.
-// docs/performance.md has the measurements.
-constexpr double beats_populations = 0.5;
-constexpr double beats_moments = 0.3;
+/// The share of fluid below which sparse storage is quicker than a dense one. A CPU loses its
+/// vectors' loads and stores with it. docs/performance.md has the measurements.
+double break_even(Device device, StorageKind dense) {
+  if (dense == StorageKind::moments) return device.is_cuda() ? 0.5 : 0.1;
+  return device.is_cuda() ? 0.8 : 0.2;
+}
 
 }  // namespace
 
@@ -34,12 +36,10 @@ double estimate_fluid_share(const FlowSetup& setup) {
   return static_cast<double>(fluid.size()) / samples;
 }
 
-StorageKind storage_of(const FlowSetup& setup) {
+StorageKind storage_of(const FlowSetup& setup, Device device) {
   if (setup.storage != StorageKind::automatic) return setup.storage;
-  const bool allows_moments = is_regularized(setup);
-  if (estimate_fluid_share(setup) < (allows_moments ? beats_moments : beats_populations))
-    return StorageKind::sparse;
-  return allows_moments ? StorageKind::moments : StorageKind::populations;
+  const StorageKind dense = is_regularized(setup) ? StorageKind::moments : StorageKind::populations;
+  return estimate_fluid_share(setup) < break_even(device, dense) ? StorageKind::sparse : dense;
 }
 
 }  // namespace millrace::lbm

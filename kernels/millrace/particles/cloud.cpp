@@ -93,13 +93,10 @@ Cloud::Cloud(const ParticleSetup& setup, int number, const lbm::FlowPlan& plan, 
       first_stream_(first_particle_stream + number * streams),
       rules_(rules_of(setup, plan)),
       leaving_(device, 1),
-      endings_(device, std::ssize(plan.boundary_names())) {
+      endings_(device, std::ssize(plan.boundary_names())),
+      was_too_fast_(device, 1) {
   if (!plan.setup().bodies.empty()) fluid_share_ = measure_fluid_share();
-  if (fluid_share_ < 1e-3) {
-    throw InputError("particles." + setup.name,
-                     "less than a thousandth of its box from min to max is fluid. Move it off the "
-                     "bodies and their surfaces.");
-  }
+  require_fluid_share(setup, fluid_share_);
   // Each round draws as many as are still missing, so the last cannot overshoot.
   for (Index missing = setup.count; missing > 0;) {
     const Index before = slots_;
@@ -219,10 +216,15 @@ const Particle* Cloud::present() {
 }
 
 Traffic Cloud::traffic() {
-  return {walls_.ref(),      setup_.walls == WallRule::stick,
-          particles_.data(), endings_.data(),
-          journeys_.data(),  leaving_.data()};
+  // A mere tracer reaches a wall only by the grid's error.
+  const bool sticks = setup_.walls == WallRule::stick && (setup_.inertia || setup_.diffusivity > 0);
+  return {walls_.ref(),         {sticks, rules_.dynamics.gravity},
+          particles_.data(),    endings_.data(),
+          was_too_fast_.data(), journeys_.data(),
+          leaving_.data()};
 }
+
+bool Cloud::was_too_fast() const { return ranks_of(grid_).any(was_too_fast_.download()[0] != 0); }
 
 std::vector<Traveller> Cloud::take_leaving() {
   const Index count = millrace::detail::download(device_, leaving_.data(), 1)[0];

@@ -35,6 +35,8 @@ class Cloud {
   const Particle* present();
   /// By owner, how many have stuck to it or left through it, on all ranks.
   std::vector<Index> endings() const;
+  /// Whether one has crossed more than longest_move cells in a step.
+  bool was_too_fast() const;
   ScratchSpace& scratch() { return scratch_; }
 
   Index next_id() const { return next_id_; }
@@ -71,6 +73,7 @@ class Cloud {
   Array<Journey> journeys_;
   Array<int> leaving_;
   Array<Index> endings_;
+  Array<int> was_too_fast_;
   ScratchSpace scratch_;
 };
 

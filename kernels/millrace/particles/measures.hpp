@@ -60,15 +60,17 @@ struct PushCell {
   }
 };
 
-/// With no `from`, it sets zero.
+/// Sets scale x (first + second). A field that is not given counts as zero.
 template <class Real>
-struct CopyScaled {
-  FieldRef<const Real> from;
+struct SetSum {
+  FieldRef<const Real> first;
+  FieldRef<const Real> second;
   Real scale;
   FieldRef<Real> to;
 
   MILLRACE_FN void operator()(const Cell& cell) const {
-    for (int c = 0; c < to.components; ++c) to(cell, c) = from ? scale * from(cell, c) : 0;
+    for (int c = 0; c < to.components; ++c)
+      to(cell, c) = scale * ((first ? first(cell, c) : 0) + (second ? second(cell, c) : 0));
   }
 };
 

@@ -6,7 +6,7 @@
 
 namespace millrace::particles::detail {
 
-/// A particle may cross about this many cells in a step. It stays where it is after far more.
+/// The cells that a particle may cross in a step.
 inline constexpr int longest_move = 100;
 
 /// Checkpoints hold the first two.

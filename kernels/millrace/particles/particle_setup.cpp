@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <millrace/core/error.hpp>
+#include <millrace/math/distributions.hpp>
 #include <millrace/particles/particle.hpp>
 #include <millrace/particles/particle_setup.hpp>
 #include <numbers>
@@ -77,6 +78,44 @@ void require_consistent(const ParticleSetup& kind, const lbm::FlowSetup& flow) {
   if (kind.inertia) require_sound_inertia(*kind.inertia, flow, key);
 }
 
+void require_fluid_share(const ParticleSetup& kind, double share) {
+  if (share >= 1e-3) return;
+  throw InputError("particles." + kind.name,
+                   "less than a thousandth of its box from min to max is fluid. Move it a cell "
+                   "away from the bodies.");
+}
+
+double preview(const ParticleSetup& kind, const Scene& scene, double duration) {
+  constexpr int samples = 4096;
+  const Grid& grid = scene.grid();
+  const Bounds source = source_of(kind, grid);
+  int fluid = 0;
+  auto released = static_cast<double>(kind.count);
+  for (int i = 0; i < samples; ++i) {
+    const double time = duration * (i + 0.5) / samples;
+    const double rate = kind.rate({}, time);
+    if (!(rate >= 0 && rate < unbounded))
+      throw InputError(
+          "particles." + kind.name + ".rate",
+          fmt::format("it is {} at t = {:.6g}. Keep it from 0 up, as with max(0, ...).", rate,
+                      time));
+    released += rate * duration / samples;
+    if (fluid > samples / 100) continue;
+    RandomSequence random({.id = i});
+    Vec3 point{};
+    Cell cell{};
+    for (int axis = 0; axis < grid.dimensions(); ++axis) {
+      point[axis] = source.lower[axis] + random.uniform() * source.size()[axis];
+      cell[axis] =
+          std::clamp(static_cast<int>((point[axis] - grid.origin()[axis]) / grid.spacing()), 0,
+                     grid.cells()[axis] - 1);
+    }
+    fluid += scene.distance(point) > 0 && !scene.is_solid(cell) ? 1 : 0;
+  }
+  require_fluid_share(kind, fluid > 0 ? 1 : 0);
+  return released;
+}
+
 Bounds source_of(const ParticleSetup& kind, const Grid& grid) {
   Bounds source{{}, {}};
   for (int axis = 0; axis < grid.dimensions(); ++axis) {
@@ -100,11 +139,16 @@ double mass_ratio(const ParticleSetup& kind, const lbm::FlowSetup& flow) {
 
 std::vector<std::string> warnings_about(const ParticleSetup& kind, const lbm::FlowSetup& flow) {
   std::vector<std::string> warnings;
-  if (!kind.inertia) return warnings;
-  const Inertia& inertia = *kind.inertia;
+
   const auto warn = [&](const std::string& text) {
     warnings.push_back(fmt::format("the particles \"{}\" {}", kind.name, text));
   };
+  if (!kind.inertia && kind.diffusivity == 0 && kind.walls == WallRule::stick)
+    warn(
+        "follow the fluid exactly, so none will reach a wall and stick. Give them a diffusivity, "
+        "or a diameter and a density.");
+  if (!kind.inertia) return warnings;
+  const Inertia& inertia = *kind.inertia;
   if (inertia.diameter > flow.grid.spacing())
     warn("are larger than a cell, but move as points. Check the diameter's units.");
   if (inertia.density < 2 * flow.density)
@@ -134,6 +178,11 @@ std::vector<std::string> warnings_about(const ParticleSetup& kind, const lbm::Fl
   return warnings;
 }
 
+// Two copies, and room to sort them and their pushes.
+double bytes_each(const ParticleSetup& kind) {
+  return 2 * sizeof(detail::Particle) + (kind.inertia && kind.inertia->pushes_fluid ? 100 : 30);
+}
+
 double estimate_memory(const std::vector<ParticleSetup>& kinds, const lbm::FlowSetup& flow) {
   if (kinds.empty()) return 0;
   const Grid& grid = flow.grid;
@@ -143,12 +192,10 @@ double estimate_memory(const std::vector<ParticleSetup>& kinds, const lbm::FlowS
   double bytes = 0;
   bool has_reaction = false;
   for (const ParticleSetup& kind : kinds) {
-    const bool pushes = kind.inertia && kind.inertia->pushes_fluid;
-    has_reaction |= pushes;
-    // Two copies, and room to sort them and their pushes.
-    bytes += static_cast<double>(kind.count) * (2 * sizeof(detail::Particle) + (pushes ? 100 : 30));
+    has_reaction |= kind.inertia && kind.inertia->pushes_fluid;
+    bytes += static_cast<double>(kind.count) * bytes_each(kind);
   }
-  values += has_reaction ? grid.dimensions() : 0;
+  values += has_reaction ? 2 * grid.dimensions() : 0;
   const auto cells = static_cast<double>(grid.box().size());
   return cells * values * value + bytes * cells / static_cast<double>(grid.global_box().size());
 }

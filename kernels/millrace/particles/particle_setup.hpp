@@ -41,6 +41,12 @@ struct ParticleSetup {
 /// Throws InputError.
 void require_consistent(const ParticleSetup& kind, const lbm::FlowSetup& flow);
 
+/// What can be seen beforehand of a run of this length: a source with no fluid, or a rate that
+/// turns negative. Throws InputError. Returns about how many it will release.
+double preview(const ParticleSetup& kind, const Scene& scene, double duration);
+/// Throws InputError unless enough of the source is fluid.
+void require_fluid_share(const ParticleSetup& kind, double share);
+
 /// `source`, within the domain.
 Bounds source_of(const ParticleSetup& kind, const Grid& grid);
 /// Over which Stokes drag brings a particle to the fluid's speed.
@@ -50,6 +56,8 @@ double mass_ratio(const ParticleSetup& kind, const lbm::FlowSetup& flow);
 /// What the user should know before a run, a sentence or two each.
 std::vector<std::string> warnings_about(const ParticleSetup& kind, const lbm::FlowSetup& flow);
 
+/// Of a particle of this kind, on its device.
+double bytes_each(const ParticleSetup& kind);
 /// What Particles takes on this rank's device at the start, without its cells beside bodies.
 double estimate_memory(const std::vector<ParticleSetup>& kinds, const lbm::FlowSetup& flow);
 

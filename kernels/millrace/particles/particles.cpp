@@ -46,6 +46,7 @@ class Particles::State {
   detail::Walls walls;
   std::deque<detail::Cloud> clouds;
   RealField acceleration;
+  RealField owed;
   bool pushes = false;
   const Schedule* schedule = nullptr;
 };
@@ -78,24 +79,31 @@ class Particles::StateIn final : public State {
     total_ =
         std::make_shared<Field<Real>>(grid, "particles/acceleration", FieldShape{D, 1}, device);
     acceleration = total_;
-    clear_pushes();
+    owed = owed_ = std::make_shared<Field<Real>>(grid, "particles/owed", FieldShape{D, 0}, device);
+    set(*total_, other_acceleration_.get());
   }
 
   void advance(const lbm::Flow& flow, Index step, double time) override {
     const detail::CarrierRef<Real, D> fluid =
         carrier_.update(flow, static_cast<double>(step) * units.time_step);
-    if (time > 0 && pushes) clear_pushes();
+    // The fluid takes half of a push now and half in the next step. The lattice keeps a momentum
+    // that flips sign each step, and a drag that came all at once would make it grow.
+    if (time > 0 && pushes) {
+      set(*total_, other_acceleration_.get(), owed_.get());
+      set(*owed_, nullptr);
+    }
     for (std::size_t kind = 0; kind < clouds.size(); ++kind) {
       detail::Cloud& own = clouds[kind];
       if (time > 0) own.begin_step(step);
       own.move(fluid, time > 0 ? step : 0, time);
       if (time > 0 && own.pushes() != nullptr) {
         scatter("particles.push", device, own.slots(), Sum<Real>{},
-                detail::PushCell<Real, D>{own.pushes(), push_scales_[kind]}, total_->ref(),
+                detail::PushCell<Real, D>{own.pushes(), push_scales_[kind] / 2}, owed_->ref(),
                 setups_[kind].scatter, &own.scratch());
       }
       own.cross_ranks();
     }
+    if (time > 0 && pushes) set(*total_, total_.get(), owed_.get());
   }
 
   RealField concentration(int kind) override {
@@ -104,24 +112,25 @@ class Particles::StateIn final : public State {
     if (!field)
       field = std::make_shared<Field<Real>>(grid, setups_[kind].name + "_concentration",
                                             FieldShape{1, 0}, device);
-    const FieldRef<Real> values = field->ref();
-    for_each("particles.clear", device, grid.box(),
-             detail::CopyScaled<Real>{FieldRef<const Real>(), 0, values});
+    set(*field, nullptr);
     const detail::Particle* const present = own.present();
     scatter("particles.concentration", device, own.slots(), Sum<Real>{},
-            detail::CountInCell<Real>{present}, values, setups_[kind].scatter, &own.scratch());
+            detail::CountInCell<Real>{present}, field->ref(), setups_[kind].scatter,
+            &own.scratch());
     const auto scale = static_cast<Real>(setups_[kind].parcel / grid.cell_volume());
-    for_each("particles.scale", device, grid.box(),
-             detail::CopyScaled<Real>{values.read_only(), scale, values});
+    set(*field, field.get(), nullptr, scale);
     return field;
   }
 
  private:
-  void clear_pushes() {
-    const FieldRef<const Real> other =
-        other_acceleration_ ? std::as_const(*other_acceleration_).ref() : FieldRef<const Real>();
-    for_each("particles.clear", device, grid.box(),
-             detail::CopyScaled<Real>{other, 1, total_->ref()});
+  void set(Field<Real>& to, const Field<Real>* first, const Field<Real>* second = nullptr,
+           Real scale = 1) {
+    detail::SetSum<Real> sum{};
+    if (first != nullptr) sum.first = first->ref();
+    if (second != nullptr) sum.second = second->ref();
+    sum.scale = scale;
+    sum.to = to.ref();
+    for_each("particles.set", device, grid.box(), sum);
   }
 
   const std::vector<ParticleSetup>& setups_;
@@ -129,6 +138,7 @@ class Particles::StateIn final : public State {
   std::vector<double> push_scales_;
   FieldPtr other_acceleration_;
   FieldPtr total_;
+  FieldPtr owed_;
   std::vector<FieldPtr> concentrations_;
 };
 
@@ -146,6 +156,8 @@ Particles::Particles(const lbm::FlowPlan& plan, std::vector<ParticleSetup> setup
 Particles::~Particles() = default;
 
 RealField Particles::acceleration() const { return state_->acceleration; }
+
+RealField Particles::owed_acceleration() const { return state_->owed; }
 
 void Particles::add_to(Schedule& schedule, const lbm::Flow& flow) {
   State& state = *state_;
@@ -165,6 +177,16 @@ void Particles::add_to(Schedule& schedule, const lbm::Flow& flow) {
   schedule.add_stage([&state, &flow](const StepClock& clock) {
     state.advance(flow, state.schedule->step() + clock.place_in_batch, 1);
   });
+}
+
+void Particles::require_sound() const {
+  for (std::size_t kind = 0; kind < setups_.size(); ++kind) {
+    if (!state_->clouds[kind].was_too_fast()) continue;
+    throw DivergedError("the particles \"" + setups_[kind].name + "\" have crossed more than " +
+                        std::to_string(detail::longest_move) +
+                        " cells in a step. Check the units of their gravity, diameter and density, "
+                        "or take a shorter time step.");
+  }
 }
 
 ParticleStatistics Particles::statistics(int kind) const {
@@ -234,15 +256,17 @@ void Particles::save(Checkpoint& checkpoint) const {
   for (std::size_t kind = 0; kind < setups_.size(); ++kind)
     detail::save(state_->clouds[kind], state_->grid, state_->device, checkpoint,
                  setups_[kind].name);
-  if (state_->pushes)
-    with_field(state_->acceleration, [&](const auto& field) { millrace::save(field, checkpoint); });
+  if (!state_->pushes) return;
+  for (const RealField& each : {state_->acceleration, state_->owed})
+    with_field(each, [&](const auto& field) { millrace::save(field, checkpoint); });
 }
 
 void Particles::restore(const CheckpointReader& checkpoint) {
   for (std::size_t kind = 0; kind < setups_.size(); ++kind)
     detail::restore(state_->clouds[kind], state_->grid, checkpoint, setups_[kind].name);
-  if (state_->pushes)
-    with_field(state_->acceleration, [&](auto& field) { millrace::restore(field, checkpoint); });
+  if (!state_->pushes) return;
+  for (const RealField& each : {state_->acceleration, state_->owed})
+    with_field(each, [&](auto& field) { millrace::restore(field, checkpoint); });
 }
 
 }  // namespace millrace::particles

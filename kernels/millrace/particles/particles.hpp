@@ -41,10 +41,14 @@ class Particles {
   const std::vector<ParticleSetup>& setups() const { return setups_; }
   /// For FlowPlan::set_cell_acceleration: the one that the plan had, plus the particles' push.
   RealField acceleration() const;
+  /// The half of their last push that the flow takes in the next step; empty with no coupling.
+  RealField owed_acceleration() const;
 
   /// Add it just before the flow. Steps are then not replayed as graphs.
   void add_to(Schedule& schedule, const lbm::Flow& flow);
 
+  /// Throws DivergedError if one has moved too far in a step.
+  void require_sound() const;
   ParticleStatistics statistics(int kind) const;
   /// For the first rank, by rising id. The others get none.
   std::vector<ParticleRecord> records(int kind) const;

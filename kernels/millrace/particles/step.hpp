@@ -49,16 +49,17 @@ struct Candidates {
 /// Takes a particle through its journey, and books how that ends.
 struct Traffic {
   WallsRef walls;
-  bool sticks;
+  WallResponse response;
   Particle* particles;
   Index* endings;  ///< by owner
+  int* was_too_fast;
   // On a distributed grid.
   Journey* journeys;
   int* leaving;  ///< their count, and then their slots in no order
 
   MILLRACE_FN void operator()(Index slot, Particle& particle, Journey journey) const {
     int owner = -1;
-    const Outcome outcome = walls.follow(particle, journey, sticks, owner);
+    const Outcome outcome = walls.follow(particle, journey, response, owner);
     if (outcome == Outcome::left_block) {
       journeys[slot] = journey;
       leaving[1 + atomic_combine(Sum<int>{}, leaving, 1)] = static_cast<int>(slot);
@@ -114,6 +115,8 @@ struct Move {
                       motion.velocity - particle.velocity - time * rules.dynamics.gravity};
     particle.fluid = fluid;
     particle.velocity = motion.velocity;
+    if (dot(motion.displacement, motion.displacement) > longest_move * longest_move)
+      *traffic.was_too_fast = 1;
     Journey journey{motion.displacement};
     if (rules.jump > 0) {
       RandomSequence random({key.seed, key.stream, key.step, particle.id});

@@ -56,6 +56,11 @@ struct Journey {
 
 enum class Outcome { arrived, left_block, hit_wall, left_domain };
 
+struct WallResponse {
+  bool sticks;
+  Vec3 gravity;
+};
+
 struct WallsRef {
   FacesRef faces;
   MaskRef solid;
@@ -74,9 +79,10 @@ struct WallsRef {
     return !solid(cell) && (wall == nullptr || has_room(*wall, offset));
   }
 
-  /// Moves it until its journey ends. With `sticks`, the first wall ends that. `owner` is then the
+  /// Moves it until its journey ends. If it sticks, the first wall ends that. `owner` is then the
   /// boundary that it met.
-  MILLRACE_FN Outcome follow(Particle& particle, Journey& journey, bool sticks, int& owner) const {
+  MILLRACE_FN Outcome follow(Particle& particle, Journey& journey, const WallResponse& response,
+                             int& owner) const {
     for (; journey.turns < 10 * longest_move; ++journey.turns) {
       if (!faces.grid.box().contains(particle.cell)) return Outcome::left_block;
       const WallCell* const wall = at(particle.cell);
@@ -102,8 +108,8 @@ struct WallsRef {
       const lbm::BoundaryKind kind = faces.kinds[owner];
       if (kind != lbm::BoundaryKind::wall && kind != lbm::BoundaryKind::slip)
         return Outcome::left_domain;
-      if (sticks && kind == lbm::BoundaryKind::wall) return Outcome::hit_wall;
-      bounce(particle, journey, stop, wall, owner);
+      if (response.sticks && kind == lbm::BoundaryKind::wall) return Outcome::hit_wall;
+      bounce(particle, journey, stop, wall, owner, response.gravity);
     }
     return faces.grid.box().contains(particle.cell) ? Outcome::arrived : Outcome::left_block;
   }
@@ -191,15 +197,18 @@ struct WallsRef {
   }
 
   MILLRACE_FN void bounce(Particle& particle, Journey& journey, const Stop& stop,
-                          const WallCell* wall, int owner) const {
+                          const WallCell* wall, int owner, const Vec3& gravity) const {
     Vec3 normal = stop.plane != nullptr ? stop.plane->normal : unit(stop.side ^ 1);
+    // Mirroring lifts the path's end, for which the particle's speed must pay.
+    const double work = -2 * dot(journey.rest, normal) * dot(gravity, normal);
     mirror(journey.rest, normal);
     // The side of a solid cell only stands for the surface, whose own slope turns the velocity.
     if (stop.plane == nullptr && wall != nullptr && wall->first_plane < wall->end_plane) {
       const WallPlane& nearest = planes[wall->first_plane];
       if (nearest.owner == owner && dot(nearest.normal, normal) > 0.01) normal = nearest.normal;
     }
-    if (dot(particle.velocity, normal) < 0) mirror(particle.velocity, normal);
+    const double across = dot(particle.velocity, normal);
+    particle.velocity += (std::sqrt(larger(across * across + 2 * work, 0.0)) - across) * normal;
   }
 };
 

@@ -9,9 +9,6 @@
 
 namespace millrace::transport::detail {
 
-/// A step reads two cells each way, and takes all its fields to have one layout.
-inline constexpr int scalar_ghosts = 2;
-
 template <class Real>
 struct SetInitialValue {
   const formula::Program* program;
@@ -50,7 +47,7 @@ struct SumCell {
     if (closed(cell) >= solid_bit) return ScalarSums();
     const double own = value(cell);
     const double fill = surplus ? 1.0 + surplus(cell) : 1;
-    return {own, own, fill, fill * (own + remainder(cell))};
+    return {own, own, fill, fill * (own + (remainder ? remainder(cell) : 0))};
   }
 };
 
@@ -85,7 +82,7 @@ class ScalarField {
         diffusivity_(setup.diffusivity / plan.units().viscosity() / substeps_),
         flux_unit_(plan.units().velocity() * substeps_),
         value_(std::make_shared<Field<Real>>(like_closed(setup.name))),
-        remainder_(like_closed("remainder/" + setup.name)),
+
         patches_(closed.device(), patches.patches),
         by_cell_(closed.device(), patches.by_cell),
         amounts_(closed.device(),
@@ -95,7 +92,10 @@ class ScalarField {
     for (const Formula& each : patches.formulas) amounts_vary_ |= each.varies_in_time();
     if (setup.advect) surplus_.emplace(like_closed("surplus/" + setup.name));
     if (surplus_) Access::spare(*surplus_, false);
-    Access::spare(*value_, false);
+    if (!is_inert(setup)) {
+      remainder_.emplace(like_closed("remainder/" + setup.name));
+      Access::spare(*value_, false);
+    }
     const DeviceFormulas initial(std::vector<Formula>(1, setup.initial), device());
     for_each("transport.initial_values", device(), grid().box(),
              SetInitialValue<Real>{initial.programs(), grid(), plan.setup().seed, stream,
@@ -109,10 +109,10 @@ class ScalarField {
 
   /// `velocity` is needed if the flow carries it.
   void advance(const StepClock& clock, const FieldRef<const Real>& velocity) {
-    if (!surplus_ && diffusivity_ == 0 && patches_.size() == 0) return;
+    if (!remainder_) return;
     for (int substep = 0; substep < substeps_; ++substep) {
       if (amounts_vary_) evaluate_amounts(clock, (substep + 1.0) / substeps_);
-      millrace::detail::exchange_ghosts(*value_, scalar_ghosts);
+      millrace::detail::exchange_ghosts(*value_, 2);
       if (surplus_) millrace::detail::exchange_ghosts(*surplus_, 1);
       const auto share = static_cast<Real>(1.0 / substeps_);
       const ApplyPatches<Real> boundary{
@@ -124,7 +124,7 @@ class ScalarField {
           surplus_ ? velocity : FieldRef<const Real>(),
           surplus_ ? Access::ref(Access::spare(*surplus_, false)) : FieldRef<Real>(),
           Access::ref(Access::spare(*value_, false)),
-          remainder_.ref(),
+          remainder_->ref(),
           static_cast<Real>(diffusivity_),
           share};
       if (grid().dimensions() == 2) {
@@ -141,14 +141,14 @@ class ScalarField {
 
   ScalarSums sums() const {
     return total(reduce("transport.sums", device(), grid().box(), Sum<ScalarSums>{},
-                        SumCell<Real>{closed_.ref(), std::as_const(*value_).ref(), remainder_.ref(),
+                        SumCell<Real>{closed_.ref(), std::as_const(*value_).ref(), read_remainder(),
                                       read_surplus()}));
   }
 
   double flux(int owner) const {
-    if (areas_[owner] == 0) return 0;
+    if (areas_[owner] == 0 || !remainder_) return 0;
     const PatchGain<Real> gain{patches_.data(),  amounts_.data(), std::as_const(*value_).ref(),
-                               remainder_.ref(), diffusivity_,    owner};
+                               read_remainder(), diffusivity_,    owner};
     return total(reduce("transport.flux", device(), patches_.size(), Sum<double>{}, gain)) *
            flux_unit_ / areas_[owner];
   }
@@ -164,7 +164,7 @@ class ScalarField {
 
   void save(Checkpoint& checkpoint) const {
     millrace::save(*value_, checkpoint, "value/" + value_->name());
-    millrace::save(remainder_, checkpoint);
+    if (remainder_) millrace::save(*remainder_, checkpoint);
     if (surplus_) millrace::save(*surplus_, checkpoint);
     if (remembered_) millrace::save(*remembered_, checkpoint);
   }
@@ -172,7 +172,7 @@ class ScalarField {
   /// `clock` stands at the step after the checkpoint's last.
   void restore(const CheckpointReader& checkpoint, const StepClock& clock) {
     millrace::restore(*value_, checkpoint, "value/" + value_->name());
-    millrace::restore(remainder_, checkpoint);
+    if (remainder_) millrace::restore(*remainder_, checkpoint);
     if (surplus_) millrace::restore(*surplus_, checkpoint);
     if (checkpoint.has("fields/last_compared/" + value_->name()))
       millrace::restore(remembered(), checkpoint);
@@ -182,8 +182,12 @@ class ScalarField {
  private:
   const Grid& grid() const { return closed_.grid(); }
   Device device() const { return closed_.device(); }
+  /// A step takes all its fields to have one layout.
   Field<Real> like_closed(const std::string& name) const {
-    return {grid(), name, {1, scalar_ghosts}, device()};
+    return {grid(), name, {1, closed_.ghosts()}, device()};
+  }
+  FieldRef<const Real> read_remainder() const {
+    return remainder_ ? remainder_->ref() : FieldRef<const Real>();
   }
   FieldRef<const Real> read_surplus() const {
     return surplus_ ? surplus_->ref() : FieldRef<const Real>();
@@ -224,7 +228,7 @@ class ScalarField {
   double diffusivity_;  ///< in lattice units, for a substep
   double flux_unit_;
   std::shared_ptr<Field<Real>> value_;
-  Field<Real> remainder_;
+  std::optional<Field<Real>> remainder_;  ///< unless the scalar is inert
   std::optional<Field<Real>> surplus_;
   std::optional<Field<Real>> remembered_;
   Array<ScalarPatch> patches_;

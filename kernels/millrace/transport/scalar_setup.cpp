@@ -30,6 +30,19 @@ double change_in(const Formula& formula, const Vec3& point, double from_time, do
 
 }  // namespace
 
+bool is_inert(const ScalarSetup& scalar) {
+  return !scalar.advect && scalar.diffusivity == 0 &&
+         std::ranges::none_of(scalar.boundary, [](const auto& each) {
+           return each.second.kind == Condition::Kind::flux;
+         });
+}
+
+int ghosts_of(const std::vector<ScalarSetup>& scalars) {
+  int ghosts = 2;  // a step reads two cells each way
+  for (const ScalarSetup& scalar : scalars) ghosts = std::max(ghosts, scalar.ghosts);
+  return ghosts;
+}
+
 // Diffusion may take half of a cell's content, which leaves the rest to the flow.
 double longest_substep(double diffusivity, const Grid& grid) {
   return grid.spacing() * grid.spacing() / (4 * grid.dimensions() * diffusivity);
@@ -82,9 +95,10 @@ double estimate_memory(const std::vector<ScalarSetup>& scalars, const lbm::FlowS
   if (std::ranges::any_of(scalars, [](const auto& each) { return each.buoyancy.has_value(); }))
     values += dimensions;
   for (const ScalarSetup& scalar : scalars)
-    values += (scalar.advect ? 5 : 3) + (measures_change ? 1 : 0);
+    values += (is_inert(scalar) ? (scalar.has_second_copy ? 2 : 1) : (scalar.advect ? 5 : 3)) +
+              (measures_change ? 1 : 0);
   const std::size_t bytes = flow.precision == lbm::Precision::fp64 ? 8 : 4;
-  return static_cast<double>(FieldLayout(flow.grid, {1, 2}, bytes).size) * values *
+  return static_cast<double>(FieldLayout(flow.grid, {1, ghosts_of(scalars)}, bytes).size) * values *
          static_cast<double>(bytes);
 }
 

@@ -30,10 +30,17 @@ struct ScalarSetup {
   /// By the name of a face, a body or an opening. The others have no gradient.
   std::map<std::string, Condition> boundary;
   std::optional<Buoyancy> buoyancy;
+  // For a sweep of one's own. All scalars get the most ghost layers that any asks for.
+  int ghosts = 2;
+  bool has_second_copy = false;  ///< only counts for estimate_memory
 };
 
 /// Throws InputError if the scalar does not go with the plan's boundaries and time step.
 void require_consistent(const ScalarSetup& scalar, const lbm::FlowPlan& plan);
+
+/// Whether a step of Scalars leaves it as it is.
+bool is_inert(const ScalarSetup& scalar);
+int ghosts_of(const std::vector<ScalarSetup>& scalars);
 
 /// That keeps diffusion stable and bounded.
 double longest_substep(double diffusivity, const Grid& grid);

@@ -47,14 +47,14 @@ struct AddBuoyancy {
 
 template <class Real>
 Field<Real> closed_sides(const lbm::FlowPlan& plan, const std::vector<lbm::WallPatch>& walls,
-                         Device device) {
+                         int ghosts, Device device) {
   const Grid& grid = plan.setup().grid;
   std::vector<ClosedSides> cells;
   for (const lbm::WallPatch& wall : walls) {
     if (cells.empty() || cells.back().cell != wall.cell) cells.push_back({wall.cell, 0});
     cells.back().sides |= face_bit(wall.side);
   }
-  Field<Real> closed(grid, "closed sides", {1, detail::scalar_ghosts}, device);
+  Field<Real> closed(grid, "closed sides", {1, ghosts}, device);
   const DeviceMask solid(plan.scene().solid_cells(), device);
   const Array<ClosedSides> listed(device, cells);
   for_each("transport.solids", device, grid.box(), MarkSolids<Real>{solid.ref(), closed.ref()});
@@ -73,6 +73,7 @@ class Scalars::State {
   /// See Schedule::Phase.
   virtual int phase() const = 0;
   virtual RealField buoyancy() const = 0;
+  virtual void update_buoyancy() = 0;
   virtual RealField values(int scalar) const = 0;
   virtual detail::ScalarSums sums(int scalar) const = 0;
   virtual double flux(int scalar, int owner) const = 0;
@@ -86,14 +87,14 @@ class Scalars::StateIn final : public State {
  public:
   StateIn(const lbm::FlowPlan& plan, const std::vector<ScalarSetup>& setups,
           const std::vector<lbm::WallPatch>& walls, Device device)
-      : setups_(setups), closed_(closed_sides<Real>(plan, walls, device)) {
+      : setups_(setups), closed_(closed_sides<Real>(plan, walls, ghosts_of(setups), device)) {
     const Grid& grid = closed_.grid();
     for (const ScalarSetup& setup : setups) {
       // The flow's initial values take the streams below 4.
       scalars_.push_back(std::make_unique<detail::ScalarField<Real>>(
           setup, plan, detail::ScalarPatches(setup, plan, walls), closed_, 4 + scalars_.size()));
       if (setup.advect && !velocity_)
-        velocity_.emplace(grid, "velocity", FieldShape{grid.dimensions(), detail::scalar_ghosts},
+        velocity_.emplace(grid, "velocity", FieldShape{grid.dimensions(), closed_.ghosts()},
                           device);
       if (setup.buoyancy && !buoyancy_)
         buoyancy_ = std::make_shared<Field<Real>>(grid, "buoyancy",
@@ -141,8 +142,7 @@ class Scalars::StateIn final : public State {
     update_buoyancy();
   }
 
- private:
-  void update_buoyancy() {
+  void update_buoyancy() final {
     bool is_first = true;
     for (std::size_t i = 0; i < setups_.size(); ++i) {
       if (!setups_[i].buoyancy) continue;
@@ -154,6 +154,7 @@ class Scalars::StateIn final : public State {
     }
   }
 
+ private:
   const std::vector<ScalarSetup>& setups_;
   Field<Real> closed_;
 
@@ -193,6 +194,8 @@ void Scalars::add_to(Schedule& schedule, const lbm::Flow* flow) {
       throw InputError("field." + setup.name + ".advect",
                        "it needs a flow on its grid and device.");
   }
+  // With no stage of ours, a text kernel's steps can be fused.
+  if (!is_buoyant() && std::ranges::all_of(setups_, is_inert)) return;
   schedule.add_stage([this, flow](const StepClock& clock) { state_->advance(clock, flow); },
                      [this]() -> std::optional<int> {
                        // Messages need the host.
@@ -202,6 +205,7 @@ void Scalars::add_to(Schedule& schedule, const lbm::Flow* flow) {
 }
 
 RealField Scalars::buoyancy() const { return state_->buoyancy(); }
+void Scalars::update_buoyancy() { state_->update_buoyancy(); }
 RealField Scalars::values(int scalar) const { return state_->values(scalar); }
 
 ScalarStatistics Scalars::statistics(int scalar) const {

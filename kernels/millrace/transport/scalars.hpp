@@ -27,6 +27,9 @@ class Scalars {
   const std::vector<ScalarSetup>& setups() const { return setups_; }
   /// For FlowPlan::set_cell_acceleration; empty if no scalar is buoyant.
   RealField buoyancy() const;
+  bool is_buoyant() const { return buoyancy().index() != 0; }
+  /// For a later stage that has changed the scalars.
+  void update_buoyancy();
 
   /// Add it just before the flow. Without one, no scalar may have `advect`.
   void add_to(Schedule& schedule, const lbm::Flow* flow);

@@ -2,7 +2,6 @@
 #include <millrace/algorithm/scatter.hpp>
 #include <millrace/field/field.hpp>
 #include <millrace/math/random.hpp>
-#include <numeric>
 
 #include "support/testing.hpp"
 
@@ -160,7 +159,7 @@ TEST_P(Scatters, NeverWriteOutOfRange) {
     EXPECT_THAT(field.download(field.grid().box(), 1), ElementsAre(0, 0, 0, 0, 0, 2, 0, 0, 0));
     EXPECT_THAT(error_of([&] { deposit(1000); }), HasSubstr("out of range"));
     const std::vector<float> counts = field.download();
-    EXPECT_EQ(std::accumulate(counts.begin(), counts.end(), 0.0F), counts[3] + counts[5]);
+    EXPECT_THAT(counts, ElementsAre(0, 0, 0, 2, 0, 2, 0, 0, 0));
   }
 }
 

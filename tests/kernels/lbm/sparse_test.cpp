@@ -15,8 +15,9 @@ TEST_P(Sparse, MatchesDenseWithAnyFacesBodiesAndCollision) {
   const auto property = [] {
     const LatticeKind lattice = all_lattices[draw(0, 2)];
     const double depth = lattice == LatticeKind::d2q9 ? 0 : 1;
-    FlowSetup setup = lattice_setup(lattice, {draw(7, 70), draw(7, 20), draw(5, 9)},
-                                    static_cast<Periodic>(draw(0, 7)));
+    FlowSetup setup = lattice_setup(
+        lattice, {draw(0, 3) == 0 ? draw(30, 70) : draw(7, 14), draw(7, 10), draw(5, 7)},
+        static_cast<Periodic>(draw(0, 7)));
     setup.collision = static_cast<CollisionKind>(draw(0, lattice == LatticeKind::d3q19 ? 3 : 4));
     setup.smagorinsky = 0.1 * draw(0, 1);
     setup.acceleration = {"1e-4 * cos(t)", -2e-4};
@@ -26,15 +27,15 @@ TEST_P(Sparse, MatchesDenseWithAnyFacesBodiesAndCollision) {
               {draw(0, 1) * 0.01},
               0.001 * draw(0, 3),
               3.0 * draw(0, 1)};
-    setup.bodies = {
-        {.name = "ball",
-         .shape = make_sphere({draw(2, 40) * 0.11, 2.3, 1.4 * depth}, 1.7),
-         .velocity = {0.01}},
-        {"plate", make_box({-1, 5.1, -depth}, {5.2, 5.3, 3.3 * depth})},
-        {"foam", make_formula_shape("max(5.5 - x, sin(x) + sin(1.3 * y) * cos(z))", setup.grid)}};
+    setup.bodies = {{.name = "ball",
+                     .shape = make_sphere({draw(2, 40) * 0.11, 2.3, 1.4 * depth}, 1.7),
+                     .velocity = {0.01}},
+                    {"plate", make_box({-1, 5.1, -depth}, {5.2, 5.3, 3.3 * depth})},
+                    {"rock", make_sphere({8.4, 6.3, 4.1 * depth}, 2.6)},
+                    {"pebble", make_sphere({7.1, 0.2, 0.3 * depth}, 1.6)}};
     const int steps = draw(1, 9);
     setup.storage = StorageKind::populations;
-    RC_PRE(error_of([&] { return FlowPlan(setup).tau(); }) == "(nothing was thrown)");
+
     RunningFlow dense(setup, steps);
     setup.storage = StorageKind::sparse;
     RunningFlow sparse(setup, steps);
@@ -49,17 +50,17 @@ TEST_P(Sparse, MatchesDenseWithAnyFacesBodiesAndCollision) {
   EXPECT_TRUE(rc::check(property));
 }
 
-/// A pipe that fills an eighth of its box.
+/// A pipe that fills a twelfth of its box.
 FlowSetup vessel() {
   FlowSetup setup = lattice_setup(Grid({32, 60, 60}, Periodic::x));
   setup.acceleration = {1e-5};
-  setup.bodies = {{"wall", make_cylinder({0, 30.2, 29.9}, 12, 0), true}};
+  setup.bodies = {{"wall", make_cylinder({0, 30.2, 29.9}, 9.5, 0), true}};
   return setup;
 }
 
 TEST_P(Sparse, IsChosenForAVesselAndTakesTheMemoryThatWasEstimated) {
   FlowSetup setup = vessel();
-  EXPECT_NEAR(estimate_fluid_share(setup), M_PI * 144 / 3600, 0.015);
+  EXPECT_NEAR(estimate_fluid_share(setup), M_PI * 9.5 * 9.5 / 3600, 0.015);
   reset_peak_memory(default_device());
   const std::size_t before = peak_memory(default_device());
   Flow flow(setup);

@@ -42,14 +42,14 @@ TEST_P(ParticleMotion, ATracerKeepsToItsCircle) {
   setup.initial_pressure = "0.005^2 * ((x - 12)^2 + (y - 12)^2) / 2";
   setup.bodies.push_back(
       {.name = "drum", .shape = make_sphere({12, 12, 0}, 10.3), .invert = true, .velocity = spin});
-  for (const double radius : {5.0, 10.2}) {
+  for (const double radius : {5.0, 9.9}) {
     const Vec3 end = CarryingFlow(setup, {one_at({12 + radius * 0.8, 12 + radius * 0.6, 0})}, 1571)
                          .particles.records(0)
                          .at(0)
                          .position -
                      Vec3{12, 12, 0};
-    EXPECT_NEAR(norm(end), radius, radius < 10 ? 0.005 : 0.5);
-    if (radius < 10) {
+    EXPECT_NEAR(norm(end), radius, radius < 9 ? 0.005 : 0.5);
+    if (radius < 9) {
       EXPECT_LT(norm(end - radius * Vec3{-0.6, 0.8, 0}), 0.05);
     }
   }
@@ -97,9 +97,11 @@ TEST_P(ParticleMotion, TwoWayCouplingConservesMomentum) {
             static_cast<double>(setup.grid.box().size()) * run.flow.statistics().mean_velocity;
         std::vector<Cell> cells(setup.grid.box().size());
         for (Index i = 0; i < std::ssize(cells); ++i) cells[i] = setup.grid.box().cell_at(i);
-        for (int axis = 0; axis < 2; ++axis) {
+        for (int axis = 0; axis < setup.grid.dimensions(); ++axis) {
           for (const double push : read_cells(run.particles.acceleration(), cells, axis))
             fluid[axis] += setup.time_step / 2 * push;
+          for (const double push : read_cells(run.particles.owed_acceleration(), cells, axis))
+            fluid[axis] += setup.time_step * push;
         }
         const Vec3 own = mass * run.particles.statistics(0).mean_velocity;
         EXPECT_LT(norm(2.0 * fluid + own - mass * Vec3{0.1, -0.05, 0}), 1e-12) << steps;
@@ -107,6 +109,35 @@ TEST_P(ParticleMotion, TwoWayCouplingConservesMomentum) {
       }
     }
   }
+}
+
+// The lattice's own alternating mode shows only after thousands of steps.
+TEST_P(ParticleMotion, TwoWayCouplingStaysStable) {
+  for (const double viscosity : {0.002, 0.1}) {
+    for (const Periodic periodic : {Periodic::all, Periodic::none}) {
+      ParticleSetup kind{.name = "shot", .count = 500};
+      // Twice the fluid's mass, with a response time of 20 steps.
+      kind.inertia = {.diameter = 0.1,
+                      .density = 36000 * viscosity,
+                      .velocity = Vec3{0.03, 0.01, 0},
+                      .pushes_fluid = true};
+      const FlowSetup setup = lattice_setup(Grid({12, 12}, periodic), viscosity);
+      kind.parcel = 2 * 144 / (500 * mass_ratio(kind, setup));
+      const CarryingFlow run(setup, {kind}, 4000);
+      EXPECT_EQ(run.flow.statistics().diverged_cells, 0);
+      EXPECT_LT(run.flow.statistics().max_velocity, 0.03) << viscosity;
+    }
+  }
+}
+
+TEST_P(ParticleMotion, OneThatIsFarTooFastIsADivergence) {
+  ParticleSetup kind = one_at({1, 1, 0});
+  kind.inertia = {1, 1000, {0, -30, 0}};
+  CarryingFlow run(lattice_setup(Grid({4, 4}, Periodic::all)), {kind}, 3);
+  run.particles.require_sound();
+  run.schedule.run(2);
+  EXPECT_THAT(error_of<DivergedError>([&] { run.particles.require_sound(); }),
+              HasSubstr("more than 100 cells"));
 }
 
 TEST_P(ParticleMotion, ARateReleasesAPoissonCountEvenWhereABodyCoversTheSource) {

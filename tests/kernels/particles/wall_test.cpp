@@ -100,6 +100,15 @@ TEST_P(ParticleWalls, AHeavyOneBouncesOffASlopeOrSticksToIt) {
   }
 }
 
+TEST_P(ParticleWalls, BouncesUnderGravityKeepTheEnergy) {
+  ParticleSetup ball = bullet({2, 6.3, 0}, {0.01, 0, 0}, WallRule::bounce);
+  ball.inertia->density = 1e15;
+  ball.inertia->gravity = {0, -0.01, 0};
+  const ParticleRecord end =
+      CarryingFlow(lattice_setup(Grid({4, 10})), {ball}, 5000).particles.records(0).at(0);
+  EXPECT_NEAR(end.position[1] + end.velocity[1] * end.velocity[1] / (2 * 0.01), 6.3, 1e-3);
+}
+
 TEST_P(ParticleWalls, OpenFacesAndOpeningsRemoveAndASlipFaceNeverSticks) {
   FlowSetup setup = lattice_setup(Grid({10, 10}));
   setup.boundaries[x_max] = {BoundaryKind::pressure};

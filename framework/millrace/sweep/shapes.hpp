@@ -1,0 +1,142 @@
+// How the engines cut a sweep up. It depends on a few facts of the job, and not on its type, so
+// that a kernel that is compiled at run time is launched as any other. Freestanding.
+#pragma once
+
+#include <millrace/field/box.hpp>
+
+namespace millrace::detail {
+
+enum class KernelWeight {
+  light,
+  holds_much,  ///< such as samplers, which it mostly waits for
+  long_body,   ///< it needs many registers
+};
+
+struct JobShape {
+  int dimensions;
+  int radius;
+  int reads;
+  int value_bytes;
+  KernelWeight weight;
+
+  /// The steps that Automatic fuses. More cost more rim, registers and shared memory than they
+  /// save.
+  constexpr int automatic_steps() const {
+    if (radius != 1 || dimensions == 1) return 1;
+    const int words = reads * value_bytes / 4;
+    if (dimensions == 2) return words <= 4 ? 4 : 1;
+    return words == 1 ? 3 : (words == 2 ? 2 : 1);
+  }
+};
+
+/// Of the direct engine on a GPU.
+struct GpuDirectShape {
+  JobShape job;
+  static constexpr int threads = 256;
+
+  /// A thread takes this many cells along the slowest axis. They share loads, and have more in
+  /// flight. Only a light kernel is worth repeating.
+  constexpr int items() const {
+    return job.dimensions == 1 || job.weight != KernelWeight::light ? 1 : (job.radius == 1 ? 6 : 4);
+  }
+  /// Samples lie closest together in a square block.
+  constexpr bool likely_samples() const {
+    return job.dimensions > 1 && job.radius == 0 && job.weight == KernelWeight::holds_much;
+  }
+  /// Blocks on a processor at once, which caps the registers. A small kernel streams fastest with
+  /// five, and so does one that samples.
+  constexpr int blocks_a_processor() const {
+    const bool is_small = job.radius <= 1 && job.reads <= 1 && items() > 1;
+    return job.value_bytes == 4 && (likely_samples() || is_small) ? 5 : 2;
+  }
+  /// A block's threads along x.
+  constexpr int width(const Box& box) const {
+    return job.dimensions == 1 ? threads
+                               : (likely_samples() ? 16 : (box.extent(0) > 96 ? 128 : 32));
+  }
+  constexpr Box blocks(const Box& box) const {
+    Cell cells{width(box), threads / width(box), 1};
+    cells[job.dimensions - 1] *= items();
+    return blocks_covering(box, cells);
+  }
+};
+
+/// Of the tiled engine on a GPU.
+struct GpuTileSizes {
+  constexpr GpuTileSizes(const JobShape& of, int fused)
+      : job(of),
+        steps(fused),
+        radius_y(job.dimensions == 3 ? job.radius : 0),
+        radius_z(job.dimensions >= 2 ? job.radius : 0),
+        width(job.dimensions == 3 ? 64 : 256),
+        height(job.dimensions == 3 ? 32 : 1),
+        window(2 * radius_z + 1),
+        planes(window + 1),
+        registers_a_row(steps * window * job.reads * job.value_bytes / 4),
+        rows(job.dimensions < 3 ? 1 : (registers_a_row <= 9 ? 8 : 4)),
+        threads(width * height / rows),
+        lag(radius_z + 1),
+        blocks_a_processor(registers_a_row <= 3 ? 3 : (registers_a_row <= 9 ? 2 : 1)),
+        lead(radius_y * width + static_cast<int>(round_up(job.radius, 32))),
+        plane_stride(width * height + lead),
+        owned_width(width - 2 * steps * job.radius),
+        owned_height(height - 2 * steps * radius_y) {}
+
+  JobShape job;
+  int steps;
+
+  int radius_y;
+  int radius_z;
+  int width;
+  int height;
+  int window;  ///< planes that a stage reads
+  int planes;  ///< and one that is being written
+  int registers_a_row;
+  int rows;
+  int threads;
+  int lag;  ///< planes by which a stage trails the one before
+  int blocks_a_processor;
+  /// Reads from the rim land in this padding, or in another row, and give values that are never
+  /// used.
+  int lead;
+  int plane_stride;
+  int owned_width;
+  int owned_height;
+
+  constexpr int shared_values(int components) const {
+    return lead + steps * components * planes * plane_stride;
+  }
+  /// The cells that a tile stores, of a box in the tile's axes. Long marches spread the cost of
+  /// filling the pipeline, but there must be enough tiles to go round.
+  constexpr Cell owned(const Box& box) const {
+    Cell size{owned_width, owned_height, steps > 2 ? 128 : 64};
+    while (size[2] > 8 * steps && blocks_covering(box, size).size() < 512) size[2] /= 2;
+    return size;
+  }
+};
+
+/// What a CPU thread sweeps directly at a time. A band of rows goes through all of z before the
+/// next, so that its planes stay in the cache.
+constexpr Cell cpu_block(const JobShape& job, const Box& box) {
+  const Index row_bytes = Index{box.extent(0)} * job.value_bytes * larger(job.reads, 1);
+  const auto band =
+      static_cast<int>(larger<Index>((3 << 19) / (row_bytes * (2 * job.radius + 1)), 4));
+  return {1 << 14, band, 64};
+}
+
+/// The cells that a CPU's tile stores, of a box in the tile's axes: as many rows as let the rings
+/// fit a core's share of the caches, but not so few that the rim outweighs them.
+constexpr Cell cpu_tile(const JobShape& job, int steps, int components, const Box& box) {
+  constexpr Index cache_bytes = 2 << 20;
+  const int rim = 2 * steps * job.radius;
+  const auto even_share = [&](int axis, Index most) {
+    return static_cast<int>(ceil_div(box.extent(axis), ceil_div(box.extent(axis), most)));
+  };
+  const int length = even_share(0, job.dimensions == 3 ? 512 : 2048);
+  const Index row_bytes =
+      Index{length + rim} * job.value_bytes * components * steps * (2 * job.radius + 1);
+  return {length, even_share(1, larger<Index>(cache_bytes / row_bytes - rim, 2 * rim + 1)),
+          even_share(2, 128)};
+}
+
+}  // namespace millrace::detail

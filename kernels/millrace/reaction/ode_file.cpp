@@ -1,0 +1,202 @@
+//   model  = {("parameters" | "states") "(" {(label | name "=" value) [","]} ")"
+//           | ("expressions" | "component") "(" {label [","]} ")" | name "=" comparison}
+//   value  = comparison | "ScalarParam" "(" comparison {"," name "=" (label | comparison)} ")"
+// Line ends mean nothing.
+#include <fmt/format.h>
+
+#include <millrace/formula/grammar.hpp>
+#include <millrace/reaction/model.hpp>
+#include <numbers>
+
+namespace millrace::reaction {
+namespace {
+
+using formula::combine;
+using formula::Node;
+using Op = formula::Operation;
+using Kind = Symbol::Kind;
+
+const std::map<std::string, Op> comparisons{{"Lt", Op::less},
+                                            {"Le", Op::less_equal},
+                                            {"Gt", Op::greater},
+                                            {"Ge", Op::greater_equal},
+                                            {"Eq", Op::equal}};
+const std::map<std::string, std::string> other_spellings{
+    {"Abs", "abs"}, {"Mod", "mod"}, {"Conditional", "if"}, {"Min", "min"}, {"Max", "max"}};
+
+Node number(double value) { return {Op::number, value}; }
+
+class OdeParser final : formula::Parser {
+ public:
+  OdeParser(const formula::SourceText& text, const formula::Scope& scope)
+      : Parser(text, scope), source_(text) {}
+
+  std::vector<Symbol> parse_all() {
+    for (peek(); at_ < text_.size(); peek()) {
+      const std::size_t start = at_;
+      const std::string name = take_name();
+      if (name.empty() && (peek() == ',' || peek() == ')')) fail_at_leftover();
+      if (name.empty()) fail("expected a name or an operator here.");
+      if (!take("(")) {
+        expect_equals(name);
+        define(name, start, Kind::intermediate, expression());
+      } else if (name == "parameters" || name == "states") {
+        entries(name == "states" ? Kind::state : Kind::parameter);
+      } else if (name == "expressions" || name == "component") {
+        while (take_label()) take(",");
+        expect(")");
+      } else {
+        source_.fail(start,
+                     "expected parameters(...), states(...), expressions(...) or name = formula. "
+                     "Is an operator missing?");
+      }
+    }
+    return std::move(symbols_);
+  }
+
+ private:
+  void skip_space() override { at_ = source_.past_space(at_, true); }
+
+  void expect_equals(const std::string& name) {
+    if (!take("="))
+      fail(fmt::format("expected = after {}, or an operator before it.", name.substr(0, 64)));
+  }
+
+  bool take_label() {
+    const char quote = peek();
+    if (quote != '"' && quote != '\'') return false;
+    std::size_t end = at_ + 1;
+    while (end < text_.size() && text_[end] != quote) end += text_[end] == '\\' ? 2 : 1;
+    if (end >= text_.size()) fail("this quote is never closed.");
+    at_ = end + 1;
+    return true;
+  }
+
+  void entries(Kind kind) {
+    while (!take(")")) {
+      if (!take_label()) {
+        const std::size_t start = at_;
+        const std::string name = take_name();
+        if (name.empty()) fail("expected name = value, or ), here.");
+        expect_equals(name);
+        peek();
+        const std::size_t value_start = at_;
+        Node given = expression();
+        if (given.operation != Op::number || !std::isfinite(given.value))
+          source_.fail(
+              value_start,
+              "this must be a finite number. What depends on other names is an expression.");
+        define(name, start, kind, std::move(given));
+      }
+      take(",");
+    }
+  }
+
+  int symbol(const std::string& name, std::size_t place) {
+    constexpr std::size_t longest = 64;
+    if (name.size() > longest) source_.fail(place, "a name has at most 64 characters. Shorten it.");
+    const auto [found, is_new] = numbers_.try_emplace(name, static_cast<int>(symbols_.size()));
+    if (is_new) symbols_.push_back({name, Kind::input, place});
+    return found->second;
+  }
+
+  void define(const std::string& name, std::size_t place, Kind kind, Node formula) {
+    if (name == "t" || name == "time" || name == "pi")
+      source_.fail(place, fmt::format("{} is built in. Choose another name.", name));
+    Symbol& own = symbols_[symbol(name, place)];
+    if (own.kind != Kind::input) {
+      source_.fail(place, fmt::format("{} is already defined on line {}. Define each name once.",
+                                      name, source_.line_of(own.place)));
+    }
+    own = {name, kind, place, std::move(formula)};
+  }
+
+  Node value(const std::string& name, std::size_t start) override {
+    if (name == "t" || name == "time") return {Op::t};
+    if (name == "pi") return number(std::numbers::pi);
+    return {Op::variable, static_cast<double>(symbol(name, start))};
+  }
+
+  Node call(const std::string& name, std::size_t start) override {
+    if (name == "ScalarParam") return labelled_value();
+    if (name == "ContinuousConditional") return smooth_choice(name);
+    if (name == "table")
+      source_.fail(start, "a model reads no files. Set a parameter to table(...) in the case.");
+    if (!comparisons.contains(name) && name != "Not" && name != "And" && name != "Or")
+      return Parser::call(other_spellings.contains(name) ? other_spellings.at(name) : name, start);
+    std::vector<Node> given = arguments();
+    if (comparisons.contains(name)) {
+      require_count(name, given, 2);
+      return combine(comparisons.at(name), std::move(given));
+    }
+    if (name == "Not") {
+      require_count(name, given, 1);
+      return combine(Op::equal, std::move(given[0]), number(0));
+    }
+    Node result = number(name == "And" ? 1 : 0);
+    for (Node& each : given)
+      result = combine(name == "And" ? Op::multiply : Op::add, std::move(result),
+                       combine(Op::not_equal, std::move(each), number(0)));
+    return name == "And" ? result : combine(Op::not_equal, std::move(result), number(0));
+  }
+
+  Node labelled_value() {
+    Node result = comparison();
+    while (take(",") && peek() != ')') {
+      const std::string key = take_name();
+      if (key.empty()) fail("expected unit = \"...\" or description = \"...\" here.");
+      expect_equals(key);
+      if (!take_label()) fail("expected a text in quotes here.");
+    }
+    expect(")");
+    return result;
+  }
+
+  Node smooth_choice(const std::string& name) {
+    peek();
+    const std::size_t start = at_;
+    const std::string test = take_name();
+    if (!comparisons.contains(test) || test == "Eq" || !take("("))
+      source_.fail(
+          start,
+          "expected Gt, Ge, Lt or Le here, as in ContinuousConditional(Gt(u, v), a, b, width).");
+    std::vector<Node> sides = arguments();
+    require_count(test, sides, 2);
+    expect(",");
+    std::vector<Node> rest = arguments();
+    require_count("after its condition, " + name, rest, 3);
+    if (test[0] == 'L') std::swap(sides[0], sides[1]);
+    // The logistic function as a tanh, which does not overflow, nor does its derivative.
+    std::vector<Node> half;
+    half.push_back(combine(Op::divide, combine(Op::subtract, std::move(sides)),
+                           combine(Op::multiply, number(2), std::move(rest[2]))));
+    const Node swing = combine(Op::multiply, number(0.5), combine(Op::tanh, std::move(half)));
+    if (++smooth_choices_ > 1000 || count_nodes(swing) > 10'000)
+      source_.fail(start, "these are nested too deeply. Use an intermediate.");
+    return combine(
+        Op::add, combine(Op::multiply, std::move(rest[0]), combine(Op::add, number(0.5), swing)),
+        combine(Op::multiply, std::move(rest[1]), combine(Op::subtract, number(0.5), swing)));
+  }
+
+  /// The weight is there twice, so nesting would double a tree each time.
+  static std::size_t count_nodes(const Node& node) {
+    std::size_t count = 1;
+    for (const Node& operand : node.operands) count += count_nodes(operand);
+    return count;
+  }
+
+  const formula::SourceText& source_;
+  std::vector<Symbol> symbols_;
+  std::map<std::string, int> numbers_;
+  int smooth_choices_ = 0;
+};
+
+}  // namespace
+
+std::vector<Symbol> parse_symbols(const formula::SourceText& text) {
+  text.require_not_too_long();
+  const formula::Scope scope{.random = false};
+  return OdeParser(text, scope).parse_all();
+}
+
+}  // namespace millrace::reaction

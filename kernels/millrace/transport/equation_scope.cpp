@@ -1,0 +1,52 @@
+#include <algorithm>
+#include <millrace/field/layout.hpp>
+#include <millrace/transport/equations.hpp>
+
+namespace millrace::transport {
+
+const std::vector<std::string>& names_of(When) {
+  static const std::vector<std::string> names{"step", "before", "after"};
+  return names;
+}
+
+formula::ProgramScope scope_of(const std::vector<ScalarSetup>& scalars, const lbm::FlowSetup& flow,
+                               bool has_flow) {
+  formula::ProgramScope scope{flow.grid, flow.time_step, flow.precision == lbm::Precision::fp64};
+  for (const ScalarSetup& scalar : scalars) scope.fields.push_back({scalar.name});
+  if (!flow.bodies.empty()) scope.solid = static_cast<int>(scope.fields.size());
+  scope.fields.push_back({"solid", false});
+  if (!has_flow) return scope;
+  const lbm::Units units = lbm::units_of(flow);
+  for (int axis = 0; axis < flow.grid.dimensions(); ++axis)
+    scope.fields.push_back({std::string("velocity_") + "xyz"[axis], false, units.velocity()});
+  scope.fields.push_back({"pressure", false, units.pressure(), units.pressure_level});
+  return scope;
+}
+
+void make_room_for(const std::vector<Equation>& equations, std::vector<ScalarSetup>& scalars) {
+  for (const Equation& equation : equations) {
+    const formula::CellProgram& program = equation.program;
+    for (ScalarSetup& scalar : scalars) scalar.ghosts = std::max(scalar.ghosts, program.radius);
+    for (const int field : program.outputs) scalars.at(field).has_second_copy |= program.radius > 0;
+  }
+}
+
+double estimate_memory(const std::vector<Equation>& equations, const lbm::FlowSetup& flow) {
+  int values = 0;
+  bool reads_solid = false;
+  bool reads_flow = false;
+  for (const Equation& equation : equations) {
+    const formula::CellProgram& program = equation.program;
+    const int solid = program.scope.find("solid").value_or(-1);
+    values += static_cast<int>(program.sampled.size());
+    for (const std::vector<int>* const read : {&program.inputs, &program.sampled}) {
+      reads_solid |= std::ranges::count(*read, solid) > 0;
+      reads_flow |= std::ranges::any_of(*read, [&](int field) { return field > solid; });
+    }
+  }
+  values += (reads_solid ? 1 : 0) + (reads_flow ? flow.grid.dimensions() + 1 : 0);
+  return static_cast<double>(flow.grid.box().size()) * values *
+         (flow.precision == lbm::Precision::fp64 ? 8 : 4);
+}
+
+}  // namespace millrace::transport
