@@ -2,7 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 
-file(GLOB embedded CONFIGURE_DEPENDS cases/*.toml ${PROJECT_SOURCE_DIR}/data/*.csv ${PROJECT_SOURCE_DIR}/data/models/*)
+file(GLOB embedded CONFIGURE_DEPENDS cases/*.toml millrace/run/view.py
+     ${PROJECT_SOURCE_DIR}/data/*.csv ${PROJECT_SOURCE_DIR}/data/models/*)
 millrace_embed(embedded embedded.hpp millrace::app::embedded_files ${embedded})
 
 # All of the command but its command line, so that tests can call it.
@@ -15,6 +16,7 @@ add_library(millrace_app STATIC
   millrace/case/case.cpp
   millrace/case/catalog.cpp
   millrace/case/document.cpp
+  millrace/case/overrides.cpp
   millrace/case/read_bodies.cpp
   millrace/case/read_boundaries.cpp
   millrace/case/read_domain.cpp
@@ -31,14 +33,17 @@ add_library(millrace_app STATIC
   millrace/check_command.cpp
   millrace/emit_command.cpp
   millrace/info_command.cpp
+  millrace/options.cpp
   millrace/run/checkpoints.cpp
   millrace/run/distribution.cpp
   millrace/run/folder_lock.cpp
   millrace/run/frame_files.cpp
   millrace/run/history_file.cpp
+  millrace/run/history_plot.cpp
   millrace/run/means.cpp
   millrace/run/output_folder.cpp
   millrace/run/pictures.cpp
+  millrace/run/planned_case.cpp
   millrace/run/progress.cpp
   millrace/run/recorder.cpp
   millrace/run/resume.cpp
@@ -47,6 +52,7 @@ add_library(millrace_app STATIC
   millrace/run/simulation.cpp
   millrace/run/stop_requests.cpp
   millrace/run/summary.cpp
+  millrace/run/view_script.cpp
   millrace/run_command.cpp
   millrace/validate/exact_solutions.cpp
   millrace/validate/flows_around_bodies.cpp

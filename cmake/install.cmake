@@ -3,7 +3,9 @@ include(GNUInstallDirs)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Millrace)
 
 install(TARGETS millrace EXPORT MillraceTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY framework/millrace kernels/millrace TYPE INCLUDE FILES_MATCHING PATTERN *.hpp PATTERN *.cuh)
+install(DIRECTORY framework/millrace kernels/millrace TYPE INCLUDE FILES_MATCHING PATTERN *.hpp PATTERN *.cuh
+        # These include HDF5 or VTK, and only the library's own sources use them.
+        REGEX "/io/(hdf5|checkpoint_format|vtk_quiet)" EXCLUDE)
 install(EXPORT MillraceTargets NAMESPACE Millrace:: DESTINATION ${package_folder})
 
 configure_file(cmake/MillraceConfig.cmake.in MillraceConfig.cmake @ONLY)
@@ -11,4 +13,7 @@ write_basic_package_version_file(MillraceConfigVersion.cmake COMPATIBILITY AnyNe
 install(FILES ${PROJECT_BINARY_DIR}/MillraceConfig.cmake ${PROJECT_BINARY_DIR}/MillraceConfigVersion.cmake
               cmake/dependencies.cmake cmake/kernel_sources.cmake
         DESTINATION ${package_folder})
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+# An archive cannot declare its dependencies, so it brings the script that installs them.
+install(PROGRAMS scripts/setup DESTINATION ${CMAKE_INSTALL_DATADIR}/millrace)

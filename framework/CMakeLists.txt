@@ -1,21 +1,24 @@
 target_include_directories(millrace PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 
 target_sources(millrace PRIVATE
+  millrace/algorithm/cell_numbers.cpp
   millrace/algorithm/radix_sort.cpp
   millrace/algorithm/spectrum.cpp
   millrace/compile/cache.cpp
   millrace/compile/cpu_compiler.cpp
   millrace/compile/gpu_compiler.cpp
+  millrace/compile/headers.cpp
   millrace/core/device.cpp
   millrace/core/error.cpp
   millrace/core/exchange.cpp
   millrace/core/fault.cpp
+  millrace/core/host.cpp
   millrace/core/launcher.cpp
   millrace/core/memory.cpp
   millrace/core/ranks.cpp
   millrace/core/runtime.cpp
+  millrace/core/text.cpp
   millrace/core/trigger.cpp
-  millrace/field/cell_numbers.cpp
   millrace/field/decomposition.cpp
   millrace/field/grid.cpp
   millrace/field/layout.cpp
@@ -48,14 +51,17 @@ target_sources(millrace PRIVATE
   millrace/geometry/voxel_files.cpp
   millrace/geometry/voxel_shape.cpp
   millrace/geometry/vti_file.cpp
+  millrace/io/canvas.cpp
   millrace/io/checkpoint_format.cpp
   millrace/io/checkpoint_reader.cpp
   millrace/io/checkpoint_writer.cpp
+  millrace/io/encoding.cpp
   millrace/io/files.cpp
   millrace/io/frame_layout.cpp
   millrace/io/frame_writer.cpp
   millrace/io/hdf5.cpp
   millrace/io/heat_map.cpp
+  millrace/io/line_plots.cpp
   millrace/io/open_file.cpp
   millrace/io/pvd_series.cpp
   millrace/io/vti_frame.cpp
@@ -67,10 +73,12 @@ target_sources(millrace PRIVATE
   millrace/io/write_queue.cpp
   millrace/sweep/arguments.cpp
   millrace/sweep/text_evaluator.cpp
+  millrace/sweep/text_kernel.cpp
   millrace/sweep/text_launch.cpp
   millrace/sweep/text_source.cpp)
 
 millrace_kernel_sources(millrace
+  millrace/algorithm/read_cells.cpp
   millrace/algorithm/statistics.cpp
   millrace/algorithm/time_mean.cpp
   millrace/core/bandwidth.cpp

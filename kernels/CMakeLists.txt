@@ -15,6 +15,7 @@ target_sources(millrace PRIVATE
   millrace/lbm/resting_walls.cpp
   millrace/lbm/rim_exchange.cpp
   millrace/lbm/setup.cpp
+  millrace/lbm/setup_checks.cpp
   millrace/lbm/slow_states.cpp
   millrace/lbm/storage_choice.cpp
   millrace/lbm/surface.cpp

@@ -7,7 +7,7 @@
 
 namespace millrace::app {
 
-/// By path from the project's root: apps/cases/*.toml, data/*.csv and data/models/*.
+/// By path from the project's root: the bundled cases, their data, and the script for ParaView.
 const std::map<std::string, std::string_view>& embedded_files();
 
 }  // namespace millrace::app

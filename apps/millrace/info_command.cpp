@@ -30,16 +30,4 @@ int info_command(const Options& options) {
   return done;
 }
 
-std::string describe_device(const Options& options) {
-  const Device device = default_device();
-  const bool settled = options.device == "auto" && !device.is_cuda();
-  return device.description() + (settled ? "; no GPU, since " + gpu_problem() : "");
-}
-
-void warn(const std::string& message) {
-  if (!Ranks::in_use().is_first()) return;
-  std::fflush(stdout);
-  fmt::print(stderr, "warning: {}\n", message);
-}
-
 }  // namespace millrace::app

@@ -52,11 +52,11 @@ std::string closing_advice(const Case& spec, const fs::path& folder, const std::
   const std::string paraview =
       spec.output.fields.empty()
           ? ""
-          : fmt::format(", or open {} in ParaView", Recorder::series_name(spec));
-  return fmt::format("Results are in {}: look at preview.png{}.\n{}", folder.string(), paraview,
-                     status == "interrupted"
-                         ? "To go on from the checkpoint, run the same case with --resume.\n"
-                         : "");
+          : fmt::format(", or open {} in ParaView, as view.py does", Recorder::series_name(spec));
+  return fmt::format(
+      "Results are in {}: look at preview.png and history.png{}.\n{}", folder.string(), paraview,
+      status == "interrupted" ? "To go on from the checkpoint, run the same case with --resume.\n"
+                              : "");
 }
 
 /// Runs what is left of the case, and writes how it ended. `start` is a wall_time().

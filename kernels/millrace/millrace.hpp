@@ -1,6 +1,7 @@
 // The public interface of Millrace. Whatever is in a namespace called `detail` is not part of it.
 #pragma once
 
+#include <millrace/algorithm/cell_numbers.hpp>
 #include <millrace/algorithm/compact.hpp>
 #include <millrace/algorithm/gather.hpp>
 #include <millrace/algorithm/reduce.hpp>
@@ -14,7 +15,6 @@
 #include <millrace/core/schedule.hpp>
 #include <millrace/fd/derivatives.hpp>
 #include <millrace/fd/poisson.hpp>
-#include <millrace/field/cell_numbers.hpp>
 #include <millrace/field/decomposition.hpp>
 #include <millrace/field/field.hpp>
 #include <millrace/field/fill.hpp>

@@ -43,7 +43,7 @@ class StirredWorkspace : public WakeWorkspace {
  public:
   StirredWorkspace() {
     write("wake.toml", stirred);
-    write("decay.ode", "states(x = 1) loss = x * T dx_dt = -loss");
+    write("decay.ode", "states(c = 1) loss = c * T dc_dt = -loss");
     write("ramp.csv", "0,1\n1,1\n");
   }
 };
@@ -52,7 +52,8 @@ TEST_P(Equations, RunWhenTheyShouldAndResumeBitForBit) {
   const StirredWorkspace here;
   const Result whole = here.wake("--set run.steps=60 -o whole");
   ASSERT_EQ(whole.status, 0) << whole.err;
-  EXPECT_NEAR(here.figures("whole")["fields"]["sum"]["mean"], 100 + 60 / 7, 0.01);
+  // Every seventh of 60 steps adds 1.
+  EXPECT_NEAR(here.figures("whole")["fields"]["sum"]["mean"], 100 + 8, 0.01);
   EXPECT_GT(here.columns("whole/history.csv").at("loss.mean").front(), 0.4);
   EXPECT_GT(here.columns("whole/history.csv").at("sum.mean").back(), 100);
   for (const char* const end : {"23", "60"})
@@ -63,7 +64,7 @@ TEST_P(Equations, RunWhenTheyShouldAndResumeBitForBit) {
 
   EXPECT_THAT(here.wake("--resume -o legs --set run.steps=70 --set kernel.kernel_1.code=T=0").err,
               HasSubstr("kernel.kernel_1.code"));
-  here.write("decay.ode", "states(x = 1) loss = 2 * x * T dx_dt = -loss");
+  here.write("decay.ode", "states(c = 1) loss = 2 * c * T dc_dt = -loss");
   EXPECT_THAT(here.wake("--resume -o legs --set run.steps=70").err,
               HasSubstr("reaction.decay.file"));
 }

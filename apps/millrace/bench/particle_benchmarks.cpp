@@ -10,9 +10,9 @@ namespace millrace::app {
 namespace {
 
 void time_particles(const Report& report, int edge, const std::string& variant,
-                    const std::string& keys, std::vector<std::string> overrides) {
+                    const std::string& keys, std::vector<std::string> overrides, int crowding = 1) {
   // Ten million in the 256^3 cells that a GPU takes by default.
-  const Index count = std::llround(1e7 * std::pow(edge / 256.0, 3));
+  const Index count = crowding * std::llround(1e7 * std::pow(edge / 256.0, 3));
   CaseSource source = bundled_case("cavity3d");
   source.text += fmt::format("\n[[particles]]\nname = 'cloud'\ncount = {}\n{}\n", count, keys);
   overrides.insert(
@@ -33,7 +33,11 @@ void time_particles(const Report& report, int edge, const std::string& variant,
 std::vector<Benchmark> particle_benchmarks(int edge, const std::vector<std::string>& overrides) {
   const int half = edge / 2;
   return {{"tracers",
-           [=](const Report& report) { time_particles(report, half, "tracers", "", overrides); }},
+           [=](const Report& report) {
+             time_particles(report, half, "tracers", "", overrides);
+             // As many in an eighth of the cells, where the flow takes little of the time.
+             time_particles(report, half / 2, "tracers", "", overrides, 8);
+           }},
           {"particles", [=](const Report& report) {
              const std::string heavy = "diameter = 1e-4\ndensity = 1000\n";
              time_particles(report, half, "Brownian", "diffusivity = 1e-6", overrides);

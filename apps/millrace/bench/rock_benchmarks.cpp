@@ -35,6 +35,9 @@ Voxels sphere_pack(const Grid& grid, int radius, double porosity) {
 
 void time_storages(const Report& report, int edge, int radius, double porosity,
                    lbm::CollisionKind collision) {
+  // In a small box, one whole sphere would leave no pores.
+  edge = std::max(edge, 8);
+  radius = std::min(radius, edge / 4);
   lbm::FlowSetup setup(Grid({edge, edge, edge}, Periodic::all));
   setup.time_step = 1;
   setup.viscosity = 1.0 / 6;

@@ -58,7 +58,10 @@ CaseSource find_case(const std::string& file_or_name) {
   const bool is_file = fs::exists(file, ignored) && !fs::is_directory(file, ignored);
   if (!is_file && !file.has_extension() && !file.has_parent_path())
     return bundled_case(file_or_name);
-  return {file.stem(), read_text_file(file), file_or_name, file.parent_path()};
+  // The output folder gets this name, so it must not be "." or "..".
+  const bool is_only_dots = file.stem().string().find_first_not_of('.') == std::string::npos;
+  return {is_only_dots ? "case" : file.stem(), read_text_file(file), file_or_name,
+          file.parent_path()};
 }
 
 }  // namespace millrace::app

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <millrace/core/error.hpp>
+#include <millrace/core/text.hpp>
 #include <optional>
 #include <sstream>
 
@@ -19,17 +20,25 @@ namespace {
 
 using Kind = Value::Kind;
 
-Value from_toml(const toml::node& node, const Origin& source) {
+[[noreturn]] void refuse_nesting(const std::string& place) {
+  throw InputError(
+      fmt::format("{}: this is nested more than {} deep, which no key of a case is. Remove it.",
+                  place, deepest_nesting));
+}
+
+Value from_toml(const toml::node& node, const Origin& source, int depth = 0) {
   Value value{.origin = source};
   if (source.override_rank == 0) value.origin.label += fmt::format(":{}", node.source().begin.line);
+  if (depth > deepest_nesting) refuse_nesting(value.origin.label);
   value.origin.line = static_cast<int>(node.source().begin.line);
   value.origin.column = static_cast<int>(node.source().begin.column);
   if (const auto* table = node.as_table()) {
     for (const auto& [key, child] : *table)
-      value.set(std::string(key.str()), from_toml(child, source));
+      value.children.emplace_back(from_toml(child, source, depth + 1)).key = key.str();
   } else if (const auto* list = node.as_array()) {
     value.kind = Kind::list;
-    for (const toml::node& child : *list) value.children.push_back(from_toml(child, source));
+    for (const toml::node& child : *list)
+      value.children.push_back(from_toml(child, source, depth + 1));
   } else if (node.is_number()) {
     value.kind = Kind::number;
     value.number = node.is_integer() ? static_cast<double>(node.value_or<std::int64_t>(0))
@@ -75,50 +84,45 @@ void append_toml(toml::array& target, const Value& value) {
   }
 }
 
-std::string trimmed(const std::string& text) {
-  const std::size_t start = std::min(text.find_first_not_of(" \t"), text.size());
-  return text.substr(start, text.find_last_not_of(" \t") + 1 - start);
+/// toml++ bounds the nesting of brackets, but a key of very many parts would overflow its stack.
+void require_short_keys(std::string_view text, const std::string& label) {
+  int dots = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '#') at = std::min(text.find('\n', at), text.size()) - 1;
+    if (c == '"' || c == '\'') {
+      const std::string quote(text.substr(at, 3) == std::string(3, c) ? 3 : 1, c);
+      for (at += quote.size(); at < text.size() && !text.substr(at).starts_with(quote); ++at)
+        at += text[at] == '\\' && c == '"' ? 1 : 0;
+      // A long text may end in quotes of its own.
+      while (quote.size() == 3 && at + 1 < text.size() && text[at + 1] == c) ++at;
+    }
+    dots = c == '=' || c == ',' || c == '\n' ? 0 : dots + (c == '.' ? 1 : 0);
+    if (dots >= deepest_nesting)
+      refuse_nesting(fmt::format("{}:{}", label, 1 + std::ranges::count(text.substr(0, at), '\n')));
+  }
 }
 
-std::vector<std::string> split_key(const std::string& dotted_key) {
-  std::vector<std::string> parts;
-  std::istringstream stream(dotted_key + ".");
-  for (std::string part; std::getline(stream, part, '.');) parts.push_back(trimmed(part));
-  return parts;
-}
-
-/// TOML if it is that, and otherwise text, so that words and formulas need no quotes.
-Value parse_override_value(const std::string& text, const Origin& origin) {
-  std::optional<std::string> problem;
-  try {
-    const toml::table table = toml::parse("value = " + text);
-    if (table.size() == 1) return from_toml(*table.get("value"), origin);
-  } catch (const toml::parse_error& error) {
-    problem = error.description();
+/// The likely cause of an error at this column, and the remedy.
+std::string explain_syntax(const std::string& line, std::size_t column) {
+  // Columns count characters, and some take several bytes.
+  std::size_t at = 0;
+  for (; at < line.size() && column > 1; ++at) column -= (line[at + 1] & 0xC0) != 0x80 ? 1 : 0;
+  const auto is_digit = [&](std::size_t i) {
+    return i < line.size() && line[i] >= '0' && line[i] <= '9';
+  };
+  for (const std::string& part : {line.substr(at, 3), line.substr(0, line.find('#'))}) {
+    if (std::string cause = detail::explain_look_alike(part); !cause.empty()) return cause;
   }
-  if (problem && text.find_first_of("[{\"'") == 0) {
-    throw InputError(
-        fmt::format("{}: {}. Write the value as in a case file, with formulas in quotes: "
-                    "--set 'initial.velocity=[\"sin(y)\", 0]'.",
-                    origin.label, *problem));
+  for (std::size_t i = at - std::min<std::size_t>(at, 12); i <= at && i < line.size(); ++i) {
+    const bool is_in_list = line.rfind('[', i) + 1 > line.rfind(']', i) + 1;
+    if (line[i] == ',' && is_digit(i - 1) && is_digit(i + 1) && !is_in_list)
+      return "There is a decimal comma. Write numbers like 0.5, with no mark for thousands.";
   }
-  return {.kind = Kind::text, .text = text, .origin = origin};
-}
-
-/// The kernel or reaction that will get this name by default.
-Value* find_unnamed(Value& list, const std::string& key, const std::string& name) {
-  int number = 0;
-  for (Value& item : list.children) {
-    const Value* const file = item.find("file");
-    const bool is_meant = name == fmt::format("{}_{}", key, ++number) ||
-                          (file != nullptr && std::filesystem::path(file->text).stem() == name);
-    if (list.kind != Kind::list || (key != "kernel" && key != "reaction") ||
-        item.kind != Kind::table || item.find("name") != nullptr || !is_meant)
-      continue;
-    item.set("name", {.kind = Kind::text, .text = name, .origin = item.origin});
-    return &item;
-  }
-  return nullptr;
+  if (line.substr(0, at + 1).find('\\') != std::string::npos)
+    return "A backslash in double quotes starts an escape. Write paths with /.";
+  return "Write key = value once for each key, with words and formulas in straight quotes, and "
+         "numbers like 0.5.";
 }
 
 }  // namespace
@@ -144,6 +148,7 @@ void Value::erase(std::string_view name) {
 }
 
 Value parse_document(const CaseSource& source) {
+  require_short_keys(source.text, source.label);
   try {
     Value root = from_toml(toml::parse(source.text), {source.label, 0, source.folder});
     root.origin.label = source.label;
@@ -153,50 +158,32 @@ Value parse_document(const CaseSource& source) {
     std::string line;
     for (unsigned number = 0; number < error.source().begin.line; ++number)
       std::getline(lines, line);
-    throw InputError(
-        fmt::format("{}:{}: `{}` is not valid TOML at column {} ({}). Write key = value once for "
-                    "each key, with "
-                    "words and formulas in straight quotes, and numbers like 0.5.",
-                    source.label, error.source().begin.line, trimmed(line).substr(0, 60),
-                    error.source().begin.column, error.description()));
+    throw InputError(fmt::format(
+        "{}:{}: `{}` is not valid TOML at column {} ({}). {}", source.label,
+        error.source().begin.line, detail::trimmed(line).substr(0, 60), error.source().begin.column,
+        error.description(), explain_syntax(line, error.source().begin.column)));
   }
 }
 
-void apply_override(Value& root, const std::string& assignment, int rank) {
-  const Origin origin{"--set " + assignment, rank, {}};
-  const auto fail = [&](const std::string& message) {
-    throw InputError(origin.label + ": " + message);
-  };
-  const std::size_t equals = assignment.find('=');
-  const std::vector<std::string> path = split_key(assignment.substr(0, equals));
-  if (equals == std::string::npos || std::ranges::count(path, "") > 0) {
-    fail("expected KEY=VALUE, as in --set solver.precision=fp64.");
+Value parse_override_value(const std::string& text, const Origin& origin) {
+  std::optional<std::string> problem;
+  try {
+    // A bare formula has no keys, but may have many points.
+    if (text.find_first_of("[{") != std::string::npos) require_short_keys(text, origin.label);
+    const toml::table table = toml::parse("value = " + text);
+    if (table.size() == 1) return from_toml(*table.get("value"), origin);
+  } catch (const toml::parse_error& error) {
+    problem = error.description();
   }
-  Value* parent = &root;
-  for (std::size_t depth = 0; depth < path.size(); ++depth) {
-    const std::string& name = path[depth];
-    const bool is_last = depth + 1 == path.size();
-    Value* child = parent->find(name);
-    if (child == nullptr && depth == 1) child = find_unnamed(*parent, path[0], name);
-    if (parent->kind == Kind::table) {
-      if (is_last)
-        child = &parent->set(name,
-                             parse_override_value(trimmed(assignment.substr(equals + 1)), origin));
-      if (child == nullptr) child = &parent->set(name, {.origin = origin});
-    } else if (child == nullptr || is_last) {
-      std::vector<std::string> names;
-      for (Value& entry : parent->children) {
-        if (const Value* const own = entry.find("name")) names.push_back(own->text);
-      }
-      if (names.empty())
-        fail(fmt::format("{} has no part \"{}\". Set it as a whole.", path[depth - 1], name));
-      if (child != nullptr)
-        fail(fmt::format("set one key at a time, as in {}.{}.KEY=VALUE.", path[depth - 1], name));
-      fail(fmt::format("there is no {} called \"{}\". {}", path[depth - 1], name,
-                       suggest(name, names)));
-    }
-    parent = child;
+  if (problem && text.find_first_of("[{\"'") == 0) {
+    const std::string look_alike = detail::explain_look_alike(text);
+    throw InputError(fmt::format("{}: {}. {}", origin.label, *problem,
+                                 !look_alike.empty()
+                                     ? look_alike
+                                     : "Write the value as in a case file, with formulas in "
+                                       "quotes: --set 'initial.velocity=[\"sin(y)\", 0]'."));
   }
+  return {.kind = Kind::text, .text = text, .origin = origin};
 }
 
 std::string to_toml(const Value& root) {
@@ -206,16 +193,6 @@ std::string to_toml(const Value& root) {
                                    toml::format_flags::allow_multi_line_strings)
        << '\n';
   return text.str();
-}
-
-const Origin& origin_of(Value& root, const std::string& dotted_key) {
-  Value* nearest = &root;
-  for (const std::string& name : split_key(dotted_key)) {
-    Value* const child = nearest->find(name);
-    if (child == nullptr) break;
-    nearest = child;
-  }
-  return nearest->origin;
 }
 
 }  // namespace millrace::app

@@ -39,8 +39,12 @@ struct Value {
   void erase(std::string_view name);
 };
 
+inline constexpr int deepest_nesting = 32;
+
 /// These throw InputError.
 Value parse_document(const CaseSource& source);
+/// TOML if it is that, and otherwise text, so that words and formulas need no quotes.
+Value parse_override_value(const std::string& text, const Origin& origin);
 /// `assignment` is KEY=VALUE, and `rank` counts the overrides from 1.
 void apply_override(Value& root, const std::string& assignment, int rank);
 

@@ -83,8 +83,9 @@ Grid read_domain(const Section& root, Context& context) {
   const Entry axes = domain.required(domain.has("size") ? "size" : "cells", "");
   context.dimensions = static_cast<int>(axes.list().size());
   if (context.dimensions != 2 && context.dimensions != 3) {
-    axes.fail(fmt::format("this has {} entries. Give two for a 2-D case, or three for 3-D.",
-                          context.dimensions));
+    axes.fail(fmt::format(
+        "this has {} entries. Give two for a 2-D case, or three for 3-D{}.", context.dimensions,
+        context.dimensions > 3 ? ", and write decimals with a point, not a comma" : ""));
   }
 
   std::vector<int> cells;

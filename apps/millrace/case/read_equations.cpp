@@ -112,9 +112,9 @@ std::vector<transport::Equation> read_equations(const Section& root, const Case&
   const formula::ProgramScope scope = transport::scope_of(spec.fields, spec.flow, spec.has_flow);
   std::vector<transport::Equation> equations;
   equations.reserve(reactions.size());
-  for (const auto& [name, setup] : reactions)
-    equations.push_back({name, step_program(setup, scope)});
   Names taken;
+  for (const auto& [name, setup] : reactions)
+    equations.push_back({taken.emplace_back(name), step_program(setup, scope)});
   const auto name_for = [](const Section&, int number) { return fmt::format("kernel_{}", number); };
   for (const Section& section :
        sections_of(root, "kernel", {"name", "code", "when", "every_steps", "fast_math"}, name_for))

@@ -91,9 +91,9 @@ std::vector<transport::ScalarSetup> read_fields(const Section& root, const Case&
     field.initial = section.get("initial", own == of_models.end() ? 0 : own->initial())
                         .formula(Varies::in_space_randomly);
     field.diffusivity = section.get("diffusivity", 0).non_negative();
+    const bool is_carried = spec.has_flow && (own == of_models.end() || own->is_state());
     field.advect =
-        section
-            .get("advect", Value{.kind = Value::Kind::boolean, .number = spec.has_flow ? 1.0 : 0})
+        section.get("advect", Value{.kind = Value::Kind::boolean, .number = is_carried ? 1.0 : 0})
             .boolean();
     field.boundary = read_conditions(section, spec.flow);
     if (section.has("buoyancy")) {

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cctype>
 #include <millrace/core/error.hpp>
+#include <millrace/core/text.hpp>
 #include <millrace/formula/kernel_text.hpp>
+#include <set>
 
 namespace millrace::app {
 namespace {
@@ -42,11 +43,6 @@ std::size_t place_of(const std::string& text, int line, int column) {
   for (; place < text.size() && column > 1; ++place)
     column -= (text[place + 1] & 0xC0) != 0x80 ? 1 : 0;
   return place;
-}
-
-bool same_but_for_case(const std::string& a, const std::string& b) {
-  return std::ranges::equal(
-      a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
 }
 
 }  // namespace
@@ -164,7 +160,8 @@ std::size_t Entry::choice(const Names& names) const {
   // A field T and a field t are two.
   const bool is_exact = std::ranges::count(names, text()) > 0;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (is_exact ? names[i] != text() : !same_but_for_case(names[i], text())) continue;
+    if (is_exact ? names[i] != text() : detail::lower_case(names[i]) != detail::lower_case(text()))
+      continue;
     value_->meaning = names[i];
     return i;
   }
@@ -183,8 +180,13 @@ std::vector<Entry> Entry::components() const {
   require(Kind::list, fmt::format("a list with an entry for each axis: {}",
                                   wanted == 2 ? "[x, y]" : "[x, y, z]"));
   if (std::ssize(value_->children) != wanted) {
-    fail(fmt::format("this has {} entries, but the domain is {}-D. Give {}.",
-                     value_->children.size(), wanted, wanted));
+    const bool may_be_commas = std::ssize(value_->children) > wanted &&
+                               std::ranges::all_of(value_->children, [](const Value& item) {
+                                 return item.number == std::round(item.number);
+                               });
+    fail(fmt::format("this has {} entries, but the domain is {}-D. Give {}{}.",
+                     value_->children.size(), wanted, wanted,
+                     may_be_commas ? ", and write decimals with a point, not a comma" : ""));
   }
   return list();
 }
@@ -201,9 +203,9 @@ VectorFormula Entry::vector_formula(Varies varies) const {
 Section::Section(const Entry& entry, const Names& keys) : Entry(entry) {
   require(Kind::table,
           fmt::format("a table, such as {{ {} = ... }}", keys.empty() ? "name" : keys[0]));
+  const std::set<std::string_view> known(keys.begin(), keys.end());
   for (Value& value : value_->children) {
-    if (std::ranges::count(keys, value.key) == 0)
-      child(value).fail("unknown key. " + suggest(value.key, keys));
+    if (!known.contains(value.key)) child(value).fail("unknown key. " + suggest(value.key, keys));
   }
 }
 

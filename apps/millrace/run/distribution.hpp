@@ -2,7 +2,7 @@
 #pragma once
 
 #include "case/case.hpp"
-#include "commands.hpp"
+#include "options.hpp"
 
 namespace millrace::app {
 

@@ -8,7 +8,7 @@
 #include <millrace/core/ranks.hpp>
 #include <millrace/io/files.hpp>
 
-#include "commands.hpp"
+#include "options.hpp"
 #include "run/frame_files.hpp"
 
 namespace millrace::app {
@@ -157,6 +157,13 @@ bool OutputFolder::owns(const fs::path& file) const {
 fs::path OutputFolder::claim(const fs::path& file) {
   if (own_files_.insert(file).second) append_to_file(folder_ / list_name, file.string() + "\n");
   return folder_ / file;
+}
+
+std::optional<fs::path> OutputFolder::claim_if_free(const fs::path& file) {
+  if (own_files_.contains(file) || !is_present(folder_ / file)) return claim(file);
+  warn(fmt::format("Millrace has no record of writing {}, so it is left as it is.",
+                   (folder_ / file).string()));
+  return std::nullopt;
 }
 
 }  // namespace millrace::app

@@ -41,6 +41,8 @@ class OutputFolder {
   /// On the first rank: notes that `file`, within the folder, is about to be written. Returns its
   /// path.
   std::filesystem::path claim(const std::filesystem::path& file);
+  /// The same for a file that a run can do without. If it is the user's own, this only warns.
+  std::optional<std::filesystem::path> claim_if_free(const std::filesystem::path& file);
 
   const std::filesystem::path& path() const { return folder_; }
 

@@ -8,8 +8,16 @@
 
 namespace millrace::app {
 namespace {
+
 constexpr const char* clear_line = "\r\033[K";
+
+std::string format_duration(double seconds) {
+  if (seconds < 100) return fmt::format("{:.0f} s", seconds);
+  return seconds < 6000 ? fmt::format("{:.0f} min", seconds / 60)
+                        : fmt::format("{:.1f} h", seconds / 3600);
 }
+
+}  // namespace
 
 Progress::Progress(Simulation& simulation)
     : simulation_(simulation),
@@ -48,12 +56,6 @@ void Progress::report() {
   last_time_ = now;
   last_step_ = schedule.step();
   last_stage_seconds_ = schedule.stage_seconds();
-}
-
-std::string format_duration(double seconds) {
-  if (seconds < 100) return fmt::format("{:.0f} s", seconds);
-  return seconds < 6000 ? fmt::format("{:.0f} min", seconds / 60)
-                        : fmt::format("{:.1f} h", seconds / 3600);
 }
 
 }  // namespace millrace::app

@@ -28,7 +28,4 @@ class Progress {
   double last_stage_seconds_ = 0;
 };
 
-/// Such as "45 s", "12 min" or "3.5 h".
-std::string format_duration(double seconds);
-
 }  // namespace millrace::app

@@ -5,8 +5,10 @@
 #include <millrace/io/csv.hpp>
 #include <millrace/io/files.hpp>
 
+#include "run/history_plot.hpp"
 #include "run/pictures.hpp"
 #include "run/rows.hpp"
+#include "run/view_script.hpp"
 
 namespace millrace::app {
 namespace {
@@ -98,6 +100,12 @@ void Recorder::begin(bool overwrite) {
   }
   write("case.toml", fmt::format("{} {} ran it, with overrides and defaults.\n\n{}",
                                  saved_case_mark, version(), to_toml(simulation_.spec().document)));
+  const Case& spec = simulation_.spec();
+  if (spec.output.fields.empty()) return;
+  Ranks::in_use().on_first([&] {
+    if (const auto file = folder_.claim_if_free("view.py"))
+      write_text_file(*file, view_script(spec, folder_.path(), series_name(spec)));
+  });
 }
 
 void Recorder::add_history_row() {
@@ -149,7 +157,11 @@ void Recorder::write_line_probes() {
 void Recorder::finish() {
   const HeatMap map = preview_of(simulation_);
   series().finish();
-  Ranks::in_use().on_first([&] { write_png(folder_.claim("preview.png"), map); });
+  Ranks::in_use().on_first([&] {
+    write_png(folder_.claim("preview.png"), map);
+    if (const auto file = folder_.claim_if_free("history.png"))
+      write_png(*file, history_plots(folder_.path() / HistoryFile::name, simulation_.spec().name));
+  });
 }
 
 void Recorder::write_summary(const std::string& json) { write("summary.json", json); }

@@ -25,13 +25,13 @@ class Recorder {
   /// Also waits until what has been written is safe on the disk.
   void save(Checkpoint& checkpoint);
   void restore(const CheckpointReader& checkpoint);
-  /// Clears the folder, or takes it back to what was restored, and writes case.toml.
+  /// Clears the folder, or takes it back to what was restored, and writes case.toml and view.py.
   void begin(bool overwrite);
 
   /// Its row, its frame and its line probes. A checkpoint from before this call does not count
   /// them, so a run that goes on from it leaves the same files as an unbroken one.
   void write_last_state();
-  /// Waits for the frames, and draws the preview.
+  /// Waits for the frames, and draws the preview and the history.
   void finish();
   void write_summary(const std::string& json);
 

@@ -26,6 +26,7 @@ SideSeries::SideSeries(Simulation& simulation, OutputFolder& folder)
 
 std::vector<std::pair<FrameKind, std::string>> SideSeries::frames_of(const Case& spec) {
   std::vector<std::pair<FrameKind, std::string>> frames;
+  frames.reserve(spec.output.surfaces.size() + spec.output.particles.size() + 1);
   for (const std::string& name : spec.output.surfaces) frames.emplace_back(surface_frames, name);
   for (const int kind : spec.output.particles)
     frames.emplace_back(particle_frames, spec.particles[kind].name);

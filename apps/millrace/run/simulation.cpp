@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <millrace/core/ranks.hpp>
-#include <millrace/lbm/footprint.hpp>
 #include <utility>
 
 namespace millrace::app {
@@ -15,94 +13,7 @@ PlannedCase plan_if_it_fits(const Case& spec, Device device) {
   return PlannedCase(spec);
 }
 
-double steady_interval(const Case& spec) {
-  const std::optional<lbm::Reference>& reference = spec.scales.reference;
-  return reference ? reference->length / reference->velocity : 1000 * spec.flow.time_step;
-}
-
-/// Whether an equation may yet change fields that have come to rest.
-bool may_act_later(const Case& spec) {
-  return std::ranges::any_of(spec.equations, [&](const transport::Equation& equation) {
-    const formula::CellProgram& program = equation.program;
-    const auto is_time = [&](int term) {
-      return program.graph[term].operation == formula::Operation::t;
-    };
-    return equation.when == transport::When::step &&
-           (std::ranges::any_of(program.update_order, is_time) ||
-            static_cast<double>(equation.every_steps) * spec.flow.time_step >
-                steady_interval(spec));
-  });
-}
-
 }  // namespace
-
-PlannedCase::PlannedCase(const Case& spec)
-    : plan(spec.locating_errors([&] { return lbm::FlowPlan(spec.flow); })),
-      assessment(lbm::assess(plan, spec.end_time(), spec.scales.velocity.value_or(0))) {
-  for (const ProbeSpec& probe : spec.probes) {
-    probes.push_back(
-        spec.locating_errors([&] { return lbm::Probe(probe.name, probe.points, plan.scene()); }));
-  }
-  for (const transport::ScalarSetup& field : spec.fields) {
-    spec.locating_errors([&] { transport::require_consistent(field, plan); });
-  }
-  for (const particles::ParticleSetup& kind : spec.particles)
-    std::ranges::copy(particles::warnings_about(kind, spec.flow),
-                      std::back_inserter(assessment.warnings));
-  for (const particles::ParticleSetup& kind : spec.particles) {
-    const double released = spec.locating_errors(
-        [&] { return particles::preview(kind, plan.scene(), spec.end_time()); });
-    const double bytes = released * particles::bytes_each(kind);
-    if (kind.rate.is_zero() || (released <= particles::most_particles &&
-                                bytes < static_cast<double>(default_device().free_memory())))
-      continue;
-    assessment.warnings.push_back(
-        fmt::format("about {:.2g} particles \"{}\" will be released. Unless most of them leave, "
-                    "they will pass the limit of {} or need {}.",
-                    released, kind.name, particles::most_particles, format_bytes(bytes)));
-  }
-  if (spec.run.steady && may_act_later(spec)) {
-    assessment.warnings.emplace_back(
-        "a kernel or a reaction uses t, or runs only now and then, so run.steady will not stop the "
-        "run.");
-  }
-  if (spec.run.steady && !spec.particles.empty()) {
-    assessment.warnings.emplace_back(
-        "run.steady does not look at particles, so the run may stop while they still move.");
-  }
-  if (spec.flow.precision == lbm::Precision::fp16 && spec.run.steady.value_or(1) < 3e-3) {
-    assessment.warnings.emplace_back(
-        "the noise of fp16 changes a flow by about 1e-3, so run.steady may never be reached. Set "
-        "it to 3e-3 or more, or use fp32.");
-  }
-  if (spec.run.average_from > spec.end_time()) {
-    assessment.warnings.push_back(fmt::format(
-        "the run ends at t = {:.6g}, before run.average_from, so there will be no means.",
-        spec.end_time()));
-  }
-}
-
-double estimate_memory(const Case& spec, const lbm::FlowSetup& flow) {
-  const bool measures_change = spec.run.steady.has_value();
-  return (spec.has_flow ? lbm::estimate_memory(flow, measures_change) : 0) +
-         transport::estimate_memory(spec.fields, flow, measures_change) +
-         transport::estimate_memory(spec.equations, flow) +
-         particles::estimate_memory(spec.particles, flow) + Means::estimate_memory(spec, flow);
-}
-
-void require_memory(const Case& spec, Device device) {
-  for (const particles::ParticleSetup& kind : spec.particles) {
-    const double bytes =
-        static_cast<double>(kind.count) * particles::bytes_each(kind) / Ranks::in_use().count();
-    if (!Ranks::in_use().any(bytes > static_cast<double>(device.free_memory()))) continue;
-    throw ResourceError(
-        fmt::format("{} particles \"{}\" need {}, which {} does not have free. Use fewer, each for "
-                    "a larger parcel.",
-                    kind.count, kind.name, format_bytes(bytes), device.name()));
-  }
-  lbm::require_room(spec.flow, device,
-                    [&](const lbm::FlowSetup& flow) { return estimate_memory(spec, flow); });
-}
 
 Simulation::Simulation(Case spec, Device device)
     : Simulation(plan_if_it_fits(spec, device), std::move(spec), device) {}
@@ -176,8 +87,7 @@ void Simulation::require_not_diverged() {
   try {
     if (flow_) divergence_check_(*flow_, schedule_);
   } catch (const DivergedError& error) {
-    const auto pushes = [](const auto& kind) { return kind.inertia && kind.inertia->pushes_fluid; };
-    if (std::ranges::none_of(spec_.particles, pushes)) throw;
+    if (std::ranges::none_of(spec_.particles, &particles::ParticleSetup::pushes_fluid)) throw;
     throw DivergedError(
         std::string(error.what()) +
         " The particles' push may also be the cause: use more parcels, each lighter.");

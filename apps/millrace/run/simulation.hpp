@@ -1,29 +1,13 @@
 // A case as library objects on a schedule. It writes no files.
 #pragma once
 
-#include <millrace/lbm/assessment.hpp>
 #include <millrace/lbm/monitors.hpp>
-#include <millrace/lbm/probe.hpp>
 #include <millrace/particles/particles.hpp>
 
-#include "case/case.hpp"
 #include "run/means.hpp"
+#include "run/planned_case.hpp"
 
 namespace millrace::app {
-
-/// All that can be worked out, and found wrong, without a device.
-struct PlannedCase {
-  explicit PlannedCase(const Case& spec);
-
-  lbm::FlowPlan plan;
-  std::vector<lbm::Probe> probes;  ///< in the case's order
-  lbm::Assessment assessment;
-};
-
-/// On a rank's device, if the case had the grid of `flow`.
-double estimate_memory(const Case& spec, const lbm::FlowSetup& flow);
-/// Throws ResourceError if the case is too big for the device.
-void require_memory(const Case& spec, Device device);
 
 class Simulation {
  public:

@@ -4,7 +4,7 @@
 #include <csignal>
 #include <millrace/core/ranks.hpp>
 
-#include "commands.hpp"
+#include "options.hpp"
 
 namespace millrace::app {
 namespace {

@@ -22,9 +22,10 @@ inline constexpr int reduce_threads = 256;
 template <class Operation, class Part>
 typename Operation::Value combine_on_cpu(Index count, Index cost, const Operation& combine,
                                          const Part& part) {
-  std::vector<typename Operation::Value> totals(count);
+  // Not a vector, whose bools would share bytes between threads.
+  const auto totals = std::make_unique<typename Operation::Value[]>(count);
   run_on_cpu(count, cost, [&](Index i) { totals[i] = part(i); });
-  return std::accumulate(totals.begin(), totals.end(), combine.identity(), combine);
+  return std::accumulate(totals.get(), totals.get() + count, combine.identity(), combine);
 }
 
 #if defined(__CUDACC__)
@@ -98,6 +99,7 @@ void reduce_groups(const char* name, Device device, Index group_count, Index typ
       for (Index i = range.begin; i < range.end; ++i) total = combine(total, groups.value(i));
       groups.store(group, total);
     });
+    detail::throw_if_faulted();
     return;
   }
 #if defined(__CUDACC__)

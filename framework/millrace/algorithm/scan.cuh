@@ -20,12 +20,12 @@ struct ScanShape {
 };
 
 template <class Value>
-struct Words {
+struct AsWords {
   static constexpr int count = (sizeof(Value) + 3) / 4;
   unsigned words[count]{};
 
-  Words() = default;
-  __device__ explicit Words(const Value& value) { memcpy(words, &value, sizeof(Value)); }
+  AsWords() = default;
+  __device__ explicit AsWords(const Value& value) { memcpy(words, &value, sizeof(Value)); }
   __device__ Value value() const {
     Value result;
     memcpy(&result, words, sizeof(Value));
@@ -35,7 +35,7 @@ struct Words {
 
 template <class Value>
 __device__ __forceinline__ Value from_lane_below(const Value& own, int distance) {
-  Words<Value> moved(own);
+  AsWords<Value> moved(own);
   for (unsigned& word : moved.words) word = __shfl_up_sync(~0U, word, distance);
   return moved.value();
 }
@@ -45,18 +45,18 @@ enum class Published : unsigned { nothing, own_total, running_total };
 /// Each word of a value travels with a copy of the status, so that no fence is needed.
 template <class Value>
 struct TileBoard {
-  static constexpr int words = Words<Value>::count;
+  static constexpr int words = AsWords<Value>::count;
   volatile unsigned long long* entries;
 
   __device__ void publish(Index tile, Published status, const Value& value) const {
-    const Words<Value> split(value);
+    const AsWords<Value> split(value);
     for (int i = 0; i < words; ++i)
       entries[tile * words + i] = static_cast<unsigned long long>(status) << 32 | split.words[i];
   }
   __device__ Published read(Index tile, Value& value) const {
     unsigned long long found[words];
     for (int i = 0; i < words; ++i) found[i] = entries[tile * words + i];
-    Words<Value> split;
+    AsWords<Value> split;
     bool is_whole = true;
     for (int i = 0; i < words; ++i) {
       split.words[i] = static_cast<unsigned>(found[i]);
@@ -165,7 +165,7 @@ struct ClearWord {
 
 template <class Value>
 Index board_words(Index count) {
-  return ceil_div(count, ScanShape<Value>::tile) * Words<Value>::count;
+  return ceil_div(count, ScanShape<Value>::tile) * AsWords<Value>::count;
 }
 
 template <class Operation, class Input, class Output>

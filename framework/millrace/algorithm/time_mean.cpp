@@ -1,5 +1,6 @@
 #include <millrace/algorithm/time_mean.hpp>
 #include <millrace/core/launch.hpp>
+#include <millrace/core/slab_room.hpp>
 #include <millrace/io/field_state.hpp>
 
 namespace millrace {
@@ -30,8 +31,8 @@ struct AddSample {
       for (int b = 0; b < 3; ++b) {
         if (b < a || b >= covaried) continue;
         T& covariance = values(cell, place++);
-        covariance +=
-            is_first ? -covariance : share * ((1 - share) * offsets[a] * offsets[b] - covariance);
+        const T change = share * ((1 - share) * offsets[a] * offsets[b] - covariance);
+        covariance = is_first ? 0 : covariance + change;
       }
     }
   }
@@ -53,7 +54,7 @@ void add_by_slabs(Field<T>& values, const TimeMean::Sample& sample, int componen
   const Index slab_cells = values.device().is_cuda() ? 1 << 20 : 1 << 16;
   for (const Box& slab : split_into_slabs(values.grid().box(), slab_cells)) {
     T* const room =
-        static_cast<T*>(detail::scratch(values.device(), slab.size() * components * sizeof(T)));
+        static_cast<T*>(detail::slab_room(values.device(), slab.size() * components * sizeof(T)));
     const FieldRef<T> ref{room,        slab.extent(0), Index{slab.extent(0)} * slab.extent(1),
                           slab.size(), slab,           components};
     sample(slab, ref);

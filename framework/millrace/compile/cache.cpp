@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <millrace/compile/compile.hpp>
-#include <millrace/formula/source_text.hpp>
+#include <millrace/core/text.hpp>
 #include <millrace/io/files.hpp>
 #include <optional>
 
@@ -16,7 +16,6 @@ namespace millrace::detail {
 namespace {
 
 namespace fs = std::filesystem;
-using formula::digest_of;
 
 fs::path from_environment(const char* name) {
   const char* const value = std::getenv(name);
@@ -106,20 +105,6 @@ std::string keep_log(const std::string& log) {
   const fs::path file = folder / "last_failure.log";
   return !folder.empty() && write_whole(file, log) ? " (its output is in " + file.string() + ")"
                                                    : "";
-}
-
-std::string include_name(const std::string& path) {
-  constexpr std::string_view stand_ins = "framework/millrace/compile/stand_ins/";
-  return path.substr(path.starts_with(stand_ins) ? stand_ins.size() : path.find('/') + 1);
-}
-
-const std::string& headers_digest() {
-  static const std::string digest = [] {
-    std::string all;
-    for (const auto& [path, text] : embedded_headers()) all.append(path).append(text);
-    return digest_of(all);
-  }();
-  return digest;
 }
 
 }  // namespace millrace::detail

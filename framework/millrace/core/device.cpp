@@ -1,15 +1,13 @@
 #include <fmt/format.h>
 #include <omp.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <fstream>
 #include <millrace/core/cuda.hpp>
 #include <millrace/core/device.hpp>
 #include <millrace/core/error.hpp>
+#include <millrace/core/host.hpp>
 #include <millrace/core/launch.hpp>
 #include <millrace/core/launcher.hpp>
 
@@ -17,44 +15,6 @@ namespace millrace {
 namespace {
 
 Device chosen_device = Device::cpu();
-
-/// What follows the colon on the first line of `file` that starts with `label`.
-std::string labelled_value(const char* file, std::string_view label) {
-  std::ifstream lines(file);
-  for (std::string line; std::getline(lines, line);) {
-    if (!line.starts_with(label)) continue;
-    const std::size_t start = line.find_first_not_of(" \t", line.find(':') + 1);
-    return start == std::string::npos ? "" : line.substr(start);
-  }
-  return "";
-}
-
-/// The tightest memory limit of this process's control group and its parents. Containers and batch
-/// queues set one, and kill a process that passes it.
-std::size_t control_group_limit(std::size_t limit) {
-  std::string group = labelled_value("/proc/self/cgroup", "0::");
-  group.erase(0, 1);
-  while (true) {
-    std::size_t bytes = 0;
-    if (std::ifstream("/sys/fs/cgroup" + group + "/memory.max") >> bytes) {
-      limit = std::min(limit, bytes);
-    }
-    if (group.find('/') == std::string::npos) return limit;
-    group.erase(group.rfind('/'));
-  }
-}
-
-std::size_t free_host_memory() {
-  const std::string kibibytes = labelled_value("/proc/meminfo", "MemAvailable");
-  std::size_t bytes =
-      kibibytes.empty() ? static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))
-                        : std::stoull(kibibytes) * 1024;
-  rlimit address_space{};
-  if (getrlimit(RLIMIT_AS, &address_space) == 0) {
-    bytes = std::min<std::size_t>(bytes, address_space.rlim_cur);
-  }
-  return control_group_limit(bytes);
-}
 
 }  // namespace
 
@@ -89,13 +49,13 @@ std::string Device::name() const { return is_cuda() ? fmt::format("cuda:{}", cud
 
 std::string Device::description() const {
   if (is_cuda()) return fmt::format("{} ({})", name(), detail::cuda::model(cuda_index_));
-  const std::string model = labelled_value("/proc/cpuinfo", "model name");
+  const std::string model = detail::cpu_model();
   return fmt::format("cpu ({}{}{} thread{})", model, model.empty() ? "" : ", ", cpu_threads(),
                      cpu_threads() == 1 ? "" : "s");
 }
 
 std::size_t Device::free_memory() const {
-  return is_cuda() ? detail::cuda::free_memory(cuda_index_) : free_host_memory();
+  return is_cuda() ? detail::cuda::free_memory(cuda_index_) : detail::free_host_memory();
 }
 
 void Device::synchronize() const {

@@ -2,21 +2,25 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <millrace/core/error.hpp>
+#include <millrace/core/text.hpp>
 #include <numeric>
 
 namespace millrace {
 namespace {
 
 /// Levenshtein distance, ignoring case.
-std::size_t edit_distance(std::string_view a, std::string_view b) {
+std::size_t edit_distance(std::string_view first, std::string_view second) {
+  // No name is longer, and the time goes with the square of it.
+  constexpr std::size_t longest = 100;
+  const std::string a = detail::lower_case(first.substr(0, longest));
+  const std::string b = detail::lower_case(second.substr(0, longest));
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (const unsigned char letter : a) {
+  for (const char letter : a) {
     std::size_t diagonal = row[0]++;
     for (std::size_t j = 1; j <= b.size(); ++j) {
-      const bool same = std::tolower(letter) == std::tolower(static_cast<unsigned char>(b[j - 1]));
+      const bool same = letter == b[j - 1];
       const std::size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (same ? 0 : 1)});
       diagonal = row[j];
       row[j] = best;

@@ -13,8 +13,11 @@ Exchange::Exchange(Device device, std::vector<Route> routes) : routes_(std::move
 
 Exchange::~Exchange() {
   // After an exception in the middle of a round, MPI may still write to the buffers.
-  if (transfers_.is_busy()) static_cast<void>(new (std::nothrow) Array<char>(std::move(buffers_)));
-  if (staging_ != nullptr) cuda::release_pinned(staging_);
+  if (transfers_.is_busy()) {
+    static_cast<void>(new (std::nothrow) Array<char>(std::move(buffers_)));
+  } else if (staging_ != nullptr) {
+    cuda::release_pinned(staging_);
+  }
 }
 
 void Exchange::start() {

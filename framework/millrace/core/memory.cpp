@@ -9,7 +9,7 @@
 #include <map>
 #include <millrace/core/cuda.hpp>
 #include <millrace/core/error.hpp>
-#include <millrace/core/memory.hpp>
+#include <millrace/core/slab_room.hpp>
 #include <mutex>
 
 namespace millrace {
@@ -32,8 +32,6 @@ void account(Device device, Index bytes) {
 constexpr Index huge_page = 2 << 20;
 
 void* allocate_on_host(Index bytes) {
-  // A stencil walks through dozens of streams at once, which small pages would spread over more
-  // addresses than the TLB holds.
   // Each large array starts at another place in its page. A stencil whose input and output share
   // the low bits of their addresses ran at half speed.
   static std::atomic<Index> large_arrays = 0;
@@ -42,6 +40,8 @@ void* allocate_on_host(Index bytes) {
   const Index alignment = bytes >= huge_page ? huge_page : 128;
   void* const memory = std::aligned_alloc(alignment, round_up(bytes, alignment));
   if (memory == nullptr) return nullptr;
+  // A stencil walks through dozens of streams at once, which small pages would spread over more
+  // addresses than the TLB holds.
   if (bytes >= huge_page) madvise(memory, bytes, MADV_HUGEPAGE);
   // A page lands on the memory node of the thread that touches it first: deal them out evenly.
 #pragma omp parallel for schedule(static, 1) if (bytes > huge_page)
@@ -49,6 +49,12 @@ void* allocate_on_host(Index bytes) {
     std::memset(static_cast<char*>(memory) + start, 0, std::min(huge_page, bytes - start));
   }
   return static_cast<char*>(memory) + skew;
+}
+
+void* at_least(detail::Allocation& memory, Device device, std::size_t bytes) {
+  if (memory.get_deleter().bytes < bytes)
+    memory = detail::allocate(device, static_cast<Index>(bytes), 1);
+  return memory.get();
 }
 
 }  // namespace
@@ -109,9 +115,12 @@ void copy_bytes(Device device, void* to, const void* from, std::size_t bytes) {
 
 void* scratch(Device device, std::size_t bytes) {
   thread_local std::map<int, Allocation> by_device;
-  Allocation& memory = by_device[device.cuda_index()];
-  if (memory.get_deleter().bytes < bytes) memory = allocate(device, static_cast<Index>(bytes), 1);
-  return memory.get();
+  return at_least(by_device[device.cuda_index()], device, bytes);
+}
+
+void* slab_room(Device device, std::size_t bytes) {
+  thread_local std::map<int, Allocation> by_device;
+  return at_least(by_device[device.cuda_index()], device, bytes);
 }
 
 }  // namespace detail

@@ -1,39 +1,11 @@
-#include <millrace/algorithm/gather.hpp>
-#include <millrace/field/decomposition.hpp>
+#include <millrace/field/field.hpp>
 #include <millrace/field/real_field.hpp>
 
 namespace millrace {
-namespace {
-
-template <class T>
-std::vector<double> read_from(const Field<T>& field, const std::vector<Cell>& cells,
-                              int component) {
-  const Grid& grid = field.grid();
-  std::vector<Cell> own;
-  for (const Cell& cell : cells) {
-    if (grid.box().contains(cell)) own.push_back(cell);
-  }
-  const std::vector<T> found =
-      gather(field, Array<Cell>(field.device(), own), component).download();
-  // The ranks that do not own a cell add zero to it.
-  std::vector<double> values(cells.size());
-  auto next = found.begin();
-  for (std::size_t i = 0; i < cells.size(); ++i)
-    values[i] = grid.box().contains(cells[i]) ? *next++ : 0;
-  return ranks_of(grid).combine_each(std::move(values), std::plus<double>());
-}
-
-}  // namespace
-
 RealField make_real_field(const Grid& grid, const std::string& name, const FieldShape& shape,
                           bool is_double, Device device) {
   if (is_double) return std::make_shared<Field<double>>(grid, name, shape, device);
   return std::make_shared<Field<float>>(grid, name, shape, device);
-}
-
-std::vector<double> read_cells(const RealField& field, const std::vector<Cell>& cells,
-                               int component) {
-  return with_field(field, [&](const auto& each) { return read_from(each, cells, component); });
 }
 
 }  // namespace millrace

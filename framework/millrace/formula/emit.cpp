@@ -84,7 +84,7 @@ class Block {
         codes_(graph_.size()),
         uses_(graph_.size()),
         feeds_jump_(graph_.size()),
-        is_of_time_(graph_.size()) {
+        is_of_time_(graph_.terms_of_time()) {
     // Each result gets a line, so that none is worked out from another's new value.
     for (const CellProgram::Write& write : writes) uses_[write.term] += 2;
     for (auto id = order.rbegin(); id != order.rend(); ++id) {
@@ -105,10 +105,6 @@ class Block {
   /// What depends on the time alone is worked out in double, whose digits a long run needs.
   void add(int id) {
     const Term& term = graph_[id];
-    const auto is_of_time = [&](int operand) { return operand < 0 || is_of_time_[operand]; };
-    is_of_time_[id] = term.operation == Op::number || term.operation == Op::t ||
-                      (operand_count(term.operation) > 0 && term.operation != Op::sample &&
-                       std::ranges::all_of(term.operands, is_of_time));
     if (term.operation == Op::number) return;
     const bool is_double = program_.scope.is_double || is_of_time_[id];
     Code code = code_of(id, is_double);

@@ -38,8 +38,7 @@ std::string formula::fingerprint_of(const Node& node) {
   if (node.operation == Operation::number) return fmt::format("{:.12g}", node.value + 0.0);
   std::vector<std::string> operands;
   if (node.operation == Operation::table) operands.push_back(digest_of(node.table));
-  if (node.operation == Operation::variable || node.operation == Operation::sample)
-    operands.push_back(fmt::format("{}", node.value));
+  if (node.operation == Operation::variable) operands.push_back(fmt::format("{}", node.value));
   for (const formula::Node& operand : node.operands) operands.push_back(fingerprint_of(operand));
   const std::string name = operation_names.at(static_cast<std::size_t>(node.operation));
   return operands.empty() ? name : fmt::format("{}({})", name, fmt::join(operands, ", "));

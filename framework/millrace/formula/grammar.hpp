@@ -25,7 +25,7 @@ class Parser {
 
  protected:
   /// Throws InputError about the place `at_`.
-  [[noreturn]] void fail(const std::string& message) const;
+  [[noreturn]] void fail(const std::string& expectation) const;
   /// Before any token; and before one that has to be an operand.
   virtual void skip_space();
   virtual void skip_to_operand() {}

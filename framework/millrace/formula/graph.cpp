@@ -29,7 +29,7 @@ int Graph::whole_power(int base, int exponent) {
   return exponent % 2 == 0 ? even : make(Operation::multiply, even, base);
 }
 
-// Only what holds for infinities and NaN too; so 0 x a stays.
+// Only what holds for infinities and NaN too; so 0 * a stays.
 int Graph::make(Operation operation, int a, int b, int c) {
   const Term term{operation, 0, {a, b, c}};
   double values[3]{};
@@ -82,6 +82,18 @@ int Graph::add(const Node& tree, const Leaves& leaves) {
 
 int Graph::add(const Node& tree) {
   return add(tree, [this](const Node& node) { return leaf(node.operation, node.value); });
+}
+
+std::vector<bool> Graph::terms_of_time() const {
+  std::vector<bool> of_time;
+  const auto is_of_time = [&](int operand) { return operand < 0 || of_time[operand]; };
+  of_time.reserve(terms_.size());
+  for (const Term& term : terms_) {
+    of_time.push_back(term.operation == Operation::number || term.operation == Operation::t ||
+                      (operand_count(term.operation) > 0 && term.operation != Operation::sample &&
+                       std::ranges::all_of(term.operands, is_of_time)));
+  }
+  return of_time;
 }
 
 std::vector<int> Graph::needed_for(const std::vector<int>& results) const {

@@ -45,6 +45,8 @@ class Graph {
 
   /// Those, and all that they are made of, each after its operands.
   std::vector<int> needed_for(const std::vector<int>& results) const;
+  /// For each term, whether it depends on nothing but the time. Those are kept in FP64.
+  std::vector<bool> terms_of_time() const;
   /// Sets `values` for the terms of `order`. `other` gives those of leaves and samples.
   template <class Other>
   void evaluate(const std::vector<int>& order, double* values, const Other& other) const {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <millrace/core/error.hpp>
+#include <millrace/core/text.hpp>
 #include <millrace/formula/grammar.hpp>
 #include <millrace/formula/kernel_text.hpp>
 #include <numbers>
@@ -37,7 +38,7 @@ class KernelParser final : Parser {
       code_.fail(0, "this kernel sets no field. Add a line such as T = T + 1.");
     within_limits(0, [&] { program_.complete(skips_); });
     require_room_to_mirror();
-    program_.fingerprint = digest_of(fingerprint_);
+    program_.fingerprint = millrace::detail::digest_of(fingerprint_);
     if (rewritten != nullptr) *rewritten = rewritten_text();
     return std::move(program_);
   }
@@ -234,6 +235,7 @@ class KernelParser final : Parser {
     }
     position.resize(3);
     const FieldName& own = program_.scope.fields[*field];
+    fingerprint_ += own.name;
     Node stored{Operation::sample, static_cast<double>(*field), std::move(position)};
     return combine(Operation::add, {Operation::number, own.offset},
                    combine(Operation::multiply, {Operation::number, own.scale}, std::move(stored)));

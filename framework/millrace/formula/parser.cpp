@@ -10,6 +10,7 @@
 #include <charconv>
 #include <map>
 #include <millrace/core/error.hpp>
+#include <millrace/core/text.hpp>
 #include <millrace/formula/grammar.hpp>
 #include <numbers>
 #include <optional>
@@ -65,7 +66,11 @@ Parsed Parser::parse() {
   return {std::move(tree), rewritten_text()};
 }
 
-void Parser::fail(const std::string& message) const {
+void Parser::fail(const std::string& expectation) const {
+  const std::string look_alike =
+      detail::explain_look_alike(text_.substr(std::min(at_, text_.size()), 3));
+  const std::string message =
+      look_alike.empty() ? expectation : fmt::format("{} {}", expectation, look_alike);
   if (source_text_ != nullptr) source_text_->fail(at_, message);
   const std::string shown = text_.size() > 80 ? "the formula" : fmt::format("\"{}\"", text_);
   throw InputError(fmt::format("in {} at column {}: {}", shown, at_ + 1, message));

@@ -51,11 +51,4 @@ std::size_t SourceText::past_space(std::size_t place, bool past_lines) const {
 }
 
 // FNV-1a, by Fowler, Noll and Vo.
-std::string digest_of(std::string_view text) {
-  std::uint64_t digest = 0xcbf29ce484222325U;
-  for (const char byte : text)
-    digest = (digest ^ static_cast<unsigned char>(byte)) * 0x100000001b3U;
-  return fmt::format("{:016x}", digest);
-}
-
 }  // namespace millrace::formula

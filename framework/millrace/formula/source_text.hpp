@@ -22,7 +22,4 @@ struct SourceText {
   std::size_t past_space(std::size_t place, bool past_lines) const;
 };
 
-/// Of a text, in a form that does not change from release to release.
-std::string digest_of(std::string_view text);
-
 }  // namespace millrace::formula

@@ -1,9 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <millrace/core/error.hpp>
+#include <millrace/core/text.hpp>
 #include <millrace/formula/table.hpp>
 #include <millrace/io/files.hpp>
 #include <optional>
@@ -12,11 +11,7 @@
 namespace millrace::formula {
 namespace {
 
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view padding = " \t\"";
-  text.remove_prefix(std::min(text.find_first_not_of(padding), text.size()));
-  return text.substr(0, text.find_last_not_of(padding) + 1);
-}
+std::string_view trimmed(std::string_view text) { return detail::trimmed(text, " \t\""); }
 
 /// The entries of a line that are not empty. A comma separates only where nothing stronger does, so
 /// that a decimal comma is reported and never read as two numbers.
@@ -37,17 +32,10 @@ std::vector<std::string_view> split(std::string_view line) {
   return entries;
 }
 
-std::optional<double> to_number(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(value))
-    return std::nullopt;
-  return value;
-}
-
 bool is_title(const std::vector<std::string_view>& entries) {
   return std::ranges::none_of(entries, [](std::string_view entry) {
+    // A number with a typographic sign is to be reported, not skipped.
+    if (entry.starts_with("\u2212") || entry.starts_with("\u2013")) entry.remove_prefix(3);
     return entry.find_first_not_of("0123456789+-.,eE") == std::string_view::npos;
   });
 }
@@ -68,12 +56,15 @@ Table read_table(const std::filesystem::path& file) {
     if (table.empty() && is_title(entries)) continue;
     std::vector<double> numbers;
     for (const std::string_view entry : entries) {
-      const std::optional<double> number = to_number(entry);
+      const std::optional<double> number = detail::number_in(entry);
       if (!number) {
-        fail(fmt::format("\"{}\" is not a finite number. Write it like 1.5 or 2e-3.", entry));
-      } else {
-        numbers.push_back(*number);
+        const std::string cause = detail::explain_look_alike(entry);
+        fail(fmt::format("\"{}\" is not a finite number. {}", entry.substr(0, 40),
+                         cause.empty()
+                             ? "Write it like 1.5 or 2e-3, with a decimal point, not a comma."
+                             : cause));
       }
+      numbers.push_back(*number);
     }
     if (numbers.size() != 2) {
       fail(

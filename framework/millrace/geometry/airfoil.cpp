@@ -39,6 +39,8 @@ Airfoil pairs_in(const std::filesystem::path& file) {
     std::string line(word);
     line += words.rest_of_line();
     line = line.substr(0, line.find('#'));
+    const bool has_only_commas =
+        line.find(',') != std::string::npos && line.find('.') == std::string::npos;
     std::ranges::replace_if(line, [](char c) { return c == ',' || c == ';'; }, ' ');
     detail::Words entries(line, "");
     const std::string_view first = entries.next();
@@ -47,8 +49,11 @@ Airfoil pairs_in(const std::filesystem::path& file) {
     const std::string_view z = entries.next();
     if (x && y && (z.empty() || detail::number_in(z) == 0.0) && entries.next().empty()) {
       pairs.push_back({*x, *y});
+    } else if (x && y && detail::number_in(z) && has_only_commas) {
+      words.fail("this looks like numbers with decimal commas. Write them with points, as in 0.5.");
     } else if (!pairs.empty() && !first.empty()) {
-      words.fail("this is not a pair of numbers with decimal points.");
+      words.fail("this is not a pair of numbers with decimal points. " +
+                 detail::explain_look_alike(line));
     }
   }
   return pairs;

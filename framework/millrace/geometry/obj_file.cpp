@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <millrace/geometry/mesh_formats.hpp>
+#include <millrace/io/encoding.hpp>
 #include <millrace/io/words.hpp>
 
 namespace millrace::detail {
@@ -31,8 +32,9 @@ std::vector<int> read_corners(Words& file, double vertex_count) {
 }  // namespace
 
 Mesh parse_obj(std::string_view text, const std::string& name) {
+  if (is_utf16(text)) return parse_obj(decode_text(text, name), name);
   if (text.find('\0') != std::string_view::npos)
-    throw InputError(name + " is no OBJ file: it is not UTF-8 text. Check its extension.");
+    throw InputError(name + " is no OBJ file: it is not text. Check its extension.");
   Words words(text, name);
   Mesh mesh;
   for (std::string_view word = words.next(); !word.empty(); word = words.next()) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <millrace/geometry/mesh_formats.hpp>
 #include <millrace/geometry/voxels.hpp>
+#include <millrace/io/encoding.hpp>
 #include <millrace/io/words.hpp>
 
 namespace millrace::detail {
@@ -80,7 +81,12 @@ class PlyParser {
     const int size = bytes_of(type);
     if (format_ == "ascii" ? words_.rest().empty() : std::ssize(data_) < size)
       fail("its header claims " + claim_ + ", and it holds fewer");
-    if (format_ == "ascii") return number_in(words_.next()).value_or(NAN);
+    if (format_ == "ascii") {
+      const std::string_view word = words_.next();
+      if (word.find(',') != std::string_view::npos)
+        words_.fail("there is a decimal comma. Export the file with decimal points.");
+      return number_in(word).value_or(NAN);
+    }
     std::array<char, sizeof(double)> bytes{};
     for (int i = 0; i < size; ++i)
       bytes.at(i) = data_[format_ == "binary_big_endian" ? size - 1 - i : i];
@@ -133,6 +139,7 @@ class PlyParser {
 }  // namespace
 
 Mesh parse_ply(std::string_view bytes, const std::string& name) {
+  if (is_utf16(bytes)) return parse_ply(decode_text(bytes, name), name);
   return PlyParser(bytes, name).parse();
 }
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <millrace/core/error.hpp>
 #include <millrace/geometry/mesh.hpp>
+#include <millrace/io/encoding.hpp>
 #include <millrace/io/words.hpp>
 
 namespace millrace {
@@ -78,6 +79,12 @@ Mesh parse_text(std::string_view text, const std::string& name) {
 }  // namespace
 
 Mesh parse_stl(std::string_view bytes, const std::string& name) {
+  // Some binary files have a header in UTF-16, but none has facets in it.
+  using namespace std::string_view_literals;
+  if (detail::is_utf16(bytes) &&
+      detail::lower_case(bytes.substr(0, 4096)).find("e\0n\0d\0f\0a\0c\0e\0t"sv) !=
+          std::string::npos)
+    return parse_stl(detail::decode_text(bytes, name), name);
   // Many binary files also begin with "solid". But their count of triangles has a zero byte, unless
   // there are 16 million, and then the numbers that follow have one.
   const bool is_binary = bytes.substr(0, 1 << 16).find('\0') != std::string_view::npos;

@@ -1,10 +1,11 @@
 #include <fmt/format.h>
 
-#include <cctype>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
 #include <millrace/core/error.hpp>
+#include <millrace/core/text.hpp>
+#include <millrace/io/encoding.hpp>
 #include <millrace/io/files.hpp>
 
 namespace millrace {
@@ -35,15 +36,12 @@ std::string read_text_file(const fs::path& file) {
   std::ifstream stream(file, std::ios::binary);
   if (!stream) fail(fmt::format("{}. Check the path", std::strerror(errno)));
 
-  std::string text;
-  char previous = '\0';
-  for (char c = 0; stream.get(c); previous = c) {
-    if (c == '\0') fail("it is not UTF-8 text. Save it as UTF-8");
-    if (text.size() == most_bytes) fail("it is larger than 16 MiB, the limit for a text file");
-    if (c != '\n' || previous != '\r') text += c == '\r' ? '\n' : c;
+  // Not by its size, which a pipe lacks.
+  std::string bytes;
+  for (char c = 0; stream.get(c); bytes += c) {
+    if (bytes.size() == most_bytes) fail("it is larger than 16 MiB, the limit for a text file");
   }
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  return text;
+  return detail::decode_text(bytes, file);
 }
 
 std::size_t size_of_file(const fs::path& file) {
@@ -61,9 +59,7 @@ std::string read_file(const fs::path& file) {
 }
 
 std::string extension_of(const fs::path& file) {
-  std::string extension = file.extension();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return extension;
+  return detail::lower_case(file.extension().string());
 }
 
 fs::path temporary_name(const fs::path& file) { return file.string() + temporary_extension; }

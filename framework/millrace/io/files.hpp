@@ -8,7 +8,8 @@
 
 namespace millrace {
 
-/// Up to 16 MiB of text, without a byte-order mark and with "\n" line ends. Throws InputError.
+/// Up to 16 MiB of UTF-8, UTF-16 or Latin-1, as UTF-8 without a byte-order mark and with "\n" line
+/// ends. Throws InputError.
 std::string read_text_file(const std::filesystem::path& file);
 
 /// All the bytes of a file that is not empty, and their number. These throw InputError.

@@ -2,21 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <millrace/core/error.hpp>
-#include <optional>
+#include <millrace/core/text.hpp>
 
 namespace millrace::detail {
-
-/// The whole word as a finite number, whatever the locale.
-inline std::optional<double> number_in(std::string_view word) {
-  if (word.starts_with('+')) word.remove_prefix(1);
-  double value = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-  const bool is_whole = error == std::errc() && end == word.data() + word.size();
-  return is_whole && std::isfinite(value) ? std::optional(value) : std::nullopt;
-}
 
 class Words {
  public:
@@ -34,17 +24,14 @@ class Words {
     while (place_ < text_.size() && !is_space(text_[place_])) ++place_;
     return text_.substr(start, place_ - start);
   }
-  std::string next_in_lower_case() {
-    std::string word(next().substr(0, 64));
-    for (char& c : word) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-    return word;
-  }
+  std::string next_in_lower_case() { return lower_case(next().substr(0, 64)); }
   double number() {
     const std::string_view word = next();
     if (const std::optional<double> value = number_in(word)) return *value;
     if (word.empty()) fail("the file is cut short. Export it again.");
     fail('"' + std::string(word.substr(0, 20)) + "\" is not a finite number" +
-         (word.find(',') == std::string_view::npos ? "." : ". Use a decimal point, not a comma."));
+         (word.find(',') == std::string_view::npos ? ". " + explain_look_alike(word)
+                                                   : ". Use a decimal point, not a comma."));
   }
   /// Up to the line's end, which it does not pass.
   std::string_view rest_of_line() {
@@ -56,7 +43,8 @@ class Words {
 
   [[noreturn]] void fail(const std::string& message) const {
     const auto line = 1 + std::ranges::count(text_.substr(0, place_), '\n');
-    throw InputError(name_ + ", line " + std::to_string(line) + ": " + message);
+    throw InputError(name_ + ", line " + std::to_string(line) + ": " +
+                     std::string(trimmed(message)));
   }
 
  private:

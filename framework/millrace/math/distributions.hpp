@@ -66,7 +66,8 @@ MILLRACE_FN Index by_inversion(RandomSequence& random, double chance_of_none, co
     double left = random.uniform();
     double chance = chance_of_none;
     for (Index count = 0; chance > 0; chance *= ratio(static_cast<double>(++count))) {
-      if ((left -= chance) < 0) return count;
+      left -= chance;
+      if (left < 0) return count;
     }
   }
 }

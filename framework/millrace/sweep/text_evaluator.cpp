@@ -18,7 +18,7 @@ class CellEvaluator {
       : program_(program),
         job_(job),
         values_(program.graph.size()),
-        is_of_time_(values_.size()),
+        is_of_time_(program.graph.terms_of_time()),
         own_(program.scope.fields.size()),
         places_(own_.size()) {
     for (std::size_t i = 0; i < program.inputs.size(); ++i) places_[program.inputs[i]] = i;
@@ -41,17 +41,14 @@ class CellEvaluator {
     for (const int id : order) {
       const formula::Term& term = program_.graph[id];
       const int count = operand_count(term.operation);
-      bool is_of_time = count > 0
-                            ? term.operation != Operation::sample
-                            : term.operation == Operation::number || term.operation == Operation::t;
-      for (int i = 0; i < count; ++i) is_of_time = is_of_time && is_of_time_[term.operands[i]] != 0;
+      const bool is_of_time = is_of_time_[id];
       // Compiled code keeps what depends on the time alone in FP64, and rounds the rest.
       const auto rounded = [is_of_time](double value) -> double {
         return is_of_time ? value : static_cast<T>(value);
       };
       std::array<double, 3> operands{};
       for (int i = 0; i < count; ++i) operands[i] = rounded(values_[term.operands[i]]);
-      is_of_time_[id] = static_cast<char>(is_of_time);
+
       values_[id] = rounded(value_of(term, operands.data(), cell, fraction));
     }
     for (const auto& [field, term] : writes) own_[field] = static_cast<T>(values_[term]);
@@ -91,7 +88,7 @@ class CellEvaluator {
   const CellProgram& program_;
   const TextJob<T>& job_;
   std::vector<double> values_;
-  std::vector<char> is_of_time_;
+  std::vector<bool> is_of_time_;
   // By field: its value at the cell, and its place among the inputs.
   std::vector<T> own_;
   std::vector<std::size_t> places_;

@@ -44,7 +44,7 @@ class CompiledText {
   void* fused_ = nullptr;
 };
 
-/// On the CPU, in double.
+/// On the CPU, rounding as compiled code does.
 template <class T>
 void evaluate_cells(const formula::CellProgram& program, const TextJob<T>& job);
 

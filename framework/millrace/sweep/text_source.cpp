@@ -7,7 +7,6 @@
 namespace millrace {
 namespace {
 
-using detail::KernelWeight;
 using formula::CellProgram;
 using formula::Operation;
 

@@ -40,12 +40,14 @@ std::string smaller_precision(Precision precision) {
                      precision == Precision::fp64 ? "fp32" : "fp16");
 }
 
+double computed_bytes(const FlowSetup& setup) { return setup.precision == Precision::fp64 ? 8 : 4; }
+
 }  // namespace
 
 double estimate_memory(const FlowSetup& setup, bool measures_change) {
   const Grid& grid = setup.grid;
   const auto cells = static_cast<double>(grid.box().size());
-  const double value = setup.precision == Precision::fp64 ? 8 : 4;  // as computed
+  const double value = computed_bytes(setup);
   const int directions = population_count(setup.lattice);
   const std::size_t stored = value_bytes(setup.precision);
   const FieldLayout layout(grid.with_rim(), {.components = 1, .ghosts = 0}, stored);
@@ -76,7 +78,7 @@ double link_memory(const FlowPlan& plan) {
   std::optional<detail::RestingWalls> walls;
   if (plan.setup().storage == StorageKind::sparse) walls.emplace(plan);
   const LinkSet& set = walls ? walls->others.links() : plan.links();
-  const double value = plan.setup().precision == Precision::fp64 ? 8 : 4;
+  const double value = computed_bytes(plan.setup());
   const auto on_bodies = static_cast<double>(
       std::ranges::count_if(set.drives, [](const LinkDrive& drive) { return drive.body >= 0; }));
   const double cells_a_link =
@@ -90,13 +92,13 @@ double bytes_an_update(const FlowSetup& setup) {
   return 2.0 * values_a_cell(setup) * static_cast<double>(value_bytes(setup.precision));
 }
 
-Index halo_bytes(const FlowSetup& given) {
-  FlowSetup setup = given;
-  setup.storage = storage_of(given);
+Index halo_bytes(const FlowSetup& setup) {
+  FlowSetup settled = setup;
+  settled.storage = storage_of(setup);
   Index values = 0;
   for (const auto& neighbour : millrace::detail::neighbours_of(setup.grid, 1))
     values +=
-        neighbour.sent.size() * std::popcount(detail::stored_values(setup, neighbour.heading));
+        neighbour.sent.size() * std::popcount(detail::stored_values(settled, neighbour.heading));
   return values * static_cast<Index>(value_bytes(setup.precision));
 }
 

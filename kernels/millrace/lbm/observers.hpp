@@ -1,7 +1,7 @@
 // Kernels that measure a flow through a storage's reader, and change nothing in it.
 #pragma once
 
-#include <millrace/field/cell_numbers.hpp>
+#include <millrace/algorithm/cell_numbers.hpp>
 #include <millrace/field/grid.hpp>
 #include <millrace/field/mask_ref.hpp>
 #include <millrace/field/picked_cells.hpp>

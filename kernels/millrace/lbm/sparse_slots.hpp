@@ -3,7 +3,7 @@
 // and stays in the cache; a list of them would double the memory.
 #pragma once
 
-#include <millrace/field/cell_numbers.hpp>
+#include <millrace/algorithm/cell_numbers.hpp>
 #include <millrace/lbm/link.hpp>
 
 namespace millrace::lbm {

@@ -9,8 +9,8 @@ namespace {
 /// The share of fluid below which sparse storage is quicker than a dense one. A CPU loses its
 /// vectors' loads and stores with it. docs/performance.md has the measurements.
 double break_even(Device device, StorageKind dense) {
-  if (dense == StorageKind::moments) return device.is_cuda() ? 0.5 : 0.1;
-  return device.is_cuda() ? 0.8 : 0.2;
+  if (dense == StorageKind::moments) return device.is_cuda() ? 0.65 : 0.1;
+  return device.is_cuda() ? 0.85 : 0.15;
 }
 
 }  // namespace

@@ -168,7 +168,7 @@ void Cloud::reserve(Index slots) {
   device_.synchronize();
   particles_ = std::move(larger_array);
   spare_ = Array<Particle>(device_, room);
-  if (setup_.inertia && setup_.inertia->pushes_fluid) pushes_ = Array<Push>(device_, room);
+  if (setup_.pushes_fluid()) pushes_ = Array<Push>(device_, room);
   if (!grid_.is_distributed()) return;
   journeys_ = Array<Journey>(device_, room);
   leaving_ = Array<int>(device_, 1 + room);

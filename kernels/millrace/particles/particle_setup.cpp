@@ -180,7 +180,7 @@ std::vector<std::string> warnings_about(const ParticleSetup& kind, const lbm::Fl
 
 // Two copies, and room to sort them and their pushes.
 double bytes_each(const ParticleSetup& kind) {
-  return 2 * sizeof(detail::Particle) + (kind.inertia && kind.inertia->pushes_fluid ? 100 : 30);
+  return 2 * sizeof(detail::Particle) + (kind.pushes_fluid() ? 100 : 30);
 }
 
 double estimate_memory(const std::vector<ParticleSetup>& kinds, const lbm::FlowSetup& flow) {
@@ -192,7 +192,7 @@ double estimate_memory(const std::vector<ParticleSetup>& kinds, const lbm::FlowS
   double bytes = 0;
   bool has_reaction = false;
   for (const ParticleSetup& kind : kinds) {
-    has_reaction |= kind.inertia && kind.inertia->pushes_fluid;
+    has_reaction |= kind.pushes_fluid();
     bytes += static_cast<double>(kind.count) * bytes_each(kind);
   }
   values += has_reaction ? 2 * grid.dimensions() : 0;

@@ -36,6 +36,8 @@ struct ParticleSetup {
   std::optional<Inertia> inertia;  ///< none for a tracer
   double parcel = 1;  ///< how many each stands for, in the concentration and in its push
   ScatterMode scatter = ScatterMode::ordered;
+
+  bool pushes_fluid() const { return inertia && inertia->pushes_fluid; }
 };
 
 /// Throws InputError.

@@ -62,7 +62,7 @@ class Particles::StateIn final : public State {
         carrier_(plan, walls, on),
         concentrations_(setups.size()) {
     for (const ParticleSetup& setup : setups) {
-      const bool is_coupled = setup.inertia && setup.inertia->pushes_fluid;
+      const bool is_coupled = setup.pushes_fluid();
       push_scales_.push_back(is_coupled ? -mass_ratio(setup, plan.setup()) * units.acceleration()
                                         : 0);
       pushes |= is_coupled;

@@ -2,7 +2,7 @@
 // each of them on the fluid's side of a few planes that touch the bodies there.
 #pragma once
 
-#include <millrace/field/cell_numbers.hpp>
+#include <millrace/algorithm/cell_numbers.hpp>
 #include <millrace/field/grid.hpp>
 #include <millrace/lbm/opening.hpp>
 #include <millrace/particles/particle.hpp>

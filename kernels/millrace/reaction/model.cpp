@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <millrace/core/error.hpp>
+#include <millrace/core/text.hpp>
 #include <millrace/formula/graph.hpp>
 #include <millrace/io/files.hpp>
 #include <millrace/reaction/model.hpp>
@@ -130,7 +131,7 @@ std::string Model::fingerprint() const {
   for (const Symbol& own : symbols_)
     text += fmt::format("{} {} {};", own.name, static_cast<int>(own.kind),
                         formula::fingerprint_of(own.formula));
-  return formula::digest_of(text);
+  return millrace::detail::digest_of(text);
 }
 
 }  // namespace millrace::reaction

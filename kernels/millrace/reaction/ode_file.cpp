@@ -77,6 +77,8 @@ class OdeParser final : formula::Parser {
       if (!take_label()) {
         const std::size_t start = at_;
         const std::string name = take_name();
+        if (name.empty() && peek() >= '0' && peek() <= '9')
+          fail("expected name = value here. Write decimals with a point, not a comma.");
         if (name.empty()) fail("expected name = value, or ), here.");
         expect_equals(name);
         peek();

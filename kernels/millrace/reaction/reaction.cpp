@@ -117,6 +117,7 @@ class Bound {
         return program.graph.leaf(std::array{Op::x, Op::y, Op::z}.at(axis));
     }
     std::vector<std::string> known;
+    known.reserve(program.scope.fields.size() + model_.symbols().size());
     for (const formula::FieldName& field : program.scope.fields) known.push_back(field.name);
     for (const Symbol& other : model_.symbols()) {
       if (other.kind == Kind::parameter || other.kind == Kind::intermediate)

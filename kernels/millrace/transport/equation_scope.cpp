@@ -49,4 +49,15 @@ double estimate_memory(const std::vector<Equation>& equations, const lbm::FlowSe
          (flow.precision == lbm::Precision::fp64 ? 8 : 4);
 }
 
+bool may_act_later(const std::vector<Equation>& equations, double steps) {
+  return std::ranges::any_of(equations, [&](const Equation& equation) {
+    const formula::CellProgram& program = equation.program;
+    const auto is_time = [&](int term) {
+      return program.graph[term].operation == formula::Operation::t;
+    };
+    return equation.when == When::step && (std::ranges::any_of(program.update_order, is_time) ||
+                                           static_cast<double>(equation.every_steps) > steps);
+  });
+}
+
 }  // namespace millrace::transport

@@ -21,6 +21,8 @@ formula::ProgramScope scope_of(const std::vector<ScalarSetup>& scalars, const lb
                                bool has_flow);
 /// Gives the scalars the ghosts and the second copies that the equations need.
 void make_room_for(const std::vector<Equation>& equations, std::vector<ScalarSetup>& scalars);
+/// Whether an equation may yet change fields that have rested for this many steps.
+bool may_act_later(const std::vector<Equation>& equations, double steps);
 /// What Equations takes on its device besides those, for this rank.
 double estimate_memory(const std::vector<Equation>& equations, const lbm::FlowSetup& flow);
 

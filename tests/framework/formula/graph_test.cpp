@@ -32,7 +32,7 @@ TEST(Graphs, HoldWhatIsSharedOnce) {
 TEST(Graphs, AgreeWithFormulasAndTheirDerivativesWithFiniteDifferences) {
   RandomFormulas formulas(1, {"x", "y"});
   int compared = 0;
-  for (int trial = 0; trial < 1000; ++trial) {
+  for (int trial = 0; trial < 2000; ++trial) {
     const Formula formula(formulas.next(4));
     Graph graph;
     const int term = graph.add(formula.tree());

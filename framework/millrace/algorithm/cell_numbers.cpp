@@ -1,6 +1,6 @@
 #include <cstdint>
+#include <millrace/algorithm/cell_numbers.hpp>
 #include <millrace/algorithm/scan.hpp>
-#include <millrace/field/cell_numbers.hpp>
 
 namespace millrace {
 

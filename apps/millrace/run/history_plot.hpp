@@ -1,0 +1,12 @@
+// history.csv as a picture.
+#pragma once
+
+#include <millrace/io/line_plots.hpp>
+
+namespace millrace::app {
+
+/// From the file, since a resumed run has only its own rows. Columns that never change are left
+/// out, and so are forces and torques where there are coefficients.
+LinePlots history_plots(const std::filesystem::path& history, const std::string& title);
+
+}  // namespace millrace::app
