@@ -38,6 +38,8 @@ add_executable(millrace_tests
   kernels/reaction/reaction_test.cpp
   kernels/transport/scalar_test.cpp
   ranks/particle_test.cpp
+  fuzz/parsers.cpp
+  fuzz/seeds_test.cpp
   apps/bad_input_test.cpp
   apps/case_test.cpp
   apps/command_test.cpp
@@ -51,6 +53,7 @@ add_executable(millrace_tests
   apps/resume_test.cpp)
 
 millrace_kernel_sources(millrace_tests
+  docs/snippets_test.cpp
   framework/algorithm/scan_test.cpp
   framework/algorithm/scatter_test.cpp
   framework/core/launch_test.cpp
@@ -75,8 +78,11 @@ file(COPY fixtures DESTINATION ${PROJECT_BINARY_DIR})
 # apps/ranks_test.cpp starts the suites in ranks/ under mpirun.
 gtest_discover_tests(millrace_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                      TEST_FILTER "-Ranks/*")
-add_test(NAME readers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/readers/run.sh ${PROJECT_BINARY_DIR})
-set_tests_properties(readers PROPERTIES SKIP_RETURN_CODE 77)
+foreach(name readers input docs pictures)
+  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run.sh ${PROJECT_BINARY_DIR} ${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK python_environment)
+endforeach()
+set_tests_properties(pictures PROPERTIES SKIP_REGULAR_EXPRESSION "there is no pvpython")
 
 # These take minutes under the sanitizers, and reach no code that the tests above do not.
 if(NOT MILLRACE_SANITIZE)
@@ -88,8 +94,8 @@ if(NOT MILLRACE_SANITIZE)
     add_test(NAME validate.${validation} COMMAND millrace_command validate ${validation})
     set_tests_properties(validate.${validation} PROPERTIES SKIP_REGULAR_EXPRESSION "it needs a GPU")
   endforeach()
-  foreach(way find_package add_subdirectory)
+  foreach(way install deb archive fetch)
     add_test(NAME package.${way}
-             COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh ${way} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${MILLRACE_CUDA})
+             COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh ${way} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} )
   endforeach()
 endif()

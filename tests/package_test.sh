@@ -1,27 +1,58 @@
 #!/usr/bin/env bash
-# Follows docs/tutorial.md in a folder outside the checkout, and runs what it builds.
-#   package_test.sh find_package|add_subdirectory SOURCE BUILD ON|OFF      the last is MILLRACE_CUDA
+# Gets Millrace as a user would. Then, away from the checkout, it runs a bundled case and follows
+# docs/tutorial.md.
+#   package_test.sh install|deb|archive|fetch SOURCE BUILD
+#   package_test.sh system SOURCE      for a Millrace that is installed already
 set -euo pipefail
-way=$1 source=$2 build=$3 cuda=$4
+way=$1 source=$2 build=${3:-}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+mkdir "$work/my project"
 cd "$work"
 
-# The tutorial's first code block of a language.
-block() { awk -v fence='```'"$1" '$0 == fence && !done { on = 1; next } on && $0 == "```" { on = 0; done = 1 } on' "$source/docs/tutorial.md"; }
-block cpp >heat.cpp
-diff heat.cpp "$source/apps/examples/heat.cpp"
-block cmake >CMakeLists.txt
+# block LANGUAGE N: the tutorial's N-th code block of that language.
+block() {
+  awk -v fence='```'"$1" -v wanted="$2" '$0 == "```" { on = 0 } on; $0 == fence { on = ++seen == wanted }' \
+    "$source/docs/tutorial.md"
+}
+block cpp 1 >"my project/heat.cpp"
+block cmake 1 >"my project/CMakeLists.txt"
 
-if [[ $way == find_package ]]; then
-  cmake --install "$build" --prefix "$work/prefix" >/dev/null
-  prefix/bin/millrace list | grep -q cavity
-  options=("-DCMAKE_PREFIX_PATH=$work/prefix")
-else
-  sed -i "s|find_package(Millrace REQUIRED)|add_subdirectory(\"$source\" millrace)|" CMakeLists.txt
-  options=("-DMILLRACE_CUDA=$cuda")
-fi
-cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=Release "${options[@]}" >/dev/null
-cmake --build build --parallel "$(nproc)"
-build/heat | grep 'peak 0.11'
-test -s heat.vti
+# The tutorial looks for it there.
+export CCACHE_DIR=${CCACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/ccache} HOME=$work
+command=~/millrace/bin/millrace
+case $way in
+  install) cmake --install "$build" --prefix ~/millrace >/dev/null ;;
+  archive)
+    (cd "$build" && cpack -G TGZ -B "$work/packages")
+    mkdir ~/millrace && tar -xf packages/millrace-*.tar.gz -C ~/millrace --strip-components=1
+    if grep -rlF -e "$source" -e "$build" ~/millrace --include='*.cmake'; then exit 1; fi
+    ;;
+  deb)
+    (cd "$build" && cpack -G DEB -B "$work/packages")
+    dpkg-deb --field packages/millrace-*.deb Depends | grep 'libvtk9-dev' | grep 'libgomp1'
+    dpkg-deb --extract packages/millrace-*.deb root && mv root/usr ~/millrace
+    ;;
+  fetch)
+    # A repository of the sources as they are now, committed or not.
+    mkdir repository
+    cp -r "$source"/{CMakeLists.txt,LICENSE,README.md,apps,cmake,data,docs,framework,kernels,scripts} repository
+    git -C repository init --quiet --initial-branch=main
+    git -C repository add --all
+    git -C repository -c user.name=test -c user.email=test commit --quiet --message=test
+    block cmake 2 | sed "s|file:///path/to/millrace|file://$work/repository|" >fetch.cmake
+    sed -i -e '/^find_package(Millrace/{r fetch.cmake' -e 'd}' "my project/CMakeLists.txt"
+    export CCACHE_BASEDIR=$work CMAKE_BUILD_PARALLEL_LEVEL
+    CMAKE_BUILD_PARALLEL_LEVEL=$(nproc)
+    (cd "my project" && cmake -S . -B build "$(sed -n 's/^MILLRACE_CUDA:BOOL/-DMILLRACE_CUDA/p' "$build/CMakeCache.txt")" >/dev/null)
+    command=build/_deps/millrace-build/bin/millrace
+    ;;
+  system) command=millrace ;;
+esac
+
+cd "my project"
+block sh 2 | bash -e | tee log | tail -n 2
+[[ $(grep -c '^peak 0.11' log) == 2 && -s heat.vti ]]
+"$command" run heat --set run.steps=10
+"$command" run cavity --set run.steps=10
+[[ -s out/heat/preview.png && -s out/cavity/fields.pvd ]]

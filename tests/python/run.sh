@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Runs the tests in this folder, in a Python environment that it keeps in the build folder.
-#   run.sh BUILD [PYTEST OPTION ...]      Exits with 77, for "skipped", if pip cannot install it.
+# Runs test_NAME.py, in a Python environment that it keeps in the build folder.
+#   run.sh BUILD NAME [PYTEST OPTION ...]      Exits with 77, for "skipped", if pip cannot install it.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 build=$(cd "$1" && pwd)
-shift
+name=$2
+shift 2
 environment=$build/readers
 if ! cmp -s "$here/requirements.txt" "$environment/installed.txt"; then
   if ! { python3 -m venv "$environment" && "$environment/bin/pip" install --quiet -r "$here/requirements.txt"; }; then
@@ -15,4 +16,5 @@ if ! cmp -s "$here/requirements.txt" "$environment/installed.txt"; then
   fi
   cp "$here/requirements.txt" "$environment/installed.txt"
 fi
-MILLRACE_COMMAND=$build/bin/millrace exec "$environment/bin/pytest" -q -p no:cacheprovider "$here" "$@"
+export PYTHONDONTWRITEBYTECODE=1
+MILLRACE_COMMAND=$build/bin/millrace exec "$environment/bin/pytest" -q -rs -p no:cacheprovider "$here/test_$name.py" "$@"

@@ -10,12 +10,13 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from support import MILLRACE
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
 from vtkmodules.vtkIOHDF import vtkHDFReader
 from vtkmodules.vtkIOXML import vtkXMLImageDataReader
 
-MILLRACE = os.environ["MILLRACE_COMMAND"]
+
 HAS_MPI = "MPI         off" not in subprocess.check_output([MILLRACE, "info"], text=True)
 RANKS = [1, pytest.param(3, marks=pytest.mark.skipif(not HAS_MPI, reason="the build has no MPI"))]
 
@@ -32,8 +33,7 @@ HDF = "output.format=vtkhdf"
 
 
 @pytest.fixture(autouse=True)
-def workspace(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def workspace(empty_folder):
     Path("case.toml").write_text(CASE)
 
 

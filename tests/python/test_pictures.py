@@ -1,0 +1,44 @@
+"""Runs each kind of view.py in ParaView, and looks at what it draws."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import millrace, sets
+from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.vtkIOImage import vtkPNGReader
+
+pytestmark = pytest.mark.skipif(not shutil.which("pvpython"), reason="there is no pvpython")
+
+CASES = {
+    "a plane": ["cylinder", "run.steps=300"],
+    "a field": ["gray_scott", "run.steps=100"],
+    "particles": ["dispersion", "run.steps=300"],
+    "vortices": ["sphere", "run.steps=200", "constants.cells_across=8"],
+    "a vessel": ["bifurcation", "run.steps=600"],
+    "a slice": ["cavity3d", "run.steps=50", "output.box={min=[0,0.5,0],max=[1,0.5,1]}"],
+}
+
+
+def coloured_share(file):
+    """Of the pixels, those that are not grey."""
+    reader = vtkPNGReader()
+    reader.SetFileName(file)
+    reader.Update()
+    pixels = vtk_to_numpy(reader.GetOutput().GetPointData().GetScalars())[:, :3]
+    return np.mean(np.ptp(pixels, axis=1) > 30)
+
+
+@pytest.mark.parametrize("kind", CASES)
+def test_a_folder_that_was_moved_shows_its_results(kind):
+    case, *settings = CASES[kind]
+    millrace("run", case, "-o", "out", *sets(*settings))
+    Path("out").rename("moved results")
+    command = ["xvfb-run", "-a", "-s", "-noreset", "pvpython", "moved results/view.py", "view.png"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert result.returncode == 0 and "ERR" not in result.stderr, result.stderr
+    # The colour bar alone is under 0.5%.
+    assert coloured_share("view.png") > 0.007
+    assert coloured_share("moved results/history.png") > 0.001
