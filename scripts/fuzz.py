@@ -42,8 +42,8 @@ def compile_checked(entry: dict[str, str]) -> str:
     if made.name == "document.o":
         # toml++ casts a negative logarithm when it guesses a number's width.
         kept.append("-fno-sanitize=float-cast-overflow")
-    command = ["ccache", "clang++-19", *SANITIZERS, *kept, "-w", "-c", entry["file"], "-o", made]
-    subprocess.run(command, check=True)
+    command = ["ccache", "clang++-19", *SANITIZERS, *kept, "-w", "-c", entry["file"], "-o"]
+    subprocess.run([*command, made], check=True)
     return str(made)
 
 
@@ -53,7 +53,9 @@ def build_fuzzer(pool: ThreadPoolExecutor) -> None:
     objects = pool.map(compile_checked, [entry for entry in entries if entry["file"] in sources])
     commands = ["ninja", "-C", str(BUILD), "-t", "commands", "millrace_command"]
     link = shlex.split(subprocess.check_output(commands, text=True).splitlines()[-1])
-    libraries = [w for w in link if w.startswith(("-l", "-Wl,-rpath")) or ".so" in w or w[-2:] == ".a"]
+    libraries = [
+        w for w in link if w.startswith(("-l", "-Wl,-rpath")) or ".so" in w or w[-2:] == ".a"
+    ]
     command = ["clang++-19", *SANITIZERS, *objects, *libraries, "-o", str(WORK / "fuzzer")]
     subprocess.run(command, cwd=BUILD, check=True)
 

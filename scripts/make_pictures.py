@@ -11,8 +11,8 @@ import shutil
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -34,19 +34,21 @@ def columns(file: Path) -> dict[str, list[float]]:
     return {title: [float(row[i]) for row in rows[1:]] for i, title in enumerate(rows[0])}
 
 
-def plot_cavity(axes: Any, run: Run, reynolds: int, source: str) -> None:
+def plot_cavity(axes: Axes, run: Run, reynolds: int, source: str) -> None:
     settings = [f"fluid.reynolds={reynolds}", "domain.cells=[256,256]", "run.steady=2e-4"]
     folder = run(f"re{reynolds}", "cavity", [*settings, "output.fields=[]"])
     for probe, along, component in (("vertical", "y", "x"), ("horizontal", "x", "y")):
         line = columns(folder / f"probe_{probe}.csv")
-        axes.plot(line[along], line[f"velocity_{component}"], label=f"velocity_{component}({along})")
+        axes.plot(
+            line[along], line[f"velocity_{component}"], label=f"velocity_{component}({along})"
+        )
     table = columns(ROOT / f"data/cavity_re{reynolds}.csv")
     places = [table["x" if axis else "y"][row] for row, axis in enumerate(table["axis"])]
     axes.plot(places, table["velocity"], "ko", markersize=3, label=source)
     axes.set(title=f"Cavity at Re {reynolds}, 256² cells", xlabel="along the centre line")
 
 
-def plot_cylinder(axes: Any, run: Run) -> None:
+def plot_cylinder(axes: Axes, run: Run) -> None:
     settings = ["constants.cells_across=40", "output.fields=[]", "output.history_every_steps=10"]
     history = columns(run("shedding", "cylinder", settings) / "history.csv")
     last = slice(-len(history["time"]) // 12, None)
@@ -57,7 +59,7 @@ def plot_cylinder(axes: Any, run: Run) -> None:
     axes.margins(y=0.5)
 
 
-def plot_vortex(axes: Any, run: Run, case: Path) -> None:
+def plot_vortex(axes: Axes, run: Run, case: Path) -> None:
     case.write_text(VORTEX)
     for edge in (64, 128):
         settings = [f"domain.cells={[edge] * 3}", "output.fields=[]"]

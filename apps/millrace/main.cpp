@@ -5,6 +5,7 @@
 #include <millrace/core/error.hpp>
 #include <millrace/core/ranks.hpp>
 #include <millrace/core/runtime.hpp>
+#include <millrace/core/text.hpp>
 
 #include "commands.hpp"
 
@@ -14,7 +15,8 @@ namespace {
 using Command = int (*)(const Options&);
 
 void add_device_options(CLI::App& command, Options& options) {
-  command.add_option("--device", options.device, "auto (the default), cpu, cuda or cuda:N");
+  command.add_option("--device", options.device, "auto (the default), cpu, cuda or cuda:N")
+      ->transform([](const std::string& name) { return millrace::detail::lower_case(name); });
   command.add_option("--threads", options.threads, "CPU threads; by default one a core");
 }
 

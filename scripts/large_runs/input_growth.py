@@ -84,7 +84,6 @@ def probes(count: int) -> str:
 INPUTS = {
     "triangles in a mesh": (50_000, mesh),
     "points of an airfoil": (500, airfoil),
-    
     "lines of a model": (200, model),
     "lines of a kernel": (200, kernel),
     "bodies": (50, bodies),
@@ -98,7 +97,7 @@ INPUTS = {
 def cost(millrace: Path, keys: str) -> tuple[float, float]:
     """The least processor time of three checks, and the peak of memory in MB."""
     Path("case.toml").write_text(CASE + keys)
-    command = [ str(millrace), "check", "case.toml", "--threads", "1"]
+    command = [str(millrace), "check", "case.toml", "--threads", "1"]
     costs = []
     for _ in range(3):
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as job:

@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-
 from pathlib import Path
 
 import numpy as np
@@ -56,11 +55,16 @@ def test_cpp_is_from_a_tested_file(page, text):
 
 PLANE = "domain = { size = [1, 1], cells = [16, 16] }\nrun.steps = 1\nsolver.time_step = 1e-4\n"
 FLUID = "fluid.kinematic_viscosity = 0.01\n"
-BOX = "domain = { size = [4, 1, 1], cells = [64, 16, 16], origin = [0, -0.5, -0.5] }\nreference = { velocity = 10, length = 1 }\n"
+BOX = """
+domain = { size = [4, 1, 1], cells = [64, 16, 16], origin = [0, -0.5, -0.5] }
+reference = { velocity = 10, length = 1 }
+"""
 # What each page leaves out of its cases.
 SURROUNDINGS = {
     "case-file": "",
-    "fields": PLANE + FLUID + "body = [{ name = 'chip', shape = 'box', min = [0, 0], max = [0.3, 0.3] }]\n",
+    "fields": PLANE
+    + FLUID
+    + "body = [{ name = 'chip', shape = 'box', min = [0, 0], max = [0.3, 0.3] }]\n",
     "geometry": BOX + FLUID + "run.steps = 1\n",
     "particles": PLANE + FLUID,
     "text-kernels": PLANE + "constants.alpha = 1\nfield = [{ name = 'T' }]\n",
@@ -108,7 +112,8 @@ def test_text_is_true(page, text):
 BRIEF = {
     "build/bin/millrace": """
         case $1 in
-          run) set -- "${@/cells_along=128/cells_along=12}"; set -- "${@/cells_across=48/cells_across=4}"
+          run) set -- "${@/cells_along=128/cells_along=12}"
+               set -- "${@/cells_across=48/cells_across=4}"
                exec "$MILLRACE_COMMAND" "$@" --set run.steps=2 ;;
           bench) exec "$MILLRACE_COMMAND" $(sed -E 's/--edge [0-9]+//' <<<"$*") --edge 16 ;;
           validate) [[ ${2:--} == -* ]] && set -- "$@" units ;;
@@ -118,8 +123,6 @@ BRIEF = {
     "build/bin/srun": 'while [[ $1 == --* ]]; do shift; done; exec mpirun -n 2 "$@"',
     "build/bin/cmake": f'exec {shutil.which("cmake")} "${{@/#build/{BUILD}}}"',
 }
-# CI runs these files, or tests do. A command that one of them holds needs no second run.
-RUN_ELSEWHERE = [".ci/run", "scripts/check_clean_system"]
 SLOW = re.compile(r"pip install|scripts/large_runs|make_pictures|fuzz\.py")
 
 
@@ -128,14 +131,18 @@ def furnish():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text("#!/bin/bash\n" + text)
         Path(name).chmod(0o755)
-    subprocess.run("tar czf millrace.tar.gz --transform s/build/millrace/ build/bin".split(), check=True)
+    subprocess.run(
+        "tar czf millrace.tar.gz --transform s/build/millrace/ build/bin".split(), check=True
+    )
     for name in ("scripts", "data"):
         Path(name).symlink_to(ROOT / name)
     for name in ("mine.stl", "ahmed.stl"):
         shutil.copy(ROOT / "data/models/car.stl", name)
     image, writer = vtkImageData(), vtkTIFFWriter()
     image.SetDimensions(8, 8, 8)
-    image.GetPointData().SetScalars(numpy_to_vtk((np.arange(512) % 8 < 2).astype("uint8"), deep=True))
+    image.GetPointData().SetScalars(
+        numpy_to_vtk((np.arange(512) % 8 < 2).astype("uint8"), deep=True)
+    )
     writer.SetInputData(image)
     writer.SetFileName("scan.tif")
     writer.Write()
@@ -143,12 +150,19 @@ def furnish():
 
 @pytest.mark.parametrize(("page", "text"), blocks("sh"))
 def test_commands_run(page, text):
+    if "cpack" in text:
+        assert text.strip() in read("scripts/check_clean_system")
+        pytest.skip("scripts/check_clean_system runs it, and the package tests pack this build")
     if page == "tutorial" and "build/heat" in text:
         assert "block sh 2" in read("tests/package_test.sh")
         return
-    elsewhere = read(*RUN_ELSEWHERE)
+
+    # A command that starts a line of .ci/run is run there.
     lines = [(line, line.split("#")[0].strip()) for line in text.splitlines()]
-    script = "\n".join(line for line, command in lines if command not in elsewhere)
+    starts = [line.strip() for line in read(".ci/run").splitlines()]
+    script = "\n".join(
+        line for line, command in lines if not any(s.startswith(command) for s in starts)
+    )
     if SLOW.search(script) and not os.environ.get("MILLRACE_LARGE_TESTS"):
         pytest.skip("it takes minutes; set MILLRACE_LARGE_TESTS=1")
     if "pvpython" in script and not shutil.which("pvpython"):

@@ -50,7 +50,6 @@ WAYS = {
     "no final newline": lambda text: text.rstrip().encode(),
     "UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "UTF-16, big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
-    
     "Latin-1": lambda text: text.encode("latin-1"),
 }
 
@@ -120,6 +119,14 @@ def test_the_locale_changes_nothing(clean):
         ("a.stl", ".", ",", "comma"),
         ("a.obj", ".", ",", "comma"),
         ("a.ply", "0.5", "0,5", "comma"),
+        ("a.ply", "-0.5", "−0.5", "minus"),
+        ("a.obj", "v 0.5", "v\u00a00.5", "non-breaking"),
+        ("a.stl", "vertex ", "vertex\u00a0", "non-breaking"),
+        ("case.toml", '"bgk"', '"“bgk”"', "curly quote"),
+        ("case.toml", "0.05", '"sin(0,05)"', "comma"),
+        ("case.toml", "[6.0, 2.0]", "[6,5, 2]", "comma"),
+        ("case.toml", '"a.stl"', r'"data\new.stl"', "backslash"),
+        ("case.toml", "run.steps = 80", "output.spectrum = False", "small letters"),
     ],
 )
 def test_what_is_unclear_is_named(name, plain, written, cause):
@@ -146,9 +153,8 @@ def test_a_name_that_could_be_a_path_or_a_formula_is_refused(kind):
     assert list(Path().iterdir()) == []
 
 
-@pytest.mark.parametrize("name", ["...toml", "..toml", "=a&b <\"c\">'\\{0}\n.toml"])
+@pytest.mark.parametrize("name", ["...toml", "..toml", '=a&b <"c">\'\\{0}\n.toml'])
 def test_the_name_of_the_case_file_stays_text(name):
-    
     Path(name).write_text((ROOT / "apps/cases/dispersion.toml").read_text())
     millrace("run", name, *sets("run.steps=2", "output.surfaces=['y_min']"))
     (folder,) = Path("out").iterdir()
@@ -159,11 +165,17 @@ def test_the_name_of_the_case_file_stays_text(name):
     titles = next(csv.reader((folder / "history.csv").read_text().splitlines()))
     assert all(title[0].isalpha() for title in titles)
     script = ast.parse((folder / "view.py").read_text())
-    values = {n.target.id: ast.literal_eval(n.value) for n in script.body if hasattr(n, "annotation")}
+    values = {
+        n.target.id: ast.literal_eval(n.value) for n in script.body if hasattr(n, "annotation")
+    }
     assert Path(values["FOLDER"]) == folder.resolve()
 
 
-@pytest.mark.parametrize("text", ["a = " + "[" * 10**5, "a." * 10**5 + "a = 1", "#" * (17 << 20)], ids=["lists", "keys", "size"])
+@pytest.mark.parametrize(
+    "text",
+    ["a = " + "[" * 10**5, "a." * 10**5 + "a = 1", "#" * (17 << 20)],
+    ids=["lists", "keys", "size"],
+)
 def test_the_limits_on_size_and_nesting(text):
     Path("case.toml").write_text(text)
     message = millrace("check", "case.toml", status=2).stderr

@@ -17,6 +17,14 @@ CASES = {
     "a field": ["gray_scott", "run.steps=100"],
     "particles": ["dispersion", "run.steps=300"],
     "vortices": ["sphere", "run.steps=200", "constants.cells_across=8"],
+    "a laminar duct": [
+        "cavity3d",
+        "run.steps=20",
+        "domain.cells=[16,16,16]",
+        "domain.periodic=['x']",
+    ],
+    "a rock": ["porous", "run.steps=20"],
+    "a body with no array": ["cylinder", "run.steps=900", "output.fields=['velocity']"],
     "a vessel": ["bifurcation", "run.steps=600"],
     "a slice": ["cavity3d", "run.steps=50", "output.box={min=[0,0.5,0],max=[1,0.5,1]}"],
 }
@@ -42,3 +50,16 @@ def test_a_folder_that_was_moved_shows_its_results(kind):
     # The colour bar alone is under 0.5%.
     assert coloured_share("view.png") > 0.007
     assert coloured_share("moved results/history.png") > 0.001
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [("output.format=vtkhdf", "cannot read"), ("output.format=vti", "There is no")],
+)
+def test_what_cannot_be_shown_is_named(setting, cause):
+    millrace("run", "cavity", "-o", "out", *sets("run.steps=1", setting))
+    Path("out/fields.pvd").unlink(missing_ok=True)
+    result = subprocess.run(["pvpython", "out/view.py"], capture_output=True, text=True)
+    if result.returncode == 0 and "hdf" in setting:
+        pytest.skip("this ParaView reads it")
+    assert cause in result.stderr and "Traceback" not in result.stderr

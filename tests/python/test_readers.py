@@ -16,7 +16,6 @@ from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline 
 from vtkmodules.vtkIOHDF import vtkHDFReader
 from vtkmodules.vtkIOXML import vtkXMLImageDataReader
 
-
 HAS_MPI = "MPI         off" not in subprocess.check_output([MILLRACE, "info"], text=True)
 RANKS = [1, pytest.param(3, marks=pytest.mark.skipif(not HAS_MPI, reason="the build has no MPI"))]
 

@@ -121,6 +121,8 @@ std::string explain_syntax(const std::string& line, std::size_t column) {
   }
   if (line.substr(0, at + 1).find('\\') != std::string::npos)
     return "A backslash in double quotes starts an escape. Write paths with /.";
+  if (line.find("True") != std::string::npos || line.find("False") != std::string::npos)
+    return "Write true and false in small letters.";
   return "Write key = value once for each key, with words and formulas in straight quotes, and "
          "numbers like 0.5.";
 }

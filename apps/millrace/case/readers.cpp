@@ -22,7 +22,8 @@ std::string read_name(const Section& section, Names& taken) {
   const std::string& name = entry.text();
   if (!is_plain_name(name)) {
     entry.fail(
-        "this cannot be a name. Use up to 64 letters, digits, _ and -, and do not start with -.");
+        "this cannot be a name. Use up to 64 letters from A to Z, digits, _ and -, and do not "
+        "start with -.");
   }
   if (std::ranges::count(taken, name) > 0) {
     entry.fail(

@@ -149,6 +149,10 @@ std::string Entry::digits(int least) const {
 
 std::filesystem::path Entry::file() const {
   require(Kind::text, "a path in quotes");
+  if (text().find_first_of("\n\r\b\f") != std::string::npos)
+    fail(
+        "this holds a control character: a backslash in double quotes starts an escape. Write "
+        "paths with /.");
   std::filesystem::path path = bundled_file(text()) ? text() : (origin().folder / text()).string();
   if (!bundled_file(path)) path = std::filesystem::absolute(path);
   value_->text = path.string();
@@ -165,7 +169,9 @@ std::size_t Entry::choice(const Names& names) const {
     value_->meaning = names[i];
     return i;
   }
-  fail(fmt::format("unknown value \"{}\". {}", text(), suggest(text(), names)));
+  const std::string cause = detail::explain_look_alike(text());
+  fail(fmt::format("unknown value \"{}\". {}", text(),
+                   cause.empty() ? suggest(text(), names) : cause));
 }
 
 std::vector<Entry> Entry::list() const {
@@ -186,7 +192,10 @@ std::vector<Entry> Entry::components() const {
                                });
     fail(fmt::format("this has {} entries, but the domain is {}-D. Give {}{}.",
                      value_->children.size(), wanted, wanted,
-                     may_be_commas ? ", and write decimals with a point, not a comma" : ""));
+                     may_be_commas ? ", and write decimals with a point, not a comma"
+                     : std::ssize(value_->children) < wanted && path_ == "domain.cells"
+                         ? ", or see whether a decimal comma has added an entry to the size"
+                         : ""));
   }
   return list();
 }

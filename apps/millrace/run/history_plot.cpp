@@ -41,9 +41,9 @@ bool changes(const Column& column) {
 
 }  // namespace
 
-LinePlots history_plots(const std::filesystem::path& history, const std::string& title) {
+LinePlots history_plots(const std::filesystem::path& history, const Case& spec) {
   std::vector<Column> columns = read_columns(history);
-  LinePlots plots{title};
+  LinePlots plots{spec.name};
   if (columns.size() < 3) return plots;
   plots.across = columns[1];
   std::set<std::string> names;
@@ -55,6 +55,11 @@ LinePlots history_plots(const std::filesystem::path& history, const std::string&
         load != std::string::npos && names.contains(name.substr(0, load) + ".cd");
     if (!has_coefficient && changes(columns[i])) plots.panels.push_back(columns[i]);
   }
+  // There may be many probes, and room for only some panels.
+  std::ranges::stable_partition(plots.panels, [&](const Column& column) {
+    return std::ranges::count(spec.probes, column.name.substr(0, column.name.find('.')),
+                              &ProbeSpec::name) == 0;
+  });
   if (plots.panels.empty()) plots.panels.push_back(columns[2]);
   return plots;
 }

@@ -3,10 +3,12 @@
 
 #include <millrace/io/line_plots.hpp>
 
+#include "case/case.hpp"
+
 namespace millrace::app {
 
 /// From the file, since a resumed run has only its own rows. Columns that never change are left
 /// out, and so are forces and torques where there are coefficients.
-LinePlots history_plots(const std::filesystem::path& history, const std::string& title);
+LinePlots history_plots(const std::filesystem::path& history, const Case& spec);
 
 }  // namespace millrace::app

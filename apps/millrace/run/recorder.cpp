@@ -160,7 +160,7 @@ void Recorder::finish() {
   Ranks::in_use().on_first([&] {
     write_png(folder_.claim("preview.png"), map);
     if (const auto file = folder_.claim_if_free("history.png"))
-      write_png(*file, history_plots(folder_.path() / HistoryFile::name, simulation_.spec().name));
+      write_png(*file, history_plots(folder_.path() / HistoryFile::name, simulation_.spec()));
   });
 }
 

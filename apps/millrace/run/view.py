@@ -6,126 +6,182 @@ pvpython view.py picture.png      into a file
 
 import sys
 from pathlib import Path
-from typing import Any
 
-from paraview import simple
+import numpy as np
+from paraview import servermanager, simple
+from paraview.servermanager import Proxy
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
 FOLDER: str = "."
 SERIES: str = "fields.pvd"
 COLOUR_BY: str = "velocity"
-BODIES: list[str] = []
-WALLS: list[str] = []
+SURFACES: list[str] = []
+VESSELS: list[str] = []
 PARTICLES: list[str] = []
+HAS_BODIES_WITHOUT_SURFACES: int = 0
 
 # Place, red, green and blue. The names of ParaView's own maps differ between its versions.
-RAMP = [0, 0.27, 0, 0.33, 1, 0.23, 0.32, 0.55, 2, 0.13, 0.57, 0.55, 3, 0.37, 0.79, 0.38, 4, 1, 0.9, 0.14]
-GREY, BLACK, WHITE = [0.7, 0.7, 0.7], [0, 0, 0], [1, 1, 1]
-# The folder may have been moved, but ParaView's window does not always say where a script is.
-here = Path(globals().get("__file__", "")).resolve().parent
-folder = here if (here / SERIES).exists() and "__file__" in globals() else Path(FOLDER)
-view = simple.GetActiveViewOrCreate("RenderView")
+RAMP = [0, 0.27, 0, 0.33, 1, 0.23, 0.32, 0.55, 2, 0.13, 0.57, 0.55, 3, 0.37, 0.79, 0.38]
+RAMP += [4, 1, 0.9, 0.14]
+GREY, BLACK, WHITE = [0.7, 0.7, 0.7], [0.0, 0, 0], [1.0, 1, 1]
 
 
-def load(name: str) -> Any:
-    return simple.OpenDataFile(str(folder / name))
+def find_folder() -> Path:
+    """It may have been moved, and ParaView's window does not always say where a script is."""
+    if "__file__" in globals():
+        return Path(__file__).resolve().parent
+    started = Path("/proc/self/cmdline")
+    words = started.read_text(errors="surrogateescape").split("\0") if started.exists() else []
+    scripts = [Path(word.removeprefix("--script=")) for word in words if word.endswith("view.py")]
+    places = [*(script.parent for script in scripts), Path(), Path(FOLDER)]
+    return next((place for place in places if (place / SERIES).exists()), Path(FOLDER)).resolve()
 
 
-def show(source: Any, colour: str | list[Any], **style: Any) -> Any:
+def load(name: str) -> Proxy:
+    if not (folder / name).exists():
+        raise SystemExit(f"There is no {folder / name}: no frame was written, or it was moved.")
+    try:
+        return simple.OpenDataFile(str(folder / name))
+    except RuntimeError:
+        raise SystemExit(f'This ParaView cannot read {name}. Use output.format = "vti".') from None
+
+
+def show(source: Proxy, colour: str | list[float], **style: str | float) -> None:
     """In a plain colour, or by the point array of that name."""
     shown = simple.Show(source, view, **{"Representation": "Surface", **style})
     if isinstance(colour, list):
-        shown.ColorArrayName, shown.DiffuseColor, shown.AmbientColor = ["POINTS", ""], colour, colour
-        return shown
+        shown.ColorArrayName = ["POINTS", ""]
+        shown.DiffuseColor = shown.AmbientColor = colour
+        return
     simple.ColorBy(shown, ("POINTS", colour))
     colours = simple.GetColorTransferFunction(colour)
     colours.ColorSpace, colours.RGBPoints = "RGB", RAMP
     array = fields.PointData[colour]
-    colours.RescaleTransferFunction(*array.GetRange(-1 if array.GetNumberOfComponents() > 1 else 0))
+    low, high = array.GetRange(-1 if array.GetNumberOfComponents() > 1 else 0)
+    colours.RescaleTransferFunction(low, high if high > low else low + 1)
     shown.SetScalarBarVisibility(view, True)
     bar = simple.GetScalarBar(colours, view)
     bar.TitleColor = bar.LabelColor = BLACK
     bar.RangeLabelFormat, bar.ScalarBarLength = "%.3g", 0.5
     if min(sizes) == 0 and sizes[0] > 1.2 * max(sizes[1:]):
         bar.Orientation, bar.WindowLocation = "Horizontal", "Lower Center"
-    return shown
 
 
-def fluid_or_solid(source: Any, solid: int) -> Any:
-    return simple.Clip(source, ClipType="Scalar", Scalars="solid", Value=0.5, Invert=1 - solid)
+def values(source: Proxy, name: str) -> np.ndarray:
+    source.UpdatePipeline(time)
+    return np.asarray(vtk_to_numpy(servermanager.Fetch(source).GetPointData().GetArray(name)))
 
 
-def streamlines(count: int) -> Any:
-    seeds = simple.MaskPoints(fields, RandomSampling=1, MaximumNumberofPoints=count)
-    seeds.OnRatio = 1
+def find_solids() -> Proxy | None:
+    """A source with the array "solid". Where none was written, solids are where nothing moves."""
+    if not HAS_BODIES_WITHOUT_SURFACES:
+        return None
+    if "solid" in arrays:
+        return fields
+    if "velocity" not in arrays:
+        return None
+    return simple.Calculator(fields, ResultArrayName="solid", Function="if(mag(velocity)>0, 0, 1)")
+
+
+def streamlines(count: int, on_plane: bool) -> Proxy:
+    seeds = simple.MaskPoints(fields, RandomSampling=1, MaximumNumberofPoints=count, OnRatio=1)
     seeds.RandomSamplingMode = "Random Sampling"
-    lines = simple.StreamTracerWithCustomSource(fields, SeedSource=seeds, Vectors="velocity")
+    flow = fields
+    if on_plane:
+        parts = [
+            f"velocity_{a}*{u}Hat" for a, u, size in zip("XYZ", "ijk", sizes, strict=True) if size
+        ]
+        flow = simple.Calculator(fields, ResultArrayName="velocity", Function="+".join(parts))
+    lines = simple.StreamTracerWithCustomSource(flow, SeedSource=seeds, Vectors="velocity")
     lines.MaximumStreamlineLength = max(sizes)
     return lines
 
 
-def vortices() -> Any:
-    """Where rotation outweighs strain the most."""
+def vortices() -> Proxy:
+    """The tenth of the cells where rotation outweighs strain that does so the most."""
     source = fields
     if "q_criterion" not in arrays:
         source = simple.Gradient(fields, ScalarArray="velocity", ComputeGradient=0)
         source.ComputeQCriterion, source.QCriterionArrayName = 1, "q_criterion"
-    source.UpdatePipeline(time)
-    q = vtk_to_numpy(source.GetClientSideObject().GetOutputDataObject(0).GetPointData().GetArray("q_criterion"))
-    q = q[q > 0]
-    q.sort()
-    level = float(q[int(0.9 * len(q))]) if len(q) else 0.0
+    q = values(source, "q_criterion")
+    level = float(np.quantile(q[q > 0], 0.9)) if (q > 0).any() else 1.0
     return simple.Contour(source, ContourBy="q_criterion", Isosurfaces=[level], ComputeScalars=0)
 
 
+def show_plane() -> int:
+    """Returns the axis across it."""
+    show(fields, COLOUR_BY, Ambient=1, Diffuse=0)
+    if solids is not None:
+        inside = simple.Clip(solids, ClipType="Scalar", Scalars="solid", Value=0.5, Invert=0)
+        show(inside, GREY, Ambient=1, Diffuse=0)
+    if "velocity" in arrays and not PARTICLES and sizes.count(0) == 1:
+        show(streamlines(60, on_plane=True), WHITE, Opacity=0.6)
+    return 2 - sizes[::-1].index(0)
+
+
+def show_volume() -> int:
+    """Returns the axis to look along."""
+    is_rock = solids is not None and values(solids, "solid").mean() > 0.2
+    if solids is not None:
+        walls = simple.Contour(solids, ContourBy="solid", Isosurfaces=[0.5])
+        show(walls, GREY, Opacity=0.08 if is_rock else 1)
+    if VESSELS and "velocity" in arrays:
+        show(streamlines(1500, on_plane=False), COLOUR_BY)
+        return 1
+    if not is_rock and ("velocity" in arrays or "q_criterion" in arrays):
+        show(vortices(), COLOUR_BY)
+        if solids is not None or SURFACES:
+            return 1
+    # With no body to shed vortices there may be none, so add the plane that most of the flow is in.
+    across = int(np.abs(values(fields, "velocity")).mean(0).argmin()) if "velocity" in arrays else 2
+    cut = simple.Slice(fields)
+    cut.SliceType.Normal = [float(axis == across) for axis in range(3)]
+    show(cut, COLOUR_BY, Ambient=1, Diffuse=0)
+    return across
+
+
+folder = find_folder()
 fields = load(SERIES)
+view = simple.GetActiveViewOrCreate("RenderView")
 scene = simple.GetAnimationScene()
 scene.UpdateAnimationUsingDataTimeSteps()
 scene.GoToLast()
-time = scene.AnimationTime
+time = max(np.atleast_1d(fields.TimestepValues), default=0.0)
 fields.UpdatePipeline(time)
 arrays = fields.PointData.keys()
 bounds = fields.GetDataInformation().GetBounds()
 sizes = [bounds[2 * axis + 1] - bounds[2 * axis] for axis in range(3)]
-middle = [bounds[2 * axis] + sizes[axis] / 2 for axis in range(3)]
-has_solid = "solid" in arrays and fields.PointData["solid"].GetRange()[1] > 0
+is_flat = min(sizes) == 0
+solids = find_solids()
 
-if min(sizes) == 0:
-    show(fields, COLOUR_BY, Ambient=1, Diffuse=0)
-    if has_solid:
-        show(fluid_or_solid(fields, 1), GREY, Ambient=1, Diffuse=0)
-    if "velocity" in arrays and not PARTICLES and sizes[2] == 0:
-        show(streamlines(60), WHITE, Opacity=0.6)
-    towards = [float(size == 0 and 0 not in sizes[axis + 1 :]) for axis, size in enumerate(sizes)]
-else:
-    if WALLS and "velocity" in arrays:
-        show(streamlines(1500), COLOUR_BY)
-    elif "velocity" in arrays or "q_criterion" in arrays:
-        show(vortices(), COLOUR_BY)
-    else:
-        cut = simple.Slice(fields)
-        cut.SliceType.Normal = [0, 0, 1]
-        show(cut, COLOUR_BY, Ambient=1, Diffuse=0)
-    if has_solid and not BODIES + WALLS:
-        show(simple.Contour(fields, ContourBy="solid", Isosurfaces=[0.5]), GREY)
-    towards = [-0.5, -1, 0.7]
-for name in BODIES + WALLS:
-    show(load(name), GREY, Opacity=0.25 if name in WALLS else 1)
+facing = show_plane() if is_flat else show_volume()
+for name in SURFACES + VESSELS:
+    show(load(name), GREY, Opacity=0.25 if name in VESSELS else 1)
 for number, name in enumerate(PARTICLES):
-    show(load(name), [WHITE, [1, 0.4, 0.1], BLACK][number % 3], Representation="Points", PointSize=2)
+    colour = [WHITE if is_flat else BLACK, [1, 0.4, 0.1], [0.9, 0.1, 0.6]][number % 3]
+    show(load(name), colour, Representation="Points", PointSize=2)
+label = simple.AnnotateTimeFilter(fields, Format="t = {time:.6g}")
+simple.Show(label, view, Color=BLACK, FontSize=14)
 
-view.UseColorPaletteForBackground, view.Background, view.OrientationAxesVisibility = 0, WHITE, 0
-view.InteractionMode = "2D" if min(sizes) == 0 else "3D"
-simple.Render(view)
-view.CameraFocalPoint = middle
-view.CameraPosition = [at + max(sizes) * step for at, step in zip(middle, towards, strict=True)]
-view.CameraViewUp = [0, 1, 0] if towards == [0, 0, 1] else [0, 0, 1]
-picture = [word for word in getattr(sys, "argv", [])[1:] if word.endswith(".png")]
+view.UseColorPaletteForBackground, view.Background = 0, WHITE
+view.OrientationAxesVisibility, view.OrientationAxesLabelColor = (
+    int(not is_flat or facing < 2),
+    BLACK,
+)
+view.InteractionMode = "2D" if is_flat else "3D"
+picture = [word for word in getattr(sys, "argv", [])[1:2] if not word.startswith("-")]
 if picture:
     view.ViewSize = [1000, 600]
+simple.Render(view)
+front = np.array([[1, 0, 0], [0, -1, 0], [0, 0, 1]][facing])
+up = np.array([0, 1, 0] if facing == 2 else [0, 0, 1])
+slant = 0 if is_flat else 0.6 * up + 0.5 * np.cross(front, up)
+view.CameraFocalPoint, view.CameraViewUp = [0, 0, 0], up.tolist()
+view.CameraPosition = (front + slant).tolist()
 view.ResetCamera(True)
-if min(sizes) > 0:
+if not is_flat:
     # Only now, so that the camera frames what is inside it.
+    view.GetActiveCamera().Zoom(0.85)
     show(fields, BLACK, Representation="Outline")
 if picture:
     simple.SaveScreenshot(picture[0], view)

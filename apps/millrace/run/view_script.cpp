@@ -28,8 +28,8 @@ std::string view_script(const Case& spec, const std::filesystem::path& folder,
   std::vector<std::string> vessels;
   for (const std::string& name : output.surfaces) {
     const auto body = std::ranges::find(spec.flow.bodies, name, &lbm::Body::name);
-    const bool is_seen_from_fluid = body != spec.flow.bodies.end() && !body->invert;
-    (is_seen_from_fluid ? surfaces : vessels).push_back(surface_frames.index_name(name));
+    const bool is_vessel = body != spec.flow.bodies.end() && body->invert;
+    (is_vessel ? vessels : surfaces).push_back(surface_frames.index_name(name));
   }
   std::vector<std::string> particles;
   particles.reserve(output.particles.size());
@@ -46,8 +46,13 @@ std::string view_script(const Case& spec, const std::filesystem::path& folder,
       field != output.fields.end() ? *field
       : has_velocity               ? "velocity"
                                    : output.fields.at(0));
-  set(script, "BODIES", surfaces);
-  set(script, "WALLS", vessels);
+  set(script, "SURFACES", surfaces);
+  set(script, "VESSELS", vessels);
+  const auto has_no_surface = [&](const lbm::Body& body) {
+    return std::ranges::count(output.surfaces, body.name) == 0;
+  };
+  set(script, "HAS_BODIES_WITHOUT_SURFACES",
+      std::ranges::any_of(spec.flow.bodies, has_no_surface) ? 1 : 0);
   set(script, "PARTICLES", particles);
   return script;
 }

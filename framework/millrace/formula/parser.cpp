@@ -240,9 +240,14 @@ std::vector<Node> Parser::arguments() {
 
 void Parser::require_count(const std::string& name, const std::vector<Node>& given, int wanted) {
   if (std::ssize(given) == wanted) return;
+  bool has_comma_in_number = false;
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  for (std::size_t i = at_ - std::min<std::size_t>(at_, 80); i + 2 < at_; ++i)
+    has_comma_in_number |= is_digit(text_[i]) && text_[i + 1] == ',' && is_digit(text_[i + 2]);
   --at_;
-  fail(fmt::format("{} takes {} argument{}, not {}.", name, wanted, wanted == 1 ? "" : "s",
-                   given.size()));
+  fail(fmt::format("{} takes {} argument{}, not {}.{}", name, wanted, wanted == 1 ? "" : "s",
+                   given.size(),
+                   has_comma_in_number ? " Write decimals with a point, not a comma." : ""));
 }
 
 Node Parser::call(const std::string& name, std::size_t start) {

@@ -39,6 +39,10 @@ Mesh parse_obj(std::string_view text, const std::string& name) {
   Mesh mesh;
   for (std::string_view word = words.next(); !word.empty(); word = words.next()) {
     if (word == "v") mesh.vertices.push_back({words.number(), words.number(), words.number()});
+    // Skipping such a vertex would shift all the later ones.
+    const bool is_run_together =
+        word.size() > 1 && (word[0] == 'v' || word[0] == 'f') && (word[1] & 0x80) != 0;
+    if (is_run_together) words.fail("a space must follow v or f. " + explain_look_alike(word));
     if (word == "f")
       add_polygon(mesh, read_corners(words, static_cast<double>(mesh.vertices.size())));
     words.rest_of_line();

@@ -85,7 +85,9 @@ class PlyParser {
       const std::string_view word = words_.next();
       if (word.find(',') != std::string_view::npos)
         words_.fail("there is a decimal comma. Export the file with decimal points.");
-      return number_in(word).value_or(NAN);
+      const std::optional<double> number = number_in(word);
+      if (!number && !explain_look_alike(word).empty()) words_.fail(explain_look_alike(word));
+      return number.value_or(NAN);
     }
     std::array<char, sizeof(double)> bytes{};
     for (int i = 0; i < size; ++i)

@@ -69,7 +69,8 @@ Mesh parse_text(std::string_view text, const std::string& name) {
     } else if ((word == "solid" || word == "endsolid") && !is_in_facet) {
       words.rest_of_line();  // its name
     } else if (word != "outer" && word != "loop" && word != "endloop") {
-      words.fail(fmt::format("\"{}\" has no place here in an STL file.", word.substr(0, 20)));
+      words.fail(fmt::format("\"{}\" has no place here in an STL file. {}", word.substr(0, 20),
+                             detail::explain_look_alike(word)));
     }
   }
   if (!has_ended) words.fail("the file is cut short: it has no \"endsolid\". Export it again.");
@@ -81,9 +82,8 @@ Mesh parse_text(std::string_view text, const std::string& name) {
 Mesh parse_stl(std::string_view bytes, const std::string& name) {
   // Some binary files have a header in UTF-16, but none has facets in it.
   using namespace std::string_view_literals;
-  if (detail::is_utf16(bytes) &&
-      detail::lower_case(bytes.substr(0, 4096)).find("e\0n\0d\0f\0a\0c\0e\0t"sv) !=
-          std::string::npos)
+  if (detail::lower_case(bytes.substr(0, 4096)).find("e\0n\0d\0f\0a\0c\0e\0t"sv) !=
+      std::string::npos)
     return parse_stl(detail::decode_text(bytes, name), name);
   // Many binary files also begin with "solid". But their count of triangles has a zero byte, unless
   // there are 16 million, and then the numbers that follow have one.

@@ -43,13 +43,17 @@ Range widened(const Range& range, double margin) {
   return {range.low - more, range.high + more};
 }
 
-Range range_to_show(std::span<const double> values) {
-  const Range all = range_of(values);
-  const Range later = range_of(values.subspan(values.size() / 10));
+/// How many of the first values to leave out, since their spike would flatten all the rest.
+std::size_t spike_length(std::span<const double> values) {
+  const std::size_t most = values.size() / 20;
+  const Range later = range_of(values.subspan(most));
   const double reach = std::max(std::abs(later.low), std::abs(later.high));
-  const bool has_spike = values.size() > 20 && reach > 0 && all.width() > 6 * reach;
-  return widened(
-      has_spike ? Range{std::max(all.low, -2 * reach), std::min(all.high, 2 * reach)} : all, 0.05);
+  const Range last = range_of(values.subspan(values.size() / 2));
+  // In a decay the start is the point, and no spike.
+  const bool goes_on = std::max(std::abs(last.low), std::abs(last.high)) > reach / 2;
+  std::size_t length = goes_on && range_of(values).width() > 6 * reach && reach > 0 ? most : 0;
+  while (length > 0 && !(std::abs(values[length - 1]) > 2 * reach)) --length;
+  return length;
 }
 
 /// Three to six multiples of 1, 2 or 5 times a power of ten, with their labels.
@@ -75,11 +79,10 @@ void draw_panel(Canvas& canvas, int left, int bottom, const LinePlots::Series& a
   constexpr detail::Colour faint{225, 225, 225};
   constexpr detail::Colour blue{38, 70, 148};
   const Range xs = widened(range_of(across.values), 0);
-  const Range ys = range_to_show(up.values);
+  const std::size_t first = spike_length(up.values);
+  const Range ys = widened(range_of(std::span(up.values).subspan(first)), 0.05);
   const auto x_of = [&](double x) { return left + width * (x - xs.low) / xs.width(); };
-  const auto y_of = [&](double y) {
-    return bottom + height * std::clamp((y - ys.low) / ys.width(), 0.0, 1.0);
-  };
+  const auto y_of = [&](double y) { return bottom + height * (y - ys.low) / ys.width(); };
   for (const auto& [x, label] : ticks_in(xs)) {
     canvas.fill(static_cast<int>(x_of(x)), bottom, 1, height, faint);
     canvas.write(label, static_cast<int>(x_of(x)), bottom - 12, 0.5, 12);
@@ -90,10 +93,14 @@ void draw_panel(Canvas& canvas, int left, int bottom, const LinePlots::Series& a
   }
   canvas.fill(left, bottom, width, 1, {});
   canvas.fill(left, bottom, 1, height, {});
-  canvas.write(up.name, left, bottom + height + 14, 0);
+  constexpr std::size_t longest_title = 36;
+  const std::size_t excess = up.name.size() - std::min(up.name.size(), longest_title);
+  canvas.write(fmt::format("{}{}", excess > 0 ? "..." : "", up.name.substr(excess)), left,
+               bottom + height + 14, 0);
+  if (first > 0) canvas.write("its start is off the scale", left + width, bottom - 30, 1, 10);
   canvas.write(across.name, left + width / 2, bottom - 30, 0.5, 12);
   const auto has = [&](std::size_t i) {
-    return is_drawn(across.values[i]) && is_drawn(up.values[i]);
+    return i >= first && is_drawn(across.values[i]) && is_drawn(up.values[i]);
   };
   const auto point = [&](std::size_t i) {
     return Vec<double, 2>{x_of(across.values[i]), y_of(up.values[i])};

@@ -1,5 +1,6 @@
 #include <millrace/io/real_field_image.hpp>
 #include <millrace/lbm/flow_means.hpp>
+#include <millrace/lbm/footprint.hpp>
 #include <millrace/lbm/output.hpp>
 
 namespace millrace::lbm {
@@ -16,7 +17,7 @@ const std::vector<std::string>& FlowMeans::field_names() {
 
 double FlowMeans::estimate_memory(const FlowSetup& setup) {
   return static_cast<double>(setup.grid.box().size()) * (setup.grid.dimensions() == 3 ? 10 : 6) *
-         (setup.precision == Precision::fp64 ? 8 : 4);
+         computed_bytes(setup);
 }
 
 void FlowMeans::add_sample() {

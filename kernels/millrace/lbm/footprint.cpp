@@ -40,9 +40,9 @@ std::string smaller_precision(Precision precision) {
                      precision == Precision::fp64 ? "fp32" : "fp16");
 }
 
-double computed_bytes(const FlowSetup& setup) { return setup.precision == Precision::fp64 ? 8 : 4; }
-
 }  // namespace
+
+double computed_bytes(const FlowSetup& setup) { return setup.precision == Precision::fp64 ? 8 : 4; }
 
 double estimate_memory(const FlowSetup& setup, bool measures_change) {
   const Grid& grid = setup.grid;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <millrace/core/error.hpp>
+#include <millrace/lbm/footprint.hpp>
 #include <millrace/math/distributions.hpp>
 #include <millrace/particles/particle.hpp>
 #include <millrace/particles/particle_setup.hpp>
@@ -186,7 +187,7 @@ double bytes_each(const ParticleSetup& kind) {
 double estimate_memory(const std::vector<ParticleSetup>& kinds, const lbm::FlowSetup& flow) {
   if (kinds.empty()) return 0;
   const Grid& grid = flow.grid;
-  const double value = flow.precision == lbm::Precision::fp64 ? 8 : 4;
+  const double value = lbm::computed_bytes(flow);
   // The velocity and its samplers' copy, the reaction, and a concentration for each kind.
   double values = 2.0 * grid.dimensions() + static_cast<double>(kinds.size());
   double bytes = 0;

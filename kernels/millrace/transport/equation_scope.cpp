@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <millrace/field/layout.hpp>
+#include <millrace/lbm/footprint.hpp>
 #include <millrace/transport/equations.hpp>
 
 namespace millrace::transport {
@@ -45,8 +46,7 @@ double estimate_memory(const std::vector<Equation>& equations, const lbm::FlowSe
     }
   }
   values += (reads_solid ? 1 : 0) + (reads_flow ? flow.grid.dimensions() + 1 : 0);
-  return static_cast<double>(flow.grid.box().size()) * values *
-         (flow.precision == lbm::Precision::fp64 ? 8 : 4);
+  return static_cast<double>(flow.grid.box().size()) * values * lbm::computed_bytes(flow);
 }
 
 bool may_act_later(const std::vector<Equation>& equations, double steps) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <millrace/core/error.hpp>
+#include <millrace/lbm/footprint.hpp>
 #include <millrace/transport/scalar_setup.hpp>
 #include <numbers>
 
@@ -97,7 +98,7 @@ double estimate_memory(const std::vector<ScalarSetup>& scalars, const lbm::FlowS
   for (const ScalarSetup& scalar : scalars)
     values += (is_inert(scalar) ? (scalar.has_second_copy ? 2 : 1) : (scalar.advect ? 5 : 3)) +
               (measures_change ? 1 : 0);
-  const std::size_t bytes = flow.precision == lbm::Precision::fp64 ? 8 : 4;
+  const auto bytes = static_cast<std::size_t>(lbm::computed_bytes(flow));
   return static_cast<double>(FieldLayout(flow.grid, {1, ghosts_of(scalars)}, bytes).size) * values *
          static_cast<double>(bytes);
 }
