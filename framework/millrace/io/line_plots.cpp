@@ -89,15 +89,15 @@ void draw_panel(Canvas& canvas, int left, int bottom, const LinePlots::Series& a
   }
   for (const auto& [y, label] : ticks_in(ys)) {
     canvas.fill(left, static_cast<int>(y_of(y)), width, 1, faint);
-    canvas.write(label, left - 6, static_cast<int>(y_of(y)), 1, 12);
+    canvas.write(label, left - 6, static_cast<int>(y_of(y)), 1.0, 12);
   }
   canvas.fill(left, bottom, width, 1, {});
   canvas.fill(left, bottom, 1, height, {});
   constexpr std::size_t longest_title = 36;
   const std::size_t excess = up.name.size() - std::min(up.name.size(), longest_title);
   canvas.write(fmt::format("{}{}", excess > 0 ? "..." : "", up.name.substr(excess)), left,
-               bottom + height + 14, 0);
-  if (first > 0) canvas.write("its start is off the scale", left + width, bottom - 30, 1, 10);
+               bottom + height + 14, 0.0);
+  if (first > 0) canvas.write("its start is off the scale", left + width, bottom - 30, 1.0, 10);
   canvas.write(across.name, left + width / 2, bottom - 30, 0.5, 12);
   const auto has = [&](std::size_t i) {
     return i >= first && is_drawn(across.values[i]) && is_drawn(up.values[i]);
