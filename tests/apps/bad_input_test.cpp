@@ -73,7 +73,7 @@ const std::vector<Mistake> mistakes{
      "Use D2Q9"},
     {"tau_too_low", "[run]", "[solver]\ntau = 0.5\n[run]", "23: solver.tau", "above 0.5"},
     {"repeated_name", "\"wake\"", "\"ball\"", "20: probe.ball.name", "another name"},
-    {"path_as_name", "\"wake\"", "\"../wake\"", "20: probe.../wake.name", "letters, digits"},
+    {"path_as_name", "\"wake\"", "\"../wake\"", "20: probe.../wake.name", "cannot be a name"},
     {"probe_outside", "[1.5, 0.5]", "[2.5, 0.5]", "19: probe.wake", "between (0, 0) and (2, 1)"},
     {"probe_in_body", "[1.5, 0.5]", "[1, 0.5]", "19: probe.wake", "inside a body"},
     {"body_outside", "[1, 0.5]", "[9, 0.5]", "14: body.ball", "covers no cell and cuts no link"},

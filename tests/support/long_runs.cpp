@@ -36,10 +36,11 @@ nlohmann::json WakeWorkspace::figures(const std::string& folder) const {
 }
 
 std::string WakeWorkspace::differences(const std::string& first, const std::string& second) const {
-  const Result files = shell(fmt::format(
-      "diff -rq -x summary.json -x case.toml -x view.py -x 'checkpoint*.h5' -x .millrace-files "
-      "{} {}",
-      first, second));
+  const Result files =
+      shell(fmt::format("diff -rq -x summary.json -x case.toml -x view.py -x history.png -x "
+                        "'checkpoint*.h5' -x .millrace-files "
+                        "{} {}",
+                        first, second));
   const auto changes = nlohmann::json::diff(figures(first), figures(second));
   return files.out + files.err + (changes.empty() ? "" : changes.dump());
 }
