@@ -7,7 +7,8 @@ set -euo pipefail
 way=$1 source=$2 build=${3:-}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-mkdir "$work/project"
+project="$work/my project"
+mkdir "$project"
 cd "$work"
 
 # block LANGUAGE N: the tutorial's N-th code block of that language.
@@ -15,8 +16,8 @@ block() {
   awk -v fence='```'"$1" -v wanted="$2" '$0 == "```" { on = 0 } on; $0 == fence { on = ++seen == wanted }' \
     "$source/docs/tutorial.md"
 }
-block cpp 1 >project/heat.cpp
-block cmake 1 >project/CMakeLists.txt
+block cpp 1 >"$project/heat.cpp"
+block cmake 1 >"$project/CMakeLists.txt"
 
 # The tutorial looks for it there.
 export CCACHE_DIR=${CCACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/ccache} HOME=$work
@@ -41,16 +42,16 @@ case $way in
     git -C repository add --all
     git -C repository -c user.name=test -c user.email=test commit --quiet --message=test
     block cmake 2 | sed "s|file:///path/to/millrace|file://$work/repository|" >fetch.cmake
-    sed -i -e '/^find_package(Millrace/{r fetch.cmake' -e 'd}' project/CMakeLists.txt
+    sed -i -e '/^find_package(Millrace/{r fetch.cmake' -e 'd}' "$project/CMakeLists.txt"
     export CCACHE_BASEDIR=$work CMAKE_BUILD_PARALLEL_LEVEL
     CMAKE_BUILD_PARALLEL_LEVEL=$(nproc)
-    (cd project && cmake -S . -B build "$(sed -n 's/^MILLRACE_CUDA:BOOL/-DMILLRACE_CUDA/p' "$build/CMakeCache.txt")" >/dev/null)
+    (cd "$project" && cmake -S . -B build "$(sed -n 's/^MILLRACE_CUDA:BOOL/-DMILLRACE_CUDA/p' "$build/CMakeCache.txt")" >/dev/null)
     command=build/_deps/millrace-build/bin/millrace
     ;;
   system) command=millrace ;;
 esac
 
-cd project
+cd "$project"
 block sh 2 | bash -e | tee log | tail -n 2
 [[ $(grep -c '^peak 0.11' log) == 2 && -s heat.vti ]]
 "$command" run heat --set run.steps=10
