@@ -50,8 +50,15 @@ struct TileBoard {
 
   __device__ void publish(Index tile, Published status, const Value& value) const {
     const AsWords<Value> split(value);
-    for (int i = 0; i < words; ++i)
-      entries[tile * words + i] = static_cast<unsigned long long>(status) << 32 | split.words[i];
+    for (int i = 0; i < words; ++i) {
+      // Not by a shift and an or: CUDA 13.0 then lets a value's padding bytes spill into the
+      // status.
+      unsigned long long entry = 0;
+      asm("mov.b64 %0, {%1, %2};"
+          : "=l"(entry)
+          : "r"(split.words[i]), "r"(static_cast<unsigned>(status)));
+      entries[tile * words + i] = entry;
+    }
   }
   __device__ Published read(Index tile, Value& value) const {
     unsigned long long found[words];

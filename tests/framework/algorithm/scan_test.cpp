@@ -137,6 +137,36 @@ TEST_P(Scans, TakeTypesOfAnySize) {
       3000);
 }
 
+/// Has padding between its members and after them.
+struct Padded {
+  unsigned char low;
+  unsigned short middle;
+  unsigned char high;
+  bool operator==(const Padded&) const = default;
+};
+struct PaddedSum {
+  using Value = Padded;
+  MILLRACE_FN Padded identity() const { return {0, 0, 0}; }
+  MILLRACE_FN Padded operator()(const Padded& a, const Padded& b) const {
+    return {static_cast<unsigned char>(a.low + b.low),
+            static_cast<unsigned short>(a.middle + b.middle),
+            static_cast<unsigned char>(a.high ^ b.high)};
+  }
+};
+
+TEST_P(Scans, IgnoreAValuesPadding) {
+  std::vector<Padded> values(2'000'000);
+  Flags starts(values.size());
+  for (Index i = 0; i < std::ssize(values); ++i) {
+    const unsigned bits = draw_below(1 << 24, i, 0);
+    values[i] = {static_cast<unsigned char>(bits), static_cast<unsigned short>(bits >> 4),
+                 static_cast<unsigned char>(bits >> 16)};
+    starts[i] = draw_below(100000, i, 1) == 0 ? 1 : 0;
+  }
+  EXPECT_TRUE(scanned(PaddedSum{}, values) == in_a_loop(PaddedSum{}, values));
+  EXPECT_TRUE(scanned(PaddedSum{}, values, starts) == in_a_loop(PaddedSum{}, values, starts));
+}
+
 TEST_P(Scans, BeginAfreshAtEachSegment) {
   const Scanned<int> result =
       scanned(Sum<int>{}, std::vector{1, 2, 3, 4, 5, 6}, {1, 0, 0, 1, 0, 0});
