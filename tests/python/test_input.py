@@ -120,6 +120,7 @@ def test_the_locale_changes_nothing(clean):
         ("a.obj", ".", ",", "comma"),
         ("a.ply", "0.5", "0,5", "comma"),
         ("a.ply", "-0.5", "−0.5", "minus"),
+        ("a.ply", "element face", "element\u00a0face", "non-breaking"),
         ("a.obj", "v 0.5", "v\u00a00.5", "non-breaking"),
         ("a.stl", "vertex ", "vertex\u00a0", "non-breaking"),
         ("case.toml", '"bgk"', '"“bgk”"', "curly quote"),

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <millrace/core/error.hpp>
 #include <millrace/core/text.hpp>
 #include <millrace/formula/table.hpp>
@@ -40,6 +41,19 @@ bool is_title(const std::vector<std::string_view>& entries) {
   });
 }
 
+/// A row that starts with a spreadsheet's error, such as #N/A, is data that has been lost.
+bool is_comment(std::string_view first) {
+  return first.starts_with('#') &&
+         std::ranges::none_of(
+             std::array{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"},
+             [&](std::string_view error) { return first == error; });
+}
+
+bool names_time(std::string_view title) {
+  const std::string_view word = title.substr(0, title.find_first_of(" (["));
+  return word == "t" || detail::lower_case(word) == "time";  // a capital T is a temperature
+}
+
 }  // namespace
 
 Table read_table(const std::filesystem::path& file) {
@@ -52,8 +66,19 @@ Table read_table(const std::filesystem::path& file) {
   for (std::string line; std::getline(lines, line);) {
     ++line_number;
     const std::vector<std::string_view> entries = split(line);
-    if (entries.empty() || entries[0].starts_with('#')) continue;
-    if (table.empty() && is_title(entries)) continue;
+    if (entries.empty() || is_comment(entries[0])) continue;
+    if (table.empty() && is_title(entries)) {
+      // Words with only spaces between them may be a heading.
+      const bool is_swapped = entries.size() == 2 &&
+                              line.find_first_of(",;\t") != std::string::npos &&
+                              names_time(entries[1]) && !names_time(entries[0]);
+      if (is_swapped) {
+        fail(
+            "the time is in the second column, but a table is looked up by its first. Swap the "
+            "columns, or if that is meant, change the title.");
+      }
+      continue;
+    }
     std::vector<double> numbers;
     for (const std::string_view entry : entries) {
       const std::optional<double> number = detail::number_in(entry);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <millrace/core/text.hpp>
 #include <millrace/geometry/mesh_formats.hpp>
 #include <millrace/geometry/voxels.hpp>
 #include <millrace/io/encoding.hpp>
@@ -67,7 +68,9 @@ class PlyParser {
         property.type = type_named(type == "list" ? words_.next() : type);
         property.name = words_.next();
       } else if (word != "comment" && word != "obj_info") {
-        words_.fail("the header is cut short or damaged. Export the file again.");
+        const std::string cause = explain_look_alike(word);
+        words_.fail("the header is cut short or damaged. " +
+                    (cause.empty() ? "Export the file again." : cause));
       }
       words_.rest_of_line();
     }

@@ -131,7 +131,8 @@ TEST_F(TableFile, FingerprintsKeepTheirForm) {
 TEST_F(TableFile, ReadsTheWaysThatPeopleSaveOne) {
   for (const char* const text :
        {"\uFEFF0,1\r\n2,3", "A title\n\nt;q\n0;1\n;\n2;3\n", "# note\n0\t1\n2\t3\n",
-        "  0   1\n  2  +3\n", "\"t\",\"q\"\r\"0\",\"1\"\r\"2\",\"3\"\r", "0, 1,\n2, 3,\n"}) {
+        "  0   1\n  2  +3\n", "\"t\",\"q\"\r\"0\",\"1\"\r\"2\",\"3\"\r", "0, 1,\n2, 3,\n",
+        "x,T\n0,1\n2,3"}) {
     EXPECT_EQ(table_of(text)({}, 1), 21) << text;
   }
 }
@@ -142,6 +143,8 @@ TEST_F(TableFile, RefusesWhatItCouldMisread) {
       {"0,1\n1,2,3\n", "flow.csv:2: this row has 3 numbers"},
       {"0,1\n2,1\n1,1\n", "flow.csv:3: the first column does not rise"},
       {"0,1\n1,nan\n", "not a finite number"},
+      {"t,q\n#DIV/0!,1\n1,2\n", "flow.csv:2: \"#DIV/0!\" is not a finite number"},
+      {"rate,Time (s)\n1,0\n2,1\n", "flow.csv:1: the time is in the second column"},
       {"time,rate\n", "no rows"}};
   for (const auto& each : expected)
     EXPECT_THAT(error_of([&] { return table_of(each.first); }), HasSubstr(each.second));
