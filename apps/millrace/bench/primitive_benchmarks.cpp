@@ -51,17 +51,20 @@ struct UnitDeposit {
 /// The median of seven calls, each after a prepare() that is not timed.
 void time_calls(const Report& report, int count, const std::string& variant, double bytes,
                 const std::function<void()>& prepare, const std::function<void()>& call) {
-  std::array<double, 8> seconds{};
-  for (double& taken : seconds) {
+  const auto time_one = [&] {
     prepare();
     default_device().synchronize();
     const double start = wall_time();
     call();
     default_device().synchronize();
-    taken = wall_time() - start;
-  }
-  std::sort(seconds.begin() + 1, seconds.end());  // the first warms up
-  report({std::vector<int>(1, count), variant, count / seconds[4], bytes});
+    return wall_time() - start;
+  };
+  // A GPU is slower for some milliseconds after large arrays are freed or allocated.
+  for (const double start = wall_time(); wall_time() - start < 0.1;) time_one();
+  std::array<double, 7> seconds{};
+  for (double& taken : seconds) taken = time_one();
+  std::ranges::sort(seconds);
+  report({std::vector<int>(1, count), variant, count / seconds[3], bytes});
 }
 
 template <class T>

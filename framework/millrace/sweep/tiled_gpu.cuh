@@ -74,6 +74,8 @@ class GpuTileThread {
       Plane loaded;
       load(along_z.clamped(next_loaded), written, loaded);
       next_loaded = next_loaded + 1 == along_z.period && along_z.period != 0 ? 0 : next_loaded + 1;
+      // A wide stencil leaves so few registers that the compiler would put the loads off.
+      if constexpr (window > 3) __syncwarp();
       const int centre =
           written >= Shape::lag ? written - Shape::lag : written - Shape::lag + Shape::planes;
       run_stages<Steps - 1, Restricted>(front, centre, written);
