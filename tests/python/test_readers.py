@@ -157,7 +157,16 @@ def test_a_series_goes_from_one_frame_to_more_and_back():
 def test_a_killed_vtkhdf_series_resumes_to_that_of_an_unbroken_run():
     busy = (HDF, "output.every_steps=2", "checkpoint.every_steps=9", "output.history_every_steps=1")
     moments = random.Random(1)
-    for _ in range(15):
+    history = Path("legs/history.csv")
+
+    def a_little_further():
+        rows = len(history.read_text().splitlines()) if history.exists() else 0
+        return f"run.steps={rows + 10}"
+
+    for leg in range(15):
+        # On a busy machine, no killed run gets as far as a checkpoint.
+        if leg == 5:
+            run("legs", *busy, a_little_further())
         with subprocess.Popen(
             command("legs", *busy, "run.steps=1e9"), stdout=subprocess.PIPE
         ) as job:
@@ -167,7 +176,7 @@ def test_a_killed_vtkhdf_series_resumes_to_that_of_an_unbroken_run():
     # As if the last kill had come while HDF5 rewrote its structures.
     with open("legs/fields.vtkhdf", "r+b") as file:
         file.write(bytes(600))
-    end = f"run.steps={len(Path('legs/history.csv').read_text().splitlines()) + 5}"
+    end = a_little_further()
     run("legs", *busy, end)
     run("whole", *busy, end)
     found, expected = read_vtkhdf("legs/fields.vtkhdf"), read_vtkhdf("whole/fields.vtkhdf")
