@@ -127,6 +127,9 @@ def test_the_locale_changes_nothing(clean):
         ("case.toml", "0.05", '"sin(0,05)"', "comma"),
         ("case.toml", "[6.0, 2.0]", "[6,5, 2]", "comma"),
         ("case.toml", '"a.stl"', r'"data\new.stl"', "backslash"),
+        ("case.toml", "0.05", '"max(0,05, 0,01)"', "decimal comma"),
+        ("decay.ode", "-c * x", "-Max(c, 0,5)", "decimal comma"),
+        ("case.toml", 'file = "wing.dat"', "naca = 0012", "in quotes"),
         ("case.toml", "run.steps = 80", "output.spectrum = False", "small letters"),
     ],
 )

@@ -127,6 +127,8 @@ std::string explain_syntax(const std::string& line, std::size_t column) {
   }
   if (line.substr(0, at + 1).find('\\') != std::string::npos)
     return "A backslash in double quotes starts an escape. Write paths with /.";
+  if (line.find("naca") != std::string::npos && line.find("00") != std::string::npos)
+    return "Put digits that start with 0 in quotes, as in naca = \"0012\".";
   if (line.find("True") != std::string::npos || line.find("False") != std::string::npos)
     return "Write true and false in small letters.";
   return "Write key = value once for each key, with words and formulas in straight quotes, and "

@@ -38,6 +38,26 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 bool is_name_character(char c) { return is_letter(c) || is_digit(c); }
 
+/// The place of a comma between these arguments that could also be within a number, as in
+/// "t, 0,5". A list of numbers with no spaces, such as "3,1,2", is taken as it stands.
+std::optional<std::size_t> possible_decimal_comma(std::string_view arguments) {
+  if (arguments.find_first_not_of("0123456789,.+-") == std::string_view::npos) return std::nullopt;
+  const auto is_in_word = [](char c) { return is_name_character(c) || c == '.'; };
+  int depth = 0;
+  for (std::size_t comma = 0; comma < arguments.size(); ++comma) {
+    const char c = arguments[comma];
+    depth += (c == '(' || c == '[' ? 1 : 0) - (c == ')' || c == ']' ? 1 : 0);
+    if (c != ',' || depth != 0) continue;
+    std::size_t start = comma;
+    std::size_t end = comma + 1;
+    while (start > 0 && is_digit(arguments[start - 1])) --start;
+    while (end < arguments.size() && is_digit(arguments[end])) ++end;
+    const bool follows_integer = start < comma && (start == 0 || !is_in_word(arguments[start - 1]));
+    if (follows_integer && end > comma + 1 && !arguments.substr(end).starts_with('.')) return comma;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Node combine(Operation operation, std::vector<Node> operands) {
@@ -241,7 +261,6 @@ std::vector<Node> Parser::arguments() {
 void Parser::require_count(const std::string& name, const std::vector<Node>& given, int wanted) {
   if (std::ssize(given) == wanted) return;
   bool has_comma_in_number = false;
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   for (std::size_t i = at_ - std::min<std::size_t>(at_, 80); i + 2 < at_; ++i)
     has_comma_in_number |= is_digit(text_[i]) && text_[i + 1] == ',' && is_digit(text_[i + 2]);
   --at_;
@@ -253,10 +272,16 @@ void Parser::require_count(const std::string& name, const std::vector<Node>& giv
 Node Parser::call(const std::string& name, std::size_t start) {
   const Operation operation = function_called(name, start);
   if (operation == table) return table_call();
+  const std::size_t opening = at_;
   std::vector<Node> given = arguments();
-  while ((operation == min || operation == max) && given.size() > 2) {
-    given[0] = combine(operation, std::move(given[0]), std::move(given.back()));
-    given.pop_back();
+  if ((operation == min || operation == max) && given.size() > 2) {
+    // These take any number of arguments, so no count gives a decimal comma away.
+    if (const auto comma = possible_decimal_comma(text_.substr(opening, at_ - 1 - opening))) {
+      at_ = opening + *comma;
+      fail("this may be a decimal comma. Write decimals with a point, or a space after the comma.");
+    }
+    for (; given.size() > 2; given.pop_back())
+      given[0] = combine(operation, std::move(given[0]), std::move(given.back()));
   }
   require_count(name, given, operand_count(operation));
   return combine(operation, std::move(given));

@@ -6,6 +6,7 @@
 #include <millrace/core/text.hpp>
 #include <millrace/formula/table.hpp>
 #include <millrace/io/files.hpp>
+#include <millrace/io/words.hpp>
 #include <optional>
 #include <sstream>
 
@@ -34,6 +35,7 @@ std::vector<std::string_view> split(std::string_view line) {
 }
 
 bool is_title(const std::vector<std::string_view>& entries) {
+  if (std::ranges::all_of(entries, detail::starts_like_number)) return false;
   return std::ranges::none_of(entries, [](std::string_view entry) {
     // A number with a typographic sign is to be reported, not skipped.
     if (entry.starts_with("\u2212") || entry.starts_with("\u2013")) entry.remove_prefix(3);
@@ -47,6 +49,13 @@ bool is_comment(std::string_view first) {
          std::ranges::none_of(
              std::array{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"},
              [&](std::string_view error) { return first == error; });
+}
+
+std::string remedy_for(std::string_view entry) {
+  if (std::string cause = detail::explain_look_alike(entry); !cause.empty()) return cause;
+  if (is_comment(entry.substr(std::min(entry.find('#'), entry.size()))))
+    return "Give a comment a line of its own.";
+  return "Write it like 1.5 or 2e-3, with no unit, and a decimal point, not a comma.";
 }
 
 bool names_time(std::string_view title) {
@@ -83,11 +92,8 @@ Table read_table(const std::filesystem::path& file) {
     for (const std::string_view entry : entries) {
       const std::optional<double> number = detail::number_in(entry);
       if (!number) {
-        const std::string cause = detail::explain_look_alike(entry);
         fail(fmt::format("\"{}\" is not a finite number. {}", entry.substr(0, 40),
-                         cause.empty()
-                             ? "Write it like 1.5 or 2e-3, with a decimal point, not a comma."
-                             : cause));
+                         remedy_for(entry)));
       }
       numbers.push_back(*number);
     }

@@ -45,15 +45,21 @@ Airfoil pairs_in(const std::filesystem::path& file) {
     detail::Words entries(line, "");
     const std::string_view first = entries.next();
     const std::optional<double> x = detail::number_in(first);
-    const std::optional<double> y = detail::number_in(entries.next());
+    const std::string_view second = entries.next();
+    const std::optional<double> y = detail::number_in(second);
     const std::string_view z = entries.next();
+    const std::string look_alike = detail::explain_look_alike(line);
+    // A name, such as 63-215, may start with digits too.
+    const bool is_meant_as_pair =
+        detail::starts_like_number(first) && z.empty() &&
+        (second.empty() ? !look_alike.empty() && line.find('.') != std::string::npos
+                        : detail::starts_like_number(second));
     if (x && y && (z.empty() || detail::number_in(z) == 0.0) && entries.next().empty()) {
       pairs.push_back({*x, *y});
     } else if (x && y && detail::number_in(z) && has_only_commas) {
       words.fail("this looks like numbers with decimal commas. Write them with points, as in 0.5.");
-    } else if (!pairs.empty() && !first.empty()) {
-      words.fail("this is not a pair of numbers with decimal points. " +
-                 detail::explain_look_alike(line));
+    } else if (is_meant_as_pair || (!pairs.empty() && !first.empty())) {
+      words.fail("this is not a pair of numbers with decimal points. " + look_alike);
     }
   }
   return pairs;

@@ -24,6 +24,11 @@ bool write_all(const fs::path& file, std::string_view text, std::ios::openmode m
   return stream.good();
 }
 
+std::string_view advice_on_path(const fs::path& file) {
+  return file.native().find('\\') == std::string::npos ? "Check the path"
+                                                       : "Write paths with /, not with a backslash";
+}
+
 }  // namespace
 
 std::string read_text_file(const fs::path& file) {
@@ -34,7 +39,7 @@ std::string read_text_file(const fs::path& file) {
   std::error_code ignored;
   if (fs::is_directory(file, ignored)) fail("it is a folder. Name a file");
   std::ifstream stream(file, std::ios::binary);
-  if (!stream) fail(fmt::format("{}. Check the path", std::strerror(errno)));
+  if (!stream) fail(fmt::format("{}. {}", std::strerror(errno), advice_on_path(file)));
 
   // Not by its size, which a pipe lacks.
   std::string bytes;
@@ -48,8 +53,9 @@ std::size_t size_of_file(const fs::path& file) {
   std::error_code error;
   const std::size_t size = fs::file_size(file, error);
   if (!error && size > 0) return size;
-  throw InputError(fmt::format("cannot read {}: {}.", file.string(),
-                               error ? error.message() + ". Check the path" : "it is empty"));
+  throw InputError(fmt::format(
+      "cannot read {}: {}.", file.string(),
+      error ? fmt::format("{}. {}", error.message(), advice_on_path(file)) : "it is empty"));
 }
 
 std::string read_file(const fs::path& file) {

@@ -8,6 +8,14 @@
 
 namespace millrace::detail {
 
+/// Whether it was probably meant as one, and so is to be reported rather than skipped as a title.
+inline bool starts_like_number(std::string_view word) {
+  const bool has_curly_quote_or_dash = word.starts_with("\xE2") && word.size() > 3;
+  if (has_curly_quote_or_dash) word.remove_prefix(3);
+  const std::size_t first = word.find_first_not_of("+-.\xC2\xA0");  // and a non-breaking space
+  return first != std::string_view::npos && word[first] >= '0' && word[first] <= '9';
+}
+
 class Words {
  public:
   /// The text must outlive it.

@@ -28,6 +28,8 @@ TEST(Formula, FunctionsAgreeWithTheirDefinitions) {
   const std::vector<std::pair<std::string, double>> expected{
       {"if(x < y, z, t) + if(x == y, 100, 10) + (x != y) + (x > y) + (x <= 2)", 17},
       {"min(t, x, y) + 10 * max(x, t, z)", 72},
+      {"max(3,1,2) + max(0,5) + min(t, 4, 6) + max(x,1.5,4) + max(x,1,2.5) + min(pow(2,3),t,z)",
+       23.5},
       {"mod(-x, z) + 10 * mod(t, y)", 13},
       {"floor(-z/x) + 10 * ceil(z/x) + 100 * round(t/y)", 227},
       {"sign(-x) + abs(-y) + sign(x - 2)", 2},
@@ -65,6 +67,10 @@ TEST(Formula, ErrorsGiveTheColumnAndTheRemedy) {
       {"1 + 2)", "closes nothing"},
       {"2 x", "column 3: expected an operator"},
       {"0,5", "decimals with a point"},
+      {"min(x, 0,5)", "column 9: this may be a decimal comma"},
+      {"min(x,0,5)", "decimal comma"},
+      {"max(0,02, 0,01)", "column 6: this may be a decimal comma"},
+      {"max(2*x, -1,5e-3*y)", "decimal comma"},
       {"1 < x < 2", "do not chain"},
       {"1e999", "not a finite number"},
       {"", "expected a number"}};
@@ -132,7 +138,7 @@ TEST_F(TableFile, ReadsTheWaysThatPeopleSaveOne) {
   for (const char* const text :
        {"\uFEFF0,1\r\n2,3", "A title\n\nt;q\n0;1\n;\n2;3\n", "# note\n0\t1\n2\t3\n",
         "  0   1\n  2  +3\n", "\"t\",\"q\"\r\"0\",\"1\"\r\"2\",\"3\"\r", "0, 1,\n2, 3,\n",
-        "x,T\n0,1\n2,3"}) {
+        "x,T\n0,1\n2,3", "3D inflow\n0,1\n2,3", "t\u00A0(s),1/s\n0,1\n2,3"}) {
     EXPECT_EQ(table_of(text)({}, 1), 21) << text;
   }
 }
@@ -142,6 +148,12 @@ TEST_F(TableFile, RefusesWhatItCouldMisread) {
       {"0,5;1,5\n1,0;2,5\n", "flow.csv:1: \"0,5\" is not a finite number"},
       {"0,1\n1,2,3\n", "flow.csv:2: this row has 3 numbers"},
       {"0,1\n2,1\n1,1\n", "flow.csv:3: the first column does not rise"},
+      {"t,q\n0.0\u00A00.5\n1,2\n", "non-breaking"},
+      {"\u201C0.0\u201D,\u201C0.5\u201D\n1,2\n", "curly quote"},
+      {"\u22121,\u22122\n1,2\n", "minus sign"},
+      {"0.0D+00 5.0D-01\n1,2\n", "flow.csv:1: \"0.0D+00\" is not a finite number"},
+      {"0s,0.5m\n1,2\n", "flow.csv:1: \"0s\" is not a finite number"},
+      {"0,1\n1,2 # end\n", "a line of its own"},
       {"0,1\n1,nan\n", "not a finite number"},
       {"t,q\n#DIV/0!,1\n1,2\n", "flow.csv:2: \"#DIV/0!\" is not a finite number"},
       {"rate,Time (s)\n1,0\n2,1\n", "flow.csv:1: the time is in the second column"},
@@ -149,6 +161,7 @@ TEST_F(TableFile, RefusesWhatItCouldMisread) {
   for (const auto& each : expected)
     EXPECT_THAT(error_of([&] { return table_of(each.first); }), HasSubstr(each.second));
   EXPECT_THAT(complaint_about("table('absent.csv', t)"), HasSubstr("cannot read absent.csv"));
+  EXPECT_THAT(complaint_about("table('data\\flow.csv', t)"), HasSubstr("backslash"));
 }
 
 }  // namespace

@@ -66,5 +66,13 @@ TEST(Airfoils, BothLayoutsGiveOneOutline) {
   EXPECT_THAT(error_of([] { read("t\n1 0\n0,5 0,1\n0 0\n"); }), HasSubstr("line 3"));
 }
 
+TEST(Airfoils, AFaultyFirstPointIsNotTakenForTheName) {
+  const std::string rest = "\n.9 .02\n.5 .1\n0 0\n.5 -.05\n1 0\n";
+  for (const char* const name : {"0012", "63-215", "2412 airfoil", "20-32C\u00A0AIRFOIL"})
+    EXPECT_EQ(read(name + ("\n1 0" + rest)).size(), 6) << name;
+  for (const char* const point : {"1.0\u00A00.0", "1.0 \u22120.001", "1.0D+00 0.0D+00"})
+    EXPECT_THAT(error_of([&] { read("name\n" + (point + rest)); }), HasSubstr("line 2")) << point;
+}
+
 }  // namespace
 }  // namespace millrace::test
