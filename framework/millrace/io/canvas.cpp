@@ -12,6 +12,19 @@
 #include <millrace/io/vtk_quiet.hpp>
 
 namespace millrace::detail {
+namespace {
+
+/// VTK's own font would drop the other characters unseen.
+std::string as_ascii(const std::string& text) {
+  std::string shown;
+  for (const char c : text) {
+    const bool continues_character = (c & 0xC0) == 0x80;
+    if (!continues_character) shown += (c & 0x80) == 0 ? c : '?';
+  }
+  return shown;
+}
+
+}  // namespace
 
 Canvas::Canvas(int width, int height)
     : width_(width), height_(height), pixels_(Index{3} * width * height, 255) {}
@@ -43,14 +56,15 @@ void Canvas::line(const Vec<double, 2>& from, const Vec<double, 2>& to, const Co
 }
 
 void Canvas::write(const std::string& text, int x, int y, double anchor, int size) {
-  if (text.empty()) return;
+  const std::string shown = as_ascii(text);
+  if (shown.empty()) return;
   const QuietVtk quiet;
   const vtkNew<vtkTextProperty> style;
   style->SetFontSize(size);
   style->SetColor(0, 0, 0);
   const vtkNew<vtkImageData> glyphs;
   int extent[2]{};
-  vtkFreeTypeTools::GetInstance()->RenderString(style, vtkStdString(text), 72, glyphs, extent);
+  vtkFreeTypeTools::GetInstance()->RenderString(style, vtkStdString(shown), 72, glyphs, extent);
   const auto* const rgba = static_cast<unsigned char*>(glyphs->GetScalarPointer());
   const int left = x - static_cast<int>(anchor * extent[0]);
   for (int v = 0; v < extent[1]; ++v) {

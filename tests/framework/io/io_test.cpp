@@ -103,6 +103,16 @@ TEST(HeatMap, DrawsValuesTheRightWayUpAndSolidsGrey) {
   EXPECT_EQ(pixel(0.6, 0.7), (Vec3{170, 170, 170}));
 }
 
+TEST(HeatMap, LettersThatTheFontLacksLeaveAMark) {
+  const ScratchFolder folder;
+  const auto titled = [&](const std::string& title) {
+    write_png(folder / "test.png", {title, {{{"x", 2, 0, 1}, {"y", 1, 0, 1}}}, {0, 1}});
+    return read_png(folder / "test.png").pixels;
+  };
+  EXPECT_TRUE(titled("D\u00FCse \u6D41") == titled("D?se ?"));
+  EXPECT_FALSE(titled("D?se ?") == titled("Dse"));
+}
+
 TEST(Csv, NumbersReadBackExactly) {
   EXPECT_EQ(csv_row(std::vector{0.1 + 0.2, 1e-300, 12.0}), "0.30000000000000004,1e-300,12\n");
 }
