@@ -26,6 +26,20 @@ CASES = {
     "a rock": ["porous", "run.steps=20"],
     "a body with no array": ["cylinder", "run.steps=900", "output.fields=['velocity']"],
     "a vessel": ["bifurcation", "run.steps=600"],
+    "a closed box": [
+        "cavity3d",
+        "run.steps=100",
+        "domain.cells=[16,16,16]",
+        "output.surfaces=['x_min','x_max','y_min','z_min','z_max']",
+    ],
+    "still fluid": [
+        "cavity",
+        "run.steps=20",
+        "boundary.y_max.velocity=[0,0]",
+        "body=[{name='rod',shape='cylinder',center=[0.5,0.5],radius=0.1}]",
+        "field=[{name='T',initial='x',diffusivity=1e-3}]",
+        "output.fields=['velocity','T']",
+    ],
     "a slice": ["cavity3d", "run.steps=50", "output.box={min=[0,0.5,0],max=[1,0.5,1]}"],
 }
 

@@ -17,8 +17,10 @@ SERIES: str = "fields.pvd"
 COLOUR_BY: str = "velocity"
 SURFACES: list[str] = []
 VESSELS: list[str] = []
+FACES: list[str] = []
 PARTICLES: list[str] = []
 HAS_BODIES_WITHOUT_SURFACES: int = 0
+REYNOLDS: float = 0  # 0 if it is not known
 
 # Place, red, green and blue. The names of ParaView's own maps differ between its versions.
 RAMP = [0, 0.27, 0, 0.33, 1, 0.23, 0.32, 0.55, 2, 0.13, 0.57, 0.55, 3, 0.37, 0.79, 0.38]
@@ -78,7 +80,7 @@ def find_solids() -> Proxy | None:
         return None
     if "solid" in arrays:
         return fields
-    if "velocity" not in arrays:
+    if "velocity" not in arrays or fields.PointData["velocity"].GetRange(-1)[1] == 0:
         return None
     return simple.Calculator(fields, ResultArrayName="solid", Function="if(mag(velocity)>0, 0, 1)")
 
@@ -119,24 +121,36 @@ def show_plane() -> int:
     return 2 - sizes[::-1].index(0)
 
 
+def show_slice(across: int, through: Proxy, opacity: float = 1) -> None:
+    through.UpdatePipeline(time)
+    low, high = np.reshape(through.GetDataInformation().GetBounds(), (3, 2)).T
+    cut = simple.Slice(fields)
+    cut.SliceType.Normal = [float(axis == across) for axis in range(3)]
+    cut.SliceType.Origin = ((low + high) / 2).tolist()
+    show(cut, COLOUR_BY, Ambient=1, Diffuse=0, Opacity=opacity)
+
+
 def show_volume() -> int:
     """Returns the axis to look along."""
     is_rock = solids is not None and values(solids, "solid").mean() > 0.2
+    bodies = list(surfaces)
     if solids is not None:
-        walls = simple.Contour(solids, ContourBy="solid", Isosurfaces=[0.5])
-        show(walls, GREY, Opacity=0.08 if is_rock else 1)
+        bodies.append(simple.Contour(solids, ContourBy="solid", Isosurfaces=[0.5]))
+        show(bodies[-1], GREY, Opacity=0.08 if is_rock else 1)
     if VESSELS and "velocity" in arrays:
         show(streamlines(1500, on_plane=False), COLOUR_BY)
         return 1
     if not is_rock and ("velocity" in arrays or "q_criterion" in arrays):
-        show(vortices(), COLOUR_BY)
-        if solids is not None or SURFACES:
+        # A sphere sheds nothing below about this number. The contour then just wraps the body up.
+        has_steady_wake = bool(bodies) and REYNOLDS < 300
+        show(vortices(), COLOUR_BY, Opacity=0.45 if has_steady_wake else 1)
+        if has_steady_wake:
+            show_slice(1, bodies[0], opacity=0.6)
+        if bodies:
             return 1
     # With no body to shed vortices there may be none, so add the plane that most of the flow is in.
     across = int(np.abs(values(fields, "velocity")).mean(0).argmin()) if "velocity" in arrays else 2
-    cut = simple.Slice(fields)
-    cut.SliceType.Normal = [float(axis == across) for axis in range(3)]
-    show(cut, COLOUR_BY, Ambient=1, Diffuse=0)
+    show_slice(across, fields)
     return across
 
 
@@ -149,14 +163,19 @@ scene.GoToLast()
 time = max(np.atleast_1d(fields.TimestepValues), default=0.0)
 fields.UpdatePipeline(time)
 arrays = fields.PointData.keys()
+if COLOUR_BY not in arrays:
+    raise SystemExit(f"ParaView finds no frames in {folder}. They are gone, or its path has a \\.")
 bounds = fields.GetDataInformation().GetBounds()
 sizes = [bounds[2 * axis + 1] - bounds[2 * axis] for axis in range(3)]
 is_flat = min(sizes) == 0
 solids = find_solids()
+surfaces = [load(name) for name in SURFACES]
 
 facing = show_plane() if is_flat else show_volume()
-for name in SURFACES + VESSELS:
-    show(load(name), GREY, Opacity=0.25 if name in VESSELS else 1)
+for surface in surfaces:
+    show(surface, GREY)
+for name in VESSELS + FACES:
+    show(load(name), GREY, Opacity=0.25)
 for number, name in enumerate(PARTICLES):
     colour = [WHITE if is_flat else BLACK, [1, 0.4, 0.1], [0.9, 0.1, 0.6]][number % 3]
     show(load(name), colour, Representation="Points", PointSize=2)

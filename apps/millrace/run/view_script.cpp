@@ -26,10 +26,14 @@ std::string view_script(const Case& spec, const std::filesystem::path& folder,
   const OutputSpec& output = spec.output;
   std::vector<std::string> surfaces;
   std::vector<std::string> vessels;
+  std::vector<std::string> faces;
   for (const std::string& name : output.surfaces) {
     const auto body = std::ranges::find(spec.flow.bodies, name, &lbm::Body::name);
-    const bool is_vessel = body != spec.flow.bodies.end() && body->invert;
-    (is_vessel ? vessels : surfaces).push_back(surface_frames.index_name(name));
+    const bool is_face = body == spec.flow.bodies.end();
+    (is_face        ? faces
+     : body->invert ? vessels
+                    : surfaces)
+        .push_back(surface_frames.index_name(name));
   }
   std::vector<std::string> particles;
   particles.reserve(output.particles.size());
@@ -48,11 +52,14 @@ std::string view_script(const Case& spec, const std::filesystem::path& folder,
                                    : output.fields.at(0));
   set(script, "SURFACES", surfaces);
   set(script, "VESSELS", vessels);
+  set(script, "FACES", faces);
   const auto has_no_surface = [&](const lbm::Body& body) {
     return std::ranges::count(output.surfaces, body.name) == 0;
   };
   set(script, "HAS_BODIES_WITHOUT_SURFACES",
       std::ranges::any_of(spec.flow.bodies, has_no_surface) ? 1 : 0);
+  if (const auto& reference = spec.scales.reference; reference && spec.has_flow)
+    set(script, "REYNOLDS", reference->velocity * reference->length / spec.flow.viscosity);
   set(script, "PARTICLES", particles);
   return script;
 }
