@@ -38,9 +38,11 @@ add_library(millrace_app STATIC
   millrace/run/distribution.cpp
   millrace/run/folder_lock.cpp
   millrace/run/frame_files.cpp
+  millrace/run/geometry_file.cpp
   millrace/run/history_file.cpp
   millrace/run/history_plot.cpp
   millrace/run/means.cpp
+  millrace/run/memory_need.cpp
   millrace/run/output_folder.cpp
   millrace/run/pictures.cpp
   millrace/run/planned_case.cpp

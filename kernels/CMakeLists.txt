@@ -11,6 +11,7 @@ target_sources(millrace PRIVATE
   millrace/lbm/monitors.cpp
   millrace/lbm/output.cpp
   millrace/lbm/plan.cpp
+  millrace/lbm/preview.cpp
   millrace/lbm/probe.cpp
   millrace/lbm/resting_walls.cpp
   millrace/lbm/rim_exchange.cpp

@@ -7,7 +7,8 @@
 
 #include "commands.hpp"
 #include "run/distribution.hpp"
-#include "run/pictures.hpp"
+#include "run/geometry_file.hpp"
+#include "run/memory_need.hpp"
 #include "run/simulation.hpp"
 
 namespace millrace::app {

@@ -33,6 +33,7 @@
 #include <millrace/lbm/footprint.hpp>
 #include <millrace/lbm/monitors.hpp>
 #include <millrace/lbm/output.hpp>
+#include <millrace/lbm/preview.hpp>
 #include <millrace/lbm/probe.hpp>
 #include <millrace/lbm/surface.hpp>
 #include <millrace/math/distributions.hpp>

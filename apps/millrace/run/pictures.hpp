@@ -11,7 +11,5 @@ namespace millrace::app {
 ImageSource frame_of(Simulation& simulation);
 /// The speed or, with no flow, the first field.
 HeatMap preview_of(const Simulation& simulation);
-/// The solid cells as a .vti file, or the bodies' surfaces as a .vtp file.
-void write_geometry(const std::filesystem::path& file, const Case& spec, const lbm::FlowPlan& plan);
 
 }  // namespace millrace::app

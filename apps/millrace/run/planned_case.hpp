@@ -17,11 +17,6 @@ struct PlannedCase {
   lbm::Assessment assessment;
 };
 
-/// On a rank's device, if the case had the grid of `flow`.
-double estimate_memory(const Case& spec, const lbm::FlowSetup& flow);
-/// Throws ResourceError if the case is too big for the device.
-void require_memory(const Case& spec, Device device);
-
 /// The time between two looks for a steady state.
 double steady_interval(const Case& spec);
 /// Whether a kernel may yet change fields that seem steady.

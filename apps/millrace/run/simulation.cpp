@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "run/memory_need.hpp"
+
 namespace millrace::app {
 namespace {
 
