@@ -45,7 +45,7 @@ def compare(options: argparse.Namespace, benchmark: str, peers: list[updates.Upd
         print(f"  {name:<56}{mlups:8.0f}  {mlups / best:.2f}", flush=True)
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -54,7 +54,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--only", choices=["flow", "stencil"])
     parser.add_argument("--edge", type=int, help="default: 512, but 192 for a flow on the CPU")
     parser.add_argument("--rounds", type=int, default=5, help="each figure is their median")
-    options = parser.parse_args(arguments)
+    options = parser.parse_args()
     if options.rounds < 1 or (options.edge is not None and options.edge < 16):
         parser.error("give at least 1 round, and an edge of at least 16 cells")
     if options.only != "stencil":
