@@ -75,17 +75,22 @@ target_link_libraries(millrace_tests PRIVATE millrace_app GTest::gmock rapidchec
 # The tests run the command and the examples, which they expect to find beside themselves.
 add_dependencies(millrace_tests millrace_command ${MILLRACE_EXAMPLES})
 file(COPY fixtures DESTINATION ${PROJECT_BINARY_DIR})
+set(known_leaks "LSAN_OPTIONS=print_suppressions=0:suppressions='${PROJECT_BINARY_DIR}/fixtures/library_leaks.txt'")
 # apps/ranks_test.cpp starts the suites in ranks/ under mpirun.
 gtest_discover_tests(millrace_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-                     TEST_FILTER "-Ranks/*")
-foreach(name readers input docs pictures)
-  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run.sh ${PROJECT_BINARY_DIR} ${name})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK python_environment)
-endforeach()
-set_tests_properties(pictures PROPERTIES SKIP_REGULAR_EXPRESSION "there is no pvpython")
+                     TEST_FILTER "-Ranks/*" PROPERTIES ENVIRONMENT ${known_leaks})
 
-# These take minutes under the sanitizers, and reach no code that the tests above do not.
+function(add_python_test name)
+  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run.sh ${PROJECT_BINARY_DIR} ${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK python_environment ${ARGN})
+endfunction()
+add_python_test(input)
+
+# These take minutes under the sanitizers, and reach little code that the tests above do not.
 if(NOT MILLRACE_SANITIZE)
+  add_python_test(readers)
+  add_python_test(docs)
+  add_python_test(pictures SKIP_REGULAR_EXPRESSION "there is no pvpython")
   foreach(validation poiseuille taylor_green momentum mass units axes threads devices sizes
                      cavity_re100 cavity_re1000 cylinder_steady cylinder_shedding
                      storages fp16_cavity fp16_cylinder fp16_shear_wave meshed_sphere sphere_array

@@ -58,8 +58,11 @@ std::string wait_until(const std::string& condition) {
 }
 
 std::string mpirun(int ranks) {
-  return fmt::format("timeout 200 mpirun --quiet --allow-run-as-root --oversubscribe -n {} ",
-                     ranks);
+  // Open MPI leaks in plug-ins that it has unloaded by the end, so no suppression can name them.
+  return fmt::format(
+      "env LSAN_OPTIONS=detect_leaks=0 timeout 200 mpirun --quiet --allow-run-as-root "
+      "--oversubscribe -n {} ",
+      ranks);
 }
 
 bool has_mpi() { return !detail::mpi::build_description().empty(); }
