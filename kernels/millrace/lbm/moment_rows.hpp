@@ -64,7 +64,12 @@ class MomentBand {
         if (!cells_.contains(start - lag)) continue;
         if (step_.closed_faces != 0) bounce(start - lag);
         apply_links(start - lag);
-        receive<Plain>(start - lag, ahead + ceil_div(length_, lanes) * half_pack);
+        const Stored* const second_half = ahead + ceil_div(length_, lanes) * half_pack;
+        if (Plain && step_.physics.uniform.eddies > 0) {
+          receive<Plain, true>(start - lag, second_half);
+        } else {
+          receive<Plain, !Plain>(start - lag, second_half);
+        }
       }
     }
     millrace::detail::finish_streaming();
@@ -228,12 +233,14 @@ class MomentBand {
   }
 
   /// It skips no cell, since nothing reads a solid one or a row's padding.
-  template <bool Plain>
+  template <bool Plain, bool MayHaveEddies>
   MILLRACE_FOR_SPEED(flatten, noinline)
   void receive(const Cell start, const Stored* ahead) const {
     // Copies, so that the compiler knows that no store changes them.
     const Rows rows = current_rows();
-    const PhysicsRef<Real> physics = step_.physics;
+    PhysicsRef<Real> physics = step_.physics;
+    // As a constant, it takes a branch and its spills out of the loop.
+    if constexpr (!MayHaveEddies) physics.uniform.eddies = 0;
     const bool streams = streams_;
     const Index first_number = step_.domain.number_of(start);
     const Index step_number = step_.clock.step();
