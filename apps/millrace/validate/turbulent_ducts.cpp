@@ -133,6 +133,40 @@ Comparisons modelled_pipes(const Overrides&) {
   return results;
 }
 
+// A pipe with two ends, at Re 1e5. It has a diameter of 1, and 20 cells across.
+const CaseSource open_pipe{"open_pipe", R"toml(
+domain = { origin = [0, -0.55, -0.55], size = [60, 1.1, 1.1], spacing = 0.05 }
+fluid.kinematic_viscosity = 1e-5
+reference = { velocity = 1, length = 1 }
+body = [{ name = "pipe", shape = "cylinder", axis = "x", center = [0, 0, 0], radius = 0.5, invert = true }]
+boundary = { x_min = { type = "velocity", velocity = [1, 0, 0] }, x_max = { type = "pressure" } }
+run = { end_time = 130, average_from = 100 }
+)toml"};
+
+Comparisons open_pipes(const Overrides&) {
+  const double gradient = darcy_factor(1e5) / 2;
+  Figures heated;
+  simulate_with_retries(
+      open_pipe,
+      {"field=[{name='T', diffusivity='1e-5 / 0.71', boundary={x_min.value=0, pipe.flux=1e-3}}]",
+       "probe=[{name='a', point=[40, 0, 0]}, {name='b', point=[55, 0, 0]}, "
+       "{name='wall', point=[55, 0.4, 0.3]}]"})
+      ->add_probes_and_means(heated);
+  const auto mean = [&](const char* probe, const char* name) {
+    return heated.at("probes").at(probe).at(name).number();
+  };
+  const double developed = (mean("a", "pressure_mean") - mean("b", "pressure_mean")) / 15;
+  const auto driven = simulate_with_retries(
+      open_pipe, {"domain.size=[10, 1.1, 1.1]", "run.end_time=400",
+                  fmt::format("boundary.x_min={{type='pressure', pressure={}}}", 10 * gradient)});
+  return {relative("U+ behind a uniform inflow", std::sqrt(4 / developed), std::sqrt(4 / gradient),
+                   0.07),
+          relative("Nusselt there", 1e-3 * 0.71 / (1e-5 * (mean("wall", "T_mean") - 4e-3 * 55)),
+                   gnielinski_nusselt(1e5, 0.71), 0.1),
+          relative("flow rate between two pressures", flow_of(*driven).face_flow(x_min).flow_rate,
+                   M_PI / 4, 0.07)};
+}
+
 // An orifice of half the pipe's diameter in water at Re 1e4, with taps at D and D/2.
 const CaseSource orifice_plate{"orifice_plate", R"toml(
 constants = { D = 0.01, U = 1 }
@@ -167,6 +201,7 @@ Comparisons turbulent_orifice(const Overrides&) {
 std::vector<Validation> turbulent_ducts() {
   return {{.name = "turbulent_channel", .run = modelled_channels, .is_slow = true},
           {.name = "turbulent_pipe", .run = modelled_pipes, .is_slow = true},
+          {.name = "open_pipe", .run = only_on_gpu(open_pipes), .is_slow = true},
           {.name = "turbulent_orifice", .run = only_on_gpu(turbulent_orifice), .is_slow = true},
           {.name = "resolved_channel",
            .run = only_on_gpu(

@@ -13,6 +13,7 @@
 #include <millrace/lbm/footprint.hpp>
 #include <millrace/lbm/measure/observers.hpp>
 #include <millrace/lbm/storage/ghost_layer_exchange.hpp>
+#include <millrace/lbm/wall_model/entry_duct.hpp>
 #include <millrace/lbm/wall_model/wall_model.hpp>
 
 namespace millrace::lbm {
@@ -36,12 +37,13 @@ int ranks_sharing(const Grid& grid, Device device) {
   return static_cast<int>(ceil_div(millrace::detail::launcher().local_count, devices));
 }
 
+double band_cell_bytes(double value) { return sizeof(Cell) + sizeof(detail::BandCell) + 4 * value; }
+
 /// The wall model's memory for each cell at a wall, with the band of cells above it.
 double wall_model_bytes(double value) {
   const double own = value == 4 ? sizeof(detail::ModelledCell<float>) + sizeof(WallState<float>)
                                 : sizeof(detail::ModelledCell<double>) + sizeof(WallState<double>);
-  return own + 6 * value +
-         detail::band_thickness * (sizeof(Cell) + sizeof(detail::BandCell) + 4 * value);
+  return own + 6 * value + detail::band_thickness * band_cell_bytes(value);
 }
 
 std::string smaller_precision(Precision precision) {
@@ -100,7 +102,10 @@ double link_memory(const FlowPlan& plan) {
       static_cast<double>(std::ranges::count_if(plan.links().contacts, [](const WallContact& each) {
         return each.boundary_id >= face_count;
       }));
-  return (walls ? walls->bytes(value) : 0) + modelled * wall_model_bytes(value) +
+  const auto in_ducts =
+      static_cast<double>(detail::entry_duct_cells(plan.setup(), plan.scene()).size());
+  return (walls ? walls->bytes(value) : 0) + in_ducts * band_cell_bytes(value) +
+         modelled * wall_model_bytes(value) +
          on_bodies * (sizeof(Link) + sizeof(detail::BodyLink) + 4 * value +
                       cells_per_link * (sizeof(BoundaryCell) + value));
 }

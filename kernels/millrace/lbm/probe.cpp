@@ -5,6 +5,46 @@
 #include <millrace/lbm/probe.hpp>
 
 namespace millrace::lbm {
+namespace {
+
+std::vector<Cell> cells_of(const std::vector<std::vector<WeightedCell>>& stencils) {
+  std::vector<Cell> cells;
+  for (const std::vector<WeightedCell>& stencil : stencils) {
+    for (const WeightedCell& entry : stencil) cells.push_back(entry.cell);
+  }
+  return cells;
+}
+
+std::vector<double> interpolate(const RealField& field,
+                                const std::vector<std::vector<WeightedCell>>& stencils) {
+  const std::vector<double> samples = read_cells(field, cells_of(stencils));
+  auto next = samples.begin();
+  std::vector<double> values(stencils.size());
+  for (std::size_t point = 0; point < values.size(); ++point) {
+    for (const WeightedCell& entry : stencils[point]) values[point] += entry.weight * *next++;
+  }
+  return values;
+}
+
+std::vector<FlowSample> interpolate(const Flow& flow,
+                                    const std::vector<std::vector<WeightedCell>>& stencils) {
+  const std::vector<FlowSample> samples = flow.sample(cells_of(stencils));
+  const double level = flow.plan().units().pressure_level;
+  auto next = samples.begin();
+  std::vector<FlowSample> values;
+  for (const std::vector<WeightedCell>& stencil : stencils) {
+    FlowSample& value = values.emplace_back(FlowSample{.solid = stencil.empty()});
+    for (const WeightedCell& entry : stencil) {
+      value.velocity += entry.weight * next->velocity;
+      value.pressure += entry.weight * (next->pressure - level);
+      ++next;
+    }
+    value.pressure += level;
+  }
+  return values;
+}
+
+}  // namespace
 
 Probe::Probe(std::string name, std::vector<Vec3> points, const Scene& scene)
     : name_(std::move(name)), points_(std::move(points)) {
@@ -27,39 +67,38 @@ Probe::Probe(std::string name, std::vector<Vec3> points, const Scene& scene)
   }
 }
 
-std::vector<Cell> Probe::cells() const {
-  std::vector<Cell> cells;
-  for (const std::vector<WeightedCell>& stencil : stencils_) {
-    for (const WeightedCell& entry : stencil) cells.push_back(entry.cell);
-  }
-  return cells;
-}
-
 std::vector<double> Probe::read(const RealField& field) const {
-  const std::vector<double> samples = read_cells(field, cells());
-  auto next = samples.begin();
-  std::vector<double> values(stencils_.size());
-  for (std::size_t point = 0; point < values.size(); ++point) {
-    for (const WeightedCell& entry : stencils_[point]) values[point] += entry.weight * *next++;
+  return interpolate(field, stencils_);
+}
+
+std::vector<double> Probe::read_above_sublayers(const RealField& field) const {
+  return interpolate(field, sublayer_samples_);
+}
+
+std::vector<FlowSample> Probe::read(const Flow& flow, double time) const {
+  std::vector<FlowSample> values = interpolate(flow, stencils_);
+  const std::vector<std::optional<Sublayer>> layers = sublayers(flow, time);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (const std::optional<Sublayer>& layer = layers[i]) values[i].velocity = layer->velocity;
   }
   return values;
 }
 
-std::vector<FlowSample> Probe::read(const Flow& flow) const {
-  const std::vector<FlowSample> samples = flow.sample(cells());
-  const double level = flow.plan().units().pressure_level;
-  auto next = samples.begin();
-  std::vector<FlowSample> values;
-  for (const std::vector<WeightedCell>& stencil : stencils_) {
-    FlowSample& value = values.emplace_back(FlowSample{.solid = stencil.empty()});
-    for (const WeightedCell& entry : stencil) {
-      value.velocity += entry.weight * next->velocity;
-      value.pressure += entry.weight * (next->pressure - level);
-      ++next;
-    }
-    value.pressure += level;
+std::vector<std::optional<Sublayer>> Probe::sublayers(const Flow& flow, double time) const {
+  std::vector<std::optional<Sublayer>> layers(points_.size());
+  if (!has_wall_model(flow.plan().setup())) return layers;
+  for (std::size_t i = sublayer_points_.size(); i < points_.size(); ++i) {
+    const std::optional<SublayerPoint>& place = sublayer_points_.emplace_back(
+        stencils_[i].empty() ? std::nullopt : sublayer_point(flow.plan(), points_[i]));
+    sublayer_samples_.push_back(place ? place->sample : std::vector<WeightedCell>());
   }
-  return values;
+  if (cells_of(sublayer_samples_).empty()) return layers;
+  const std::vector<FlowSample> samples = interpolate(flow, sublayer_samples_);
+  for (std::size_t i = 0; i < points_.size(); ++i) {
+    if (const std::optional<SublayerPoint>& place = sublayer_points_[i])
+      layers[i] = sublayer(flow.plan().setup(), *place, samples[i].velocity, time);
+  }
+  return layers;
 }
 
 std::vector<Vec3> points_on_line(const Vec3& from, const Vec3& to, int count) {

@@ -3,11 +3,12 @@
 
 #include <millrace/geometry/point_stencil.hpp>
 #include <millrace/lbm/flow.hpp>
+#include <millrace/lbm/wall_model/sublayer.hpp>
 
 namespace millrace::lbm {
 
 /// A named set of sample points. Near a wall, values are extrapolated from the fluid side; see
-/// point_stencil.
+/// point_stencil. Near a wall that has the wall model, they follow the law of the wall.
 class Probe {
  public:
   /// Throws InputError if a point is outside the domain, or if all of them are inside solids.
@@ -16,17 +17,24 @@ class Probe {
   const std::string& name() const { return name_; }
   const std::vector<Vec3>& points() const { return points_; }
   /// The velocity and pressure at each point. A point inside a body has FlowSample::solid set.
-  std::vector<FlowSample> read(const Flow& flow) const;
+  /// `time` matters only beside a modelled wall whose velocity changes.
+  std::vector<FlowSample> read(const Flow& flow, double time = 0) const;
   /// A field's value at each point, or 0 inside a body. The field must be on the scene's grid.
   std::vector<double> read(const RealField& field) const;
+  /// The turbulent sublayer that each point lies in, if any.
+  std::vector<std::optional<Sublayer>> sublayers(const Flow& flow, double time) const;
+  /// A field's value at the sample above each point's sublayer, or 0. Call sublayers() first.
+  std::vector<double> read_above_sublayers(const RealField& field) const;
 
  private:
-  /// The cells of all interpolation stencils, one stencil after another.
-  std::vector<Cell> cells() const;
+  using Stencils = std::vector<std::vector<WeightedCell>>;
 
   std::string name_;
   std::vector<Vec3> points_;
-  std::vector<std::vector<WeightedCell>> stencils_;
+  Stencils stencils_;
+  // These two depend on the flow, and are filled when one with a wall model is first read.
+  mutable std::vector<std::optional<SublayerPoint>> sublayer_points_;
+  mutable Stencils sublayer_samples_;
 };
 
 /// Returns `count` evenly spaced points, including both ends.

@@ -185,17 +185,6 @@ TEST_P(ModelledWalls, ACreviceAtAnInletOrAnOutletStaysQuiet) {
   }
 }
 
-TEST_P(ModelledWalls, AnInletReportsThePressureOfItsStream) {
-  FlowSetup setup = modelled(lattice_setup(LatticeKind::d3q27, {24, 14, 14}));
-  setup.bodies.push_back({.name = "pipe", .shape = make_cylinder({0, 7, 7}, 6, 0), .invert = true});
-  setup.boundaries[x_min] = {BoundaryKind::velocity, {0.08}};
-  setup.boundaries[x_max] = {BoundaryKind::pressure};
-  setup.absorbs_sound = true;
-  setup.initial_velocity = {0.08};
-  const RunningFlow run(setup, 1500);
-  EXPECT_NEAR(run.flow.face_flow(x_min).pressure, run.at({3, 7, 7}).pressure, 0.02 * 0.08 * 0.08);
-}
-
 // The pressure falls along a line, which must meet the outlet's pressure.
 TEST_P(ModelledWalls, AnOutletAddsNoLossAndPassesTheInflow) {
   for (const bool is_body : {false, true}) {

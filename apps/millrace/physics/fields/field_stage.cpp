@@ -5,6 +5,7 @@
 #include <millrace/physics/fields/field_stage.hpp>
 #include <millrace/physics/flow/flow_stage.hpp>
 #include <millrace/simulation/simulation.hpp>
+#include <millrace/transport/scalar_probe.hpp>
 
 namespace millrace::app {
 
@@ -22,10 +23,10 @@ FieldStage::FieldStage(const Case& spec, const FieldSpec& own, Domain& domain, D
 void FieldStage::add_to(Simulation& simulation) {
   simulation_ = &simulation;
   const FlowStage* const carrier = simulation.find<FlowStage>();
-  const lbm::Flow* const flow = carrier != nullptr ? &carrier->flow() : nullptr;
-  scalars_.add_to(simulation.schedule(), flow);
+  flow_ = carrier != nullptr ? &carrier->flow() : nullptr;
+  scalars_.add_to(simulation.schedule(), flow_);
   if (own_.equations.empty()) return;
-  equations_.emplace(own_.equations, simulation.domain(), scalars_, flow);
+  equations_.emplace(own_.equations, simulation.domain(), scalars_, flow_);
   equations_->run_once(transport::When::before, 0);
   equations_->add_to(simulation.schedule());
 }
@@ -113,7 +114,9 @@ std::vector<ProbeReading> FieldStage::read_probe(const lbm::Probe& probe) const 
   std::vector<ProbeReading> readings;
   for (int field = 0; field < field_count(); ++field) {
     ProbeReading& reading = readings.emplace_back(ProbeReading{own_.fields[field].name});
-    for (const double value : probe.read(scalars_.values(field))) reading.values.push_back({value});
+    for (const double value :
+         transport::read_scalar(probe, scalars_, field, flow_, simulation_->schedule().time()))
+      reading.values.push_back({value});
   }
   return readings;
 }

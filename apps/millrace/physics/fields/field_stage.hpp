@@ -61,6 +61,7 @@ class FieldStage final : public Stage {
   std::optional<transport::Equations> equations_;
   std::map<int, TimeMean> means_;  ///< by the field's index
   Simulation* simulation_ = nullptr;
+  const lbm::Flow* flow_ = nullptr;
   Index next_stability_check_ = 0;
 };
 

@@ -59,7 +59,7 @@ void FlowStage::add_history(HistoryRow& row) const {
 std::vector<ProbeReading> FlowStage::read_probe(const lbm::Probe& probe) const {
   ProbeReading velocity{.name = "velocity", .is_vector = true};
   ProbeReading pressure{.name = "pressure"};
-  for (const lbm::FlowSample& sample : probe.read(flow_)) {
+  for (const lbm::FlowSample& sample : probe.read(flow_, simulation_->schedule().time())) {
     velocity.values.push_back(sample.velocity);
     pressure.values.push_back({sample.pressure});
   }

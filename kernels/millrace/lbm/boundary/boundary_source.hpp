@@ -11,7 +11,7 @@ namespace millrace::lbm {
 struct BoundarySource {
   Vec3 point;
   int link;
-  int body;             ///< -1 on the domain's faces
+  int body;             ///< -1 if the link meets none; it may cross an inlet as well
   unsigned char faces;  ///< the crossed faces whose formulas count
   unsigned char slip_faces;
   unsigned char direction;
@@ -44,7 +44,7 @@ struct BoundaryFormulas {
     for (int axis = 0; axis < units.dimensions; ++axis) {
       if ((source.slip_faces & axis_faces(axis)) != 0) continue;
       const unsigned through = source.faces & axis_faces(axis);
-      result[axis] = source.body >= 0
+      result[axis] = source.body >= 0 && through == 0
                          ? evaluate(face_count + source.body, axis, source.point, time)
                          : mean(source, through != 0 ? through : source.faces, axis, time);
     }

@@ -40,7 +40,7 @@ class Inlet {
         normal_velocity_(boundary_of(setup, boundary_id).velocity.at(axis_of(face_))) {}
 
   bool has(const BoundarySource& source) const {
-    return source.body < 0 && !source.is_pressure && (source.faces & face_bit(face_)) != 0 &&
+    return !source.is_pressure && (source.faces & face_bit(face_)) != 0 &&
            (source.opening_face == face_ ? source.opening_id : face_) == id_;
   }
 

@@ -60,9 +60,10 @@ class LinkFinder {
 
  private:
   /// Sets the rule of a link that crosses the domain's faces. At an edge, a face that sets the
-  /// velocity wins over one that sets the pressure. Slip faces mirror the result.
-  std::optional<BoundarySource> choose_face_rule(const Cell& cell, const FaceSets& sets,
-                                                 Link& link) const {
+  /// velocity wins over one that sets the pressure. Slip faces mirror the result. A velocity is
+  /// taken where `towards_velocity` leaves the cell.
+  std::optional<BoundarySource> choose_face_rule(const Cell& cell, const FaceSets& sets, Link& link,
+                                                 const Cell& towards_velocity) const {
     const Cell step = direction(link.direction);
     const auto source_at = [&](const Cell& towards, unsigned faces) {
       BoundarySource made{.point = grid_.position(cell) + tracer_.offset(towards, 0.5),
@@ -85,7 +86,7 @@ class LinkFinder {
       link.rule = LinkRule::bounce_back;
       if ((link.faces & sets.moving & ~sets.walls) != 0) link.set_timing(LinkTiming::inlet);
       if ((link.faces & sets.moving) == 0) return std::nullopt;
-      return source_at(step, sets.setting_velocity);
+      return source_at(towards_velocity, sets.setting_velocity);
     }
     link.copied_direction =
         static_cast<unsigned char>(opposite(direction_of(mirrored(step, link.faces & sets.slip))));
@@ -105,6 +106,20 @@ class LinkFinder {
   }
 
   using Hits = std::array<std::optional<Hit>, D3Q27::size>;
+
+  LinkOpening opening_of(const FaceSets& sets) const {
+    if (!sets.opening) return {};
+    return {*sets.opening, face_bit(setup_.openings[*sets.opening].face)};
+  }
+
+  /// Whether a link heads through a velocity inlet to which the cell is open.
+  bool passes_inlet(const Cell& cell, const Link& link, const Hits& hits) const {
+    if (!std::has_single_bit(link.faces)) return false;
+    const FaceSets sets = tracer_.conditions_at(cell, link.faces);
+    const Cell step = direction(link.direction);
+    return (link.faces & sets.moving & ~sets.walls) != 0 &&
+           !hits[direction_of(step - step_along(step, link.faces))];
+  }
 
   /// Where a link meets a wall that has the wall model, if it does.
   std::optional<WallContact> contact_of(const Cell& cell, const Link& link,
@@ -197,6 +212,17 @@ class LinkFinder {
                                 .body = hit->solid,
                                 .direction = link.direction,
                                 .fraction = static_cast<float>(hit->fraction)};
+        if (has_wall_model(setup_, id_of_body(hit->solid)) && passes_inlet(cell, links[q], hits)) {
+          // The fluid that slips along the wall must come in here too. Otherwise the corner's
+          // pressure would fall until it drew that fluid from the side.
+          const FaceSets sets = tracer_.conditions_at(cell, links[q].faces);
+          link = links[q];
+          coefficient = 0;
+          source = choose_face_rule(cell, sets, link,
+                                    direction(q) - step_along(direction(q), link.faces));
+          source->body = hit->solid;
+          opening = opening_of(sets);
+        }
       } else {
         const FaceSets sets = tracer_.conditions_at(cell, link.faces);
         const unsigned modelled = link.faces & sets.walls & modelled_faces_;
@@ -204,7 +230,7 @@ class LinkFinder {
             modelled == 0 && (link.faces & sets.resting_walls()) != 0 &&
             (link.faces & sets.setting_velocity & ~sets.resting_walls()) == 0;
         if (link.faces == 0 || needs_no_link) continue;
-        source = choose_face_rule(cell, sets, link);
+        source = choose_face_rule(cell, sets, link, direction(q));
         if (source && source->is_pressure) coefficient = port_of(*source, sets);
         if (link.rule == LinkRule::bounce_back && link.timing() == LinkTiming::inlet) {
           const Cell along_face = step_along(direction(q), link.faces);
@@ -217,7 +243,7 @@ class LinkFinder {
           link.rule = choice.rule;
           coefficient = choice.coefficient;
         }
-        if (sets.opening) opening = {*sets.opening, face_bit(setup_.openings[*sets.opening].face)};
+        opening = opening_of(sets);
       }
       if (source) {
         source->link = static_cast<int>(set.links.size());

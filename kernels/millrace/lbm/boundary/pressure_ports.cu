@@ -82,7 +82,7 @@ PressurePorts<Real>::PressurePorts(const FlowPlan& plan, const LinkSet& links, D
       const auto port = static_cast<int>(links.coefficients[source.link]);
       of_ports[port].push_back(source.link);
       areas[port] += std::round(216 * weight_of(setup.lattice, source.direction));
-    } else if (source.body < 0 || plan.varies_in_time(source)) {
+    } else if (source.faces != 0 || plan.varies_in_time(source)) {
       // No fluid passes a modelled wall, although its links' records do not balance.
       const Link& link = links.links[source.link];
       if (link.is_modelled() && link.timing() != LinkTiming::inlet) continue;

@@ -158,27 +158,13 @@ struct CellFaceSums {
       sums[1] = link.rule == LinkRule::pressure ? table.face_density(i, risen)
                                                 : extrapolated_density(cell, link);
       sums[2] = 1;
-      if (table.slips == nullptr) continue;
-      sums[0] -= slip_outflow(number);
-      // Where a wall's slip begins, the pressure has a spike. It counts only if no other cell does.
-      if (link.rule == LinkRule::bounce_back && slips(number)) {
-        sums[2] = 1e-9;
-        sums[1] *= sums[2];
-      }
+      if (table.slips != nullptr) sums[0] -= slip_outflow(number);
     }
     return sums;
   }
 
  private:
   MILLRACE_FN Index number_of(const Cell& cell) const { return layers.field.box.number_of(cell); }
-
-  MILLRACE_FN bool slips(Index number) const {
-    for (int i = table.cells[number].first_link; i < table.cells[number + 1].first_link; ++i) {
-      const Link link = table.links[i];
-      if (link.rule >= LinkRule::bounce_back && link.slip_direction() != 0) return true;
-    }
-    return false;
-  }
 
   /// What the slip of a modelled body carries out through the face.
   MILLRACE_FN double slip_outflow(Index number) const {

@@ -115,7 +115,7 @@ void FlowPlan::require_finite_values() const {
   const Grid& grid = setup().grid;
   for (const BoundarySource& source : links_->sources) {
     if (std::isfinite(host_formulas().value(source, setup().time_step / 2))) continue;
-    if (source.body >= 0)
+    if (source.faces == 0)
       fail_not_finite("body." + setup().bodies[source.body].name + ".velocity", grid, source.point);
     for (const int face : bounded_faces(grid)) {
       BoundarySource alone = source;

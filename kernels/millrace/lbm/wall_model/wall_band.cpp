@@ -1,7 +1,10 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <millrace/field/decomposition.hpp>
+#include <millrace/lbm/wall_model/entry_duct.hpp>
 #include <millrace/lbm/wall_model/wall_band.hpp>
+#include <millrace/lbm/wall_model/wall_geometry.hpp>
 
 namespace millrace::lbm::detail {
 namespace {
@@ -95,34 +98,42 @@ class FeetInRows {
   std::vector<std::vector<Image>> rows_;
 };
 
+BandCell place_in_band(int foot, double distance) {
+  constexpr double fade_length = 2;
+  const double height = std::max(distance, sampling_height);
+  return {foot, static_cast<float>(height),
+          static_cast<float>(std::exp(-std::pow((height - sampling_height) / fade_length, 2)))};
+}
+
 }  // namespace
 
-WallBand::WallBand(const Domain& domain, std::vector<WallFoot> own_feet)
-    : feet(with_feet_of_other_ranks(domain.grid(), std::move(own_feet))) {
-  struct Member {
-    int x;
-    int foot;
-    float distance;
-  };
-  const Box& box = domain.grid().box();
-  const FeetInRows sorted(domain.grid(), feet);
-  std::vector<std::vector<Member>> rows(box.rows());
+WallBand::WallBand(const FlowPlan& plan, std::vector<WallFoot> own_feet)
+    : feet(with_feet_of_other_ranks(plan.grid(), std::move(own_feet))) {
+  const Box& box = plan.grid().box();
+  const FeetInRows sorted(plan.grid(), feet);
+  std::vector<std::map<int, BandCell>> rows(box.rows());
 #pragma omp parallel for schedule(dynamic, 16)
   for (Index row = 0; row < box.rows(); ++row) {
     Cell cell = box.row_start(row);
     for (const FeetInRows::Nearest& nearest : sorted.nearest_in_row(cell)) {
-      if (nearest.foot >= 0 && !domain.scene().solid_cells()(cell))
-        rows[row].push_back(
-            {cell[0], nearest.foot, static_cast<float>(std::sqrt(nearest.squared_distance))});
+      if (nearest.foot >= 0 && !plan.scene().solid_cells()(cell))
+        rows[row][cell[0]] = place_in_band(nearest.foot, std::sqrt(nearest.squared_distance));
       ++cell[0];
     }
   }
+  const std::vector<DuctCell> cores = entry_duct_cells(plan.setup(), plan.scene());
+  auto core = cores.begin();
   for (Index row = 0; row < box.rows(); ++row) {
+    std::map<int, BandCell> members = std::move(rows[row]);
+    for (; core != cores.end() && box.row_of(core->cell) == row; ++core) {
+      const BandCell fresh{-1, std::max<float>(core->distance, sampling_height), 0};
+      float& share = members.try_emplace(core->cell[0], fresh).first->second.share;
+      share = std::max(share, core->share);
+    }
     const Cell start = box.row_start(row);
-    for (const Member& member : rows[row]) {
-      cells.push_back({member.x, start[1], start[2]});
-      nearest_feet.push_back(member.foot);
-      distances.push_back(member.distance);
+    for (const auto& [x, place] : members) {
+      cells.push_back({x, start[1], start[2]});
+      places.push_back(place);
     }
   }
 }

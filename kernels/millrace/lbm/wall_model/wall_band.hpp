@@ -1,7 +1,8 @@
-// Finds the band of fluid cells along the modelled walls, and the nearest wall point of each.
+// Finds the fluid cells that get the wall model's eddy viscosity: a band along the modelled walls,
+// and the cores of entry ducts.
 #pragma once
 
-#include <millrace/domain/domain.hpp>
+#include <millrace/lbm/setup/plan.hpp>
 #include <vector>
 
 namespace millrace::lbm::detail {
@@ -17,15 +18,20 @@ struct WallFoot {
   Vec3 point;   ///< where the wall's velocity is evaluated
 };
 
+struct BandCell {
+  int foot;      ///< the nearest one; -1 in the core of a duct, whose walls rest
+  float height;  ///< at which the law of the wall is evaluated, in cells
+  float share;   ///< of the law's eddy viscosity
+};
+
 struct WallBand {
   /// MPI-collective. `own_feet` are those of this rank's cells.
-  WallBand(const Domain& domain, std::vector<WallFoot> own_feet);
+  WallBand(const FlowPlan& plan, std::vector<WallFoot> own_feet);
 
   std::vector<WallFoot> feet;  ///< this rank's, and then those of other ranks that are near
   // These have an entry for each of this rank's cells in the band, in the order of the box.
   std::vector<Cell> cells;
-  std::vector<int> nearest_feet;
-  std::vector<float> distances;
+  std::vector<BandCell> places;
 };
 
 }  // namespace millrace::lbm::detail

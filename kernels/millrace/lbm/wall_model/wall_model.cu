@@ -41,7 +41,7 @@ struct NearWallFlow {
   WallViscosityRef<Real> eddy_viscosity;
 
   MILLRACE_FN Vec<Real, 3> relative_to_wall(const Vec<Real, 3>& velocity, Index foot) const {
-    return wall_velocities != nullptr ? velocity - wall_velocities[foot] : velocity;
+    return wall_velocities != nullptr && foot >= 0 ? velocity - wall_velocities[foot] : velocity;
   }
 };
 
@@ -92,7 +92,7 @@ struct UpdateSlips {
     const Real turning = larger(own.bend.radius_ratio(own.normal, own.tangent, outer) - 1, Real(0));
     const Real fall = larger(shear_fall - turning * speed, shear_fall / 4);
     const Real share = eddy_viscosity > 0 ? 1 - share_behind_edge(own, heading) : 0;
-    const Vec<Real, 3> slip = share * larger(speed - own.roughness * fall, Real(0)) * heading;
+    const Vec<Real, 3> slip = share * larger(speed - own.fall_factor * fall, Real(0)) * heading;
 
     slips[own.number] = slip;
     *flow.eddy_viscosity.find(own.cell) = eddy_viscosity;
@@ -140,14 +140,11 @@ struct UpdateBand {
       return;
     }
     const BandCell own = band[i];
-    if (own.distance < 0) return;
-    constexpr auto fade_length = Real(2);
-    const Real height = larger<Real>(own.distance, sampling_height);
-    const Real above = (height - Real(sampling_height)) / fade_length;
+    if (own.height == 0) return;
     const Vec<Real, 3> velocity = flow.relative_to_wall(flow.velocities[i], own.foot);
     const Real speed = FastMath::sqrt(dot(velocity, velocity));
     *flow.eddy_viscosity.find(cells[i]) =
-        wall_layer(speed, height, flow.viscosity).eddy_viscosity * FastMath::exp(-above * above);
+        wall_layer<Real>(speed, own.height, flow.viscosity).eddy_viscosity * own.share;
   }
 };
 
@@ -179,13 +176,14 @@ WallModel<Real>::WallModel(const FlowPlan& plan, const LinkSet& links, Device de
 template <class Real>
 void WallModel<Real>::make_band(const WallBand& band, Device device) {
   const std::vector<WallContact>& contacts = plan_.links().contacts;
-  std::vector<BandCell> cells(band.cells.size());
+  std::vector<BandCell> cells = band.places;
   std::vector<Index> used_rows;
   auto contact = contacts.begin();
   for (std::size_t i = 0; i < cells.size(); ++i) {
-    const bool is_at_wall = contact != contacts.end() && contact->cell == band.cells[i];
-    if (is_at_wall) ++contact;
-    cells[i] = {band.nearest_feet[i], is_at_wall ? -1 : band.distances[i]};
+    if (contact != contacts.end() && contact->cell == band.cells[i]) {
+      cells[i].height = 0;
+      ++contact;
+    }
     const Index row = stored_box_.row_of(band.cells[i]);
     if (used_rows.empty() || used_rows.back() != row) used_rows.push_back(row);
   }

@@ -16,12 +16,6 @@
 
 namespace millrace::lbm::detail {
 
-/// A cell of the WallBand.
-struct BandCell {
-  int foot;
-  float distance;  ///< negative for a ModelledCell, which sets its own viscosity
-};
-
 /// Where a wall's velocity is evaluated.
 struct WallPoint {
   Vec3 point;
@@ -55,7 +49,7 @@ class WallModel {
   std::unique_ptr<VelocitySamples<Real>> samples_;
   Array<ModelledCell<Real>> cells_;
   Array<WallState<Real>> states_;
-  Array<BandCell> band_;
+  Array<BandCell> band_;  ///< a ModelledCell, which sets its own viscosity, has a height of 0 here
   Array<Real> viscosities_;
   Array<Real*> viscosity_rows_;
   Array<Vec<Real, 3>> wall_velocities_;  ///< one for each foot; empty if all walls rest

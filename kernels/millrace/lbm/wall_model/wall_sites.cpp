@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <millrace/domain/path_tracer.hpp>
+#include <millrace/lbm/wall_model/entry_duct.hpp>
 #include <millrace/lbm/wall_model/wall_sites.hpp>
 #include <millrace/math/distributions.hpp>
 
@@ -21,6 +22,23 @@ void fit_to_slot(double width, double distance, ModelledCell<Real>& cell) {
   cell.gap_resistance = static_cast<Real>(1.5 / half_width);
   // With one cell across, the viscosity does not set the friction. Without it, waves would grow.
   cell.least_viscosity = static_cast<Real>(is_one_cell ? 0.05 : 0);
+}
+
+/// A uniform inflow has its full speed at the wall. A wall that slipped slower from the first cell
+/// on would take a spike of pressure there, worth the friction of forty cells. So the fall of the
+/// speed grows from nothing over a few cells.
+double rise_behind_inlets(const FlowSetup& setup, const Cell& cell) {
+  constexpr double rise_length = 8;
+  double rise = 1;
+  for (const int face : bounded_faces(setup.grid)) {
+    const int axis = axis_of(face);
+    const double run = is_upper(face) ? setup.grid.cells()[axis] - 1 - cell[axis] : cell[axis];
+    if (run >= rise_length) continue;
+    const std::optional<int> opening = opening_at(setup, cell, face_bit(face));
+    if (has_uniform_inflow(setup, opening ? id_of_opening(setup, *opening) : face))
+      rise = std::min(rise, smooth_rise(run / rise_length));
+  }
+  return rise;
 }
 
 }  // namespace
@@ -109,7 +127,8 @@ std::vector<ModelledCell<Real>> WallSites::cells(const LinkSet& links, const Wal
                 .normal = convert<Real, 3>(site.plane.normal),
                 .tangent = convert<Real, 3>(site.plane.tangent()),
                 .sectors_behind_edges = site.sectors_behind_edges,
-                .roughness = static_cast<Real>(1 + unevenness * (2 * random.uniform() - 1)),
+                .fall_factor = static_cast<Real>(rise_behind_inlets(setup, contact.cell) *
+                                                 (1 + unevenness * (2 * random.uniform() - 1))),
                 .leak = convert<Real, 3>(leak),
                 .slipping_area = static_cast<Real>(slipping_area)};
     if (site.is_in_slot) fit_to_slot(site.stencil.gap.length, site.plane.distance, cells[i]);

@@ -26,8 +26,8 @@ struct ModelledCell {
   Vec<Real, 3> normal;
   Vec<Real, 3> tangent;
   unsigned sectors_behind_edges;
-  Real roughness;     ///< a factor near 1 on the fall of the speed, which differs from cell to cell
-  Vec<Real, 3> leak;  ///< its dot product with the slip is the mass that the cell's links lose
+  Real fall_factor;    ///< multiplies that fall; near 1, except just behind an inlet
+  Vec<Real, 3> leak;   ///< its dot product with the slip is the mass that the cell's links lose
   Real slipping_area;  ///< the mass that they gain if all their values fall by 1
 };
 
