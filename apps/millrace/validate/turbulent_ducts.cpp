@@ -57,9 +57,10 @@ double bulk_velocity_plus(Simulation& run, double open_share) {
   return mean / std::sqrt(1 - gain / flow.plan().setup().acceleration[0]());
 }
 
-Comparison channel(std::size_t row, int cells, bool is_off_faces, double limit) {
+Comparison channel(std::size_t row, int cells, bool is_off_faces, double limit,
+                   const Overrides& more = {}) {
   const std::vector<double> published = reference_rows("channel_friction.csv").at(row);
-  Overrides overrides = duct_constants(published[0], published[1], cells);
+  Overrides overrides = duct_constants(published[0], published[1], cells) + more;
   if (is_off_faces) {
     overrides =
         overrides +
@@ -76,6 +77,16 @@ Comparison channel(std::size_t row, int cells, bool is_off_faces, double limit) 
 Comparisons modelled_channels(const Overrides&) {
   return {channel(1, 20, false, 0.04), channel(2, 20, false, 0.04), channel(3, 20, false, 0.04),
           channel(4, 20, false, 0.04), channel(1, 20, true, 0.04),  channel(4, 20, true, 0.04)};
+}
+
+/// With no wall model, a flow that starts smooth stays laminar. So this one starts with wavy
+/// streaks.
+Comparisons resolved_channel(const Overrides&) {
+  return {channel(
+      0, 45, false, 0.09,
+      {"initial.velocity=['bulk * (1.25 * (1 - (z-1)^4) + 0.4 * z * (2-z) * sin(2.5*pi*y))', "
+       "'bulk * z * (2-z) * (0.15 * sin(0.625*pi*x) + 0.1 * sin(0.9375*pi*x + 3*z))', "
+       "'0.05 * bulk * z * (2-z) * randn()']"})};
 }
 
 /// Darcy's friction factor of a smooth pipe, by the law of Prandtl, von Karman and Nikuradse.
@@ -203,10 +214,7 @@ std::vector<Validation> turbulent_ducts() {
           {.name = "turbulent_pipe", .run = modelled_pipes, .is_slow = true},
           {.name = "open_pipe", .run = only_on_gpu(open_pipes), .is_slow = true},
           {.name = "turbulent_orifice", .run = only_on_gpu(turbulent_orifice), .is_slow = true},
-          {.name = "resolved_channel",
-           .run = only_on_gpu(
-               [](const Overrides&) { return Comparisons{channel(0, 45, false, 0.09)}; }),
-           .is_slow = true}};
+          {.name = "resolved_channel", .run = only_on_gpu(resolved_channel), .is_slow = true}};
 }
 
 }  // namespace millrace::app
