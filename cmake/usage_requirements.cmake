@@ -8,6 +8,9 @@ set_target_properties(millrace PROPERTIES
 target_compile_features(millrace PUBLIC cxx_std_20)
 target_link_libraries(millrace PUBLIC Kokkos::kokkos OpenMP::OpenMP_CXX fmt::fmt
                                PRIVATE ${VTK_LIBRARIES} ${HDF5_C_LIBRARIES} TIFF::TIFF ${CMAKE_DL_LIBS})
+if("CUDA" IN_LIST Kokkos_DEVICES)
+  target_compile_definitions(millrace PUBLIC MILLRACE_KOKKOS_HAS_CUDA)
+endif()
 if(MILLRACE_MPI)
   target_link_libraries(millrace PRIVATE ${MPI_C_LIBRARIES})
 endif()

@@ -21,10 +21,11 @@ millrace_add_folders(millrace millrace EXCEPT ${left_out}
 set(runtime_headers
   algorithm/block_total.cuh text_kernel/stand_ins/Random123/philox.h text_kernel/stand_ins/standard_library.h
   core/fault.hpp core/portable.hpp core/shared_memory.cuh core/step_clock.hpp
-  field/box.hpp field/field_ref.hpp field/halo_rule.hpp field/mask_ref.hpp
-  formula/functions.hpp formula/operation.hpp formula/program.hpp
-  math/functions.hpp math/random.hpp math/vec.hpp sample/addressing.hpp sample/sampler_ref.hpp
-  sweep/direct.hpp sweep/gpu_tile_halo.cuh sweep/job.hpp sweep/shapes.hpp sweep/sources.hpp sweep/stencil.hpp
+  field/box.hpp field/field_ref.hpp field/mask_ref.hpp
+  formula/functions.hpp formula/operation.hpp formula/parameters.hpp formula/program.hpp
+  math/distributions.hpp math/functions.hpp math/random.hpp math/vec.hpp sample/addressing.hpp sample/sampler_ref.hpp
+  sweep/direct.hpp sweep/direct_cpu.hpp sweep/direct_gpu.cuh sweep/mistakes.hpp
+  sweep/gpu_tile_halo.cuh sweep/job.hpp sweep/shapes.hpp sweep/sources.hpp sweep/stencil.hpp
   text_kernel/text_support.hpp sweep/tile.hpp sweep/tiled_cpu.hpp sweep/tiled_gpu.cuh)
 list(TRANSFORM runtime_headers PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/millrace/)
 millrace_embed(millrace_headers millrace/text_kernel/compile.hpp millrace::detail::embedded_headers ${runtime_headers})

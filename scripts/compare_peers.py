@@ -1,7 +1,7 @@
-"""Times lbmpy and pystencils beside Millrace, in one run.
+"""Times lbmpy, pystencils and Devito beside Millrace, in one run.
 
-Neither is a dependency of Millrace; put them in a virtual environment:
-    python3 -m venv build/peers && build/peers/bin/pip install lbmpy pystencils py-cpuinfo
+None is a dependency of Millrace; put them in a virtual environment:
+    python3 -m venv build/peers && build/peers/bin/pip install lbmpy pystencils py-cpuinfo devito
     build/peers/bin/python scripts/compare_peers.py build/bin/millrace
 """
 
@@ -11,6 +11,7 @@ import os
 import statistics
 import subprocess
 from collections import defaultdict
+from collections.abc import Callable, Mapping
 
 from peers import on_cpu, on_gpu, updates
 
@@ -27,10 +28,20 @@ def millrace_mlups(options: argparse.Namespace, benchmark: str, edge: int) -> di
     return {f"Millrace, {row['variant']}": row["mlups"] for row in report["benchmarks"]}
 
 
-def compare(options: argparse.Namespace, benchmark: str, peers: list[updates.Update]) -> None:
+def compare_updates(
+    options: argparse.Namespace, benchmark: str, peers: list[updates.Update]
+) -> None:
     runner = on_cpu if options.device == "cpu" else on_gpu
     contenders = {name: run for peer in peers for name, run in runner.contenders(peer).items()}
-    edge = peers[0].edge
+    compare(options, benchmark, peers[0].edge, contenders)
+
+
+def compare(
+    options: argparse.Namespace,
+    benchmark: str,
+    edge: int,
+    contenders: Mapping[str, Callable[[], float]],
+) -> None:
     # The runs alternate, so that a drift in the machine's speed favours neither side.
     results = defaultdict(list)
     for _ in range(options.rounds):
@@ -51,17 +62,23 @@ def main() -> None:
     )
     parser.add_argument("millrace", help="the path of the command")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--only", choices=["flow", "stencil"])
-    parser.add_argument("--edge", type=int, help="default: 512, but 192 for a flow on the CPU")
+    parser.add_argument("--only", choices=["flow", "stencil", "waves"])
+    parser.add_argument("--edge", type=int, help="default: 512, but 192 for flows and waves on a CPU")
     parser.add_argument("--rounds", type=int, default=5, help="each figure is their median")
     options = parser.parse_args()
     if options.rounds < 1 or (options.edge is not None and options.edge < 16):
         parser.error("give at least 1 round, and an edge of at least 16 cells")
-    if options.only != "stencil":
+    if options.only in (None, "flow"):
         edge = options.edge or (192 if options.device == "cpu" else 512)
-        compare(options, "periodic", updates.flow_updates(edge))
-    if options.only != "flow":
-        compare(options, "stencil7", updates.stencil_updates(options.edge or 512))
+        compare_updates(options, "periodic", updates.flow_updates(edge))
+    if options.only in (None, "stencil"):
+        compare_updates(options, "stencil7", updates.stencil_updates(options.edge or 512))
+    if options.only in (None, "waves") and options.device == "cpu":
+        from peers import waves  # only this comparison needs Devito
+
+        for benchmark in ("acoustic", "elastic"):
+            edge = options.edge or 192
+            compare(options, benchmark, edge, waves.contenders(benchmark, edge))
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ int main(int argc, char** argv) {
   const Grid grid({300, 300}, Periodic::none, 4.0, {-600, -600, 0});
   const FieldShape wide_halo{.ghosts = Leapfrog::radius};
   Field<float> pressure(grid, "pressure", wide_halo);
-  Field<float> previous(grid, "pressure", wide_halo);
+  Field<float> previous(grid, "previous", wide_halo);
   Field<float> speed(grid, "speed", wide_halo);
   fill(pressure, Pulse{});
   fill(previous, Pulse{});

@@ -15,6 +15,8 @@
 #include <millrace/core/schedule.hpp>
 #include <millrace/fd/derivatives.hpp>
 #include <millrace/fd/poisson.hpp>
+#include <millrace/fd/runge_kutta.hpp>
+#include <millrace/fd/staggered.hpp>
 #include <millrace/field/decomposition.hpp>
 #include <millrace/field/field.hpp>
 #include <millrace/field/fill.hpp>
@@ -22,9 +24,11 @@
 #include <millrace/geometry/airfoil.hpp>
 #include <millrace/geometry/mesh.hpp>
 #include <millrace/geometry/voxels.hpp>
+#include <millrace/io/field_input.hpp>
 #include <millrace/io/field_output.hpp>
 #include <millrace/io/field_state.hpp>
 #include <millrace/io/real_field_image.hpp>
+#include <millrace/io/run_loop.hpp>
 #include <millrace/lbm/assessment.hpp>
 #include <millrace/lbm/coefficients.hpp>
 #include <millrace/lbm/custom_collision.hpp>
@@ -49,4 +53,10 @@
 #include <millrace/sweep/text_sweep.hpp>
 #include <millrace/transport/advection.hpp>
 #include <millrace/transport/equations.hpp>
+#include <millrace/transport/scalar_probe.hpp>
 #include <millrace/transport/scalars.hpp>
+
+// A Kokkos that is built with CUDA can only be included under nvcc.
+#if defined(__CUDACC__) || !defined(MILLRACE_KOKKOS_HAS_CUDA)
+#include <millrace/field/kokkos_view.hpp>
+#endif

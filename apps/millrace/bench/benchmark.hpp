@@ -38,6 +38,7 @@ struct Benchmark {
 // cells in all. The primitives run on one item for each cell of that cube.
 std::vector<Benchmark> flow_benchmarks(int edge, const std::vector<std::string>& overrides);
 std::vector<Benchmark> kernel_benchmarks(int edge);
+std::vector<Benchmark> system_benchmarks(int edge);
 std::vector<Benchmark> rock_benchmarks(int edge);
 std::vector<Benchmark> particle_benchmarks(int edge, const std::vector<std::string>& overrides);
 std::vector<Benchmark> primitive_benchmarks(int edge);

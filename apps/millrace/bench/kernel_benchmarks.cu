@@ -1,8 +1,6 @@
 // Stencils, samplers and fast maths, written as a user would write them.
-#include <millrace/algorithm/statistics.hpp>
-#include <millrace/bench/benchmark.hpp>
+#include <millrace/bench/field_timing.hpp>
 #include <millrace/fd/derivatives.hpp>
-#include <millrace/field/fill.hpp>
 #include <millrace/math/functions.hpp>
 #include <millrace/sample/sampler.hpp>
 #include <millrace/sweep/sweep.hpp>
@@ -53,32 +51,6 @@ struct Swirl {
   }
 };
 
-/// Irregular initial values, since a device may run faster on zeros.
-struct Speckle {
-  MILLRACE_FN double operator()(const Vec3& p) const {
-    return static_cast<int>(dot(p, Vec3{37, 101, 59})) % 64 / 64.0;
-  }
-};
-
-template <class T>
-Field<T> speckled(const Grid& grid, int ghosts = 1) {
-  Field<T> field(grid, "u", {.ghosts = ghosts});
-  fill(field, Speckle{});
-  return field;
-}
-
-template <class T>
-void report_rate(const Report& report, const Field<T>& result, const std::string& variant,
-                 double steps) {
-  if (!std::isfinite(sum(result)))
-    throw DivergedError("the benchmark \"" + variant + "\" gave values that are not finite.");
-  const Grid& grid = result.grid();
-  report({{grid.cells().entries, grid.cells().entries + grid.dimensions()},
-          variant,
-          steps * static_cast<double>(grid.box().size()),
-          2 * sizeof(T)});
-}
-
 template <class Strategy, class T, class Kernel>
 void time_steps(const Report& report, const Grid& grid, const std::string& variant,
                 const Kernel& kernel) {
@@ -92,6 +64,10 @@ Benchmark stencil(const std::string& name, const Grid& grid, const Kernel& kerne
   return {name, [=](const Report& report) {
             time_steps<Direct, T>(report, grid, "direct", kernel);
             time_steps<Tiled<1>, T>(report, grid, "tiled", kernel);
+            constexpr int fused =
+                detail::JobShape{Kernel::dimensions, Kernel::radius, 1, sizeof(T), {}}
+                    .automatic_steps();
+            if constexpr (fused > 1) time_steps<Tiled<fused>, T>(report, grid, "fused", kernel);
             time_steps<Automatic, T>(report, grid, "automatic", kernel);
           }};
 }

@@ -86,15 +86,37 @@ class Constants {
   Names used_;
 };
 
-RunSpec read_run(const Section& root, double time_step) {
+std::shared_ptr<const formula::Functions> read_functions(const Section& root, Value& document) {
+  if (!root.has("functions")) return nullptr;
+  Names heads;
+  for (const Value& each : document.find("functions")->children) heads.push_back(each.key);
+  const Section section = root.section("functions", heads);
+  auto functions = std::make_shared<formula::Functions>();
+  for (const std::string& head : heads) {
+    const Entry body = section.required(head, "");
+    formula::SourceText text = body.source_text();
+    body.blaming([&] { define_function(*functions, head, std::move(text)); });
+  }
+  return functions;
+}
+
+RunSpec read_run(const Section& root, const Case& spec) {
   constexpr Index most_steps = 1LL << 53;
   const Section section = run_section(root);
   const std::string key = section.one_of({"end_time", "steps"});
   if (key.empty()) section.fail("the run has no end. Add end_time or steps under [run].");
   const Entry end = section.required(key, "");
-  RunSpec run{.steps =
-                  key == "steps" ? end.whole(0) : step_reaching(end.non_negative(), time_step)};
-  if (run.steps > most_steps)
+  RunSpec run{.steps = key == "steps" ? end.whole(0)
+                                      : step_reaching(end.non_negative(), spec.domain.time_step)};
+  if (spec.adapts_time_step) {
+    for (const char* const other : {"steady", "average_from"}) {
+      if (section.has(other))
+        section.required(other, "").fail(
+            "this needs steps of one length. Remove it, or give solver.time_step as a number.");
+    }
+    if (key == "end_time") run = {.steps = Trigger::never, .end_time = end.non_negative()};
+  }
+  if (run.steps > most_steps && !run.end_time)
     end.fail("this takes more than 2^53 steps. Check its units, and the time step.");
   if (const std::optional<Entry> steady = section.optional("steady"))
     run.steady = steady->positive();
@@ -124,13 +146,14 @@ void read_stages(const Section& root, Context& context, Case& spec) {
   if (spec.stages.empty())
     root.fail("there is nothing to compute. Add a [fluid] table or a [[field]].");
   read_time_stepping(root, domain);
+  read_probe_fields(root, spec);
   require_consistent(domain);
 }
 
 }  // namespace
 
 Names known_tables() {
-  Names tables{"constants", "domain", "body"};
+  Names tables{"constants", "functions", "domain", "body"};
   for (const PhysicsKind& kind : registered_physics())
     tables.insert(tables.end(), kind.tables.begin(), kind.tables.end());
   tables.insert(tables.end(), {"probe", "run", "output", "checkpoint"});
@@ -167,11 +190,12 @@ Case read_case(const CaseSource& source, const Names& overrides, const EarlierRu
     context.input_files.push_back(file);
   };
   const Section root({document, "", context}, known_tables());
+  context.constants.functions = read_functions(root, document);
   Constants constants(root, document, context);
   Case spec{source.name, DomainSetup(read_domain(root, context))};
   spec.hindsight = hindsight;
   locating_errors(document, [&] { read_stages(root, context, spec); });
-  spec.run = read_run(root, spec.domain.time_step);
+  spec.run = read_run(root, spec);
   spec.output = read_output(root, spec);
   spec.checkpoint = read_checkpoint(root);
   constants.refuse_unused_overrides();

@@ -17,6 +17,12 @@ struct ProbeSpec {
   std::string name;
   std::vector<Vec3> points;
   bool is_line = false;
+  std::optional<Names> fields;  ///< the quantities to read; by default all
+  Index every_steps = 0;        ///< the interval of its own history file; 0 if it has none
+
+  bool reads(const std::string& quantity) const {
+    return !fields || std::ranges::count(*fields, quantity) > 0;
+  }
 };
 
 /// The table [reference].
@@ -29,6 +35,8 @@ struct Scales {
 /// The table [run].
 struct RunSpec {
   Index steps = 0;
+  /// Set only if the time step adapts, and the run ends at a time. `steps` is then Trigger::never.
+  std::optional<double> end_time;
   /// The fewest steps between two tests for a steady state.
   static constexpr Index steady_interval = 100;
   std::optional<double> steady;
@@ -58,6 +66,8 @@ struct Case {
   DomainSetup domain;
   /// One for each kind of physics that the case has, in the order of the registry.
   std::vector<std::shared_ptr<const StageSpec>> stages;
+  /// Whether a stage gives the length of each step. `domain.time_step` is then only a unit.
+  bool adapts_time_step = false;
   Scales scales;
   std::vector<ProbeSpec> probes;
   RunSpec run;
@@ -86,7 +96,13 @@ struct Case {
     return all;
   }
 
-  double end_time() const { return static_cast<double>(run.steps) * domain.time_step; }
+  double end_time() const {
+    return run.end_time.value_or(static_cast<double>(run.steps) * domain.time_step);
+  }
+  /// Whether a run that has come to this step and time is complete.
+  bool is_past_end(Index step, double time) const {
+    return step >= run.steps || (run.end_time && time >= *run.end_time);
+  }
   /// The first step of the averaging window, or Trigger::never if the case has no window.
   Index window_start() const;
 

@@ -110,6 +110,8 @@ class StageSpec {
 
   virtual std::vector<ArraySpec> arrays() const { return {}; }
   virtual std::vector<MeanSpec> means() const { return {}; }
+  /// The names of the stage's probe readings, from which a probe's `fields` choose.
+  virtual Names probed() const { return {}; }
   virtual std::vector<SideSeries> side_series() const { return {}; }
 
   /// --resume compares every key of the stage's tables automatically. This method changes the

@@ -88,7 +88,8 @@ OutputSpec read_output(const Section& root, const Case& spec) {
   read_arrays(section, spec, output);
 
   // By default the history has at most 2,000 rows, counting those of the first and the last step.
-  const Index default_interval = round_up(ceil_div(larger<Index>(spec.run.steps, 1), 1998), 100);
+  const Index default_interval =
+      spec.run.end_time ? 100 : round_up(ceil_div(larger<Index>(spec.run.steps, 1), 1998), 100);
   output.gives_history_interval = section.has("history_every_steps");
   output.history_every_steps =
       section.get("history_every_steps", static_cast<double>(default_interval)).whole(1);

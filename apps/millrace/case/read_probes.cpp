@@ -3,13 +3,40 @@
 #include <millrace/lbm/probe.hpp>
 
 namespace millrace::app {
+namespace {
+
+std::vector<Section> probe_sections(const Section& root) {
+  return root.named_sections("probe",
+                             {"name", "point", "from", "to", "points", "fields", "every_steps"});
+}
+
+}  // namespace
+
+void read_probe_fields(const Section& root, Case& spec) {
+  auto probe = spec.probes.begin();
+  for (const Section& section : probe_sections(root)) {
+    if (const std::optional<Entry> fields = section.optional("fields")) {
+      probe->fields = read_choices(*fields, spec.collect(&StageSpec::probed));
+      if (fields->list().empty())
+        fields->fail("this is empty. Name a quantity, or remove the key to get all.");
+    }
+    const auto owns_file = [&](const ProbeSpec& other) {
+      return other.is_line && other.name == probe->name + "_history";
+    };
+    if (probe->every_steps > 0 && std::ranges::any_of(spec.probes, owns_file))
+      section.fail("its history would get the file of the probe " + probe->name +
+                   "_history. Rename one.");
+    ++probe;
+  }
+}
 
 std::vector<ProbeSpec> read_probes(const Section& root, const Grid& grid, Names& taken) {
   constexpr Index most_points = 100'000;
   std::vector<ProbeSpec> probes;
-  for (const Section& section :
-       root.named_sections("probe", {"name", "point", "from", "to", "points"})) {
+  for (const Section& section : probe_sections(root)) {
     ProbeSpec& probe = probes.emplace_back(ProbeSpec{read_name(section, taken)});
+    if (const std::optional<Entry> interval = section.optional("every_steps"))
+      probe.every_steps = interval->whole(1);
     for (const char* line_key : {"from", "to", "points"}) section.one_of({"point", line_key});
     probe.is_line = section.has("from") || section.has("to");
     if (!probe.is_line) {

@@ -28,6 +28,8 @@ const Voxels* read_first_image(const Section& root, Context& context);
 std::vector<Body> read_bodies(const Section& root, const Grid& grid, Context& context,
                               Names& taken);
 std::vector<ProbeSpec> read_probes(const Section& root, const Grid& grid, Names& taken);
+/// Reads which quantities each probe is for, once the stages are known.
+void read_probe_fields(const Section& root, Case& spec);
 OutputSpec read_output(const Section& root, const Case& spec);
 std::optional<Trigger> read_checkpoint(const Section& root);
 

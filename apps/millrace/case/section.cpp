@@ -82,8 +82,8 @@ Formula Entry::formula(Varies varies) const {
   return result;
 }
 
-formula::CellProgram Entry::kernel(const formula::ProgramScope& scope) const {
-  require(Kind::text, "the kernel's lines, in triple quotes");
+formula::SourceText Entry::source_text() const {
+  require(Kind::text, "a formula in quotes");
   // Errors count lines from the start of the code, unless the code is found verbatim in the file.
   // It is not if it has escapes, or comes from a --set.
   formula::SourceText code{value_->text, fmt::format("{}: {}", origin().label, path_)};
@@ -99,11 +99,27 @@ formula::CellProgram Entry::kernel(const formula::ProgramScope& scope) const {
     code.first_column =
         code.first_line > origin().line ? 1 : origin().column + static_cast<int>(start - key);
   }
+  return code;
+}
+
+formula::CellProgram Entry::kernel(const formula::ProgramScope& scope,
+                                   std::optional<formula::TimeScheme> scheme) const {
+  require(Kind::text, "the kernel's lines, in triple quotes");
   formula::Scope constants = context_->constants;
   constants.folder = origin().folder;
-  formula::CellProgram program = parse_kernel(code, scope, constants, &value_->text);
+  formula::CellProgram program =
+      parse_kernel(source_text(), scope, constants, &value_->text, scheme);
   value_->meaning = "a kernel whose equations have the digest " + program.fingerprint;
   return program;
+}
+
+formula::DomainFormula Entry::domain_formula(const formula::ProgramScope& scope) const {
+  formula::Scope constants = context_->constants;
+  constants.folder = origin().folder;
+  formula::DomainFormula result =
+      parse_domain_formula(source_text(), scope, constants, &value_->text);
+  value_->meaning = "a formula with the digest " + result.program.fingerprint;
+  return result;
 }
 
 double Entry::number() const { return formula(Varies::never)(); }

@@ -7,8 +7,8 @@
 #include <millrace/case/document.hpp>
 #include <millrace/case/physics.hpp>
 #include <millrace/core/error.hpp>
-#include <millrace/formula/cell_program.hpp>
 #include <millrace/formula/formula.hpp>
+#include <millrace/formula/kernel_text.hpp>
 #include <millrace/geometry/voxels.hpp>
 #include <optional>
 #include <string>
@@ -80,7 +80,13 @@ class Entry {
   }
   Formula formula(Varies varies) const;
   /// Parses a text kernel. An error names the line and the column within the kernel's code.
-  formula::CellProgram kernel(const formula::ProgramScope& scope) const;
+  formula::CellProgram kernel(const formula::ProgramScope& scope,
+                              std::optional<formula::TimeScheme> scheme = {}) const;
+  formula::DomainFormula domain_formula(const formula::ProgramScope& scope) const;
+  /// The text, with its place in the case file.
+  formula::SourceText source_text() const;
+  bool is_table() const { return value_->kind == Value::Kind::table; }
+  bool is_text() const { return value_->kind == Value::Kind::text; }
 
   std::vector<Entry> list() const;
   /// Reads a list that has an entry for each axis.

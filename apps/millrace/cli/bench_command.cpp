@@ -15,7 +15,7 @@ int bench_command(const Options& options) {
   if (edge < 16 || edge > 100'000) throw InputError("--edge", "give from 16 to 100000 cells.");
   std::vector<Benchmark> benchmarks = flow_benchmarks(edge, options.overrides);
   for (const std::vector<Benchmark>& more :
-       {kernel_benchmarks(edge), rock_benchmarks(edge),
+       {kernel_benchmarks(edge), system_benchmarks(edge), rock_benchmarks(edge),
         particle_benchmarks(edge, options.overrides), primitive_benchmarks(edge)})
     benchmarks.insert(benchmarks.end(), more.begin(), more.end());
   benchmarks = select_by_name(benchmarks, options.names, "benchmark");

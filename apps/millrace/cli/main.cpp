@@ -96,7 +96,7 @@ void add_subcommands(CLI::App& app, Options& options, Command& chosen) {
   add("info", "Show the version, build options and devices", info_command);
 }
 
-int report(const std::string& message, ExitStatus status) {
+int report(const std::string& message, int status) {
   if (Ranks::in_use().count() > 1) end_all_ranks("millrace: " + message, status);
   std::fflush(stdout);
   std::fprintf(stderr, "millrace: %s\n", message.c_str());

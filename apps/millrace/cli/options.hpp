@@ -1,21 +1,14 @@
 // The command's options and exit statuses.
 #pragma once
 
+#include <millrace/io/run/exit_status.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace millrace::app {
 
-enum ExitStatus : int {
-  done = 0,
-  validation_failed = 1,
-  bad_input = 2,
-  diverged = 3,
-  out_of_resources = 4,
-  out_of_time = 75,
-  after_signal = 128,  ///< plus the signal's number
-};
+using enum detail::ExitStatus;
 
 /// What the command line can say. Each subcommand accepts only the part that it uses.
 struct Options {

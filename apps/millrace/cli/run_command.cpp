@@ -3,10 +3,11 @@
 
 #include <millrace/case/distribution.hpp>
 #include <millrace/cli/commands.hpp>
-#include <millrace/cli/progress.hpp>
 #include <millrace/core/ranks.hpp>
+#include <millrace/io/run/progress.hpp>
 #include <millrace/output/run.hpp>
 #include <millrace/simulation/description.hpp>
+#include <millrace/simulation/simulation.hpp>
 
 namespace millrace::app {
 namespace {
@@ -28,8 +29,8 @@ std::string solver_in(const Simulation& simulation) {
 void announce(const Simulation& simulation, const Options& options) {
   const Case& spec = simulation.spec();
   const Grid& grid = spec.domain.grid;
-  say(options, fmt::format("{}: {} cells, {}, {} steps\non {}{}\n", spec.name,
-                           grid.describe_cells(), solver_in(simulation), spec.run.steps,
+  say(options, fmt::format("{}: {} cells, {}, {}\non {}{}\n", spec.name, grid.describe_cells(),
+                           solver_in(simulation), describe_length(spec),
                            grid.is_distributed() ? describe_ranks(grid) + "; the first on " : "",
                            describe_device(options)));
   if (!simulation.resumed_step()) say(options, describe_choices(spec));
@@ -54,10 +55,14 @@ std::string closing_advice(const RunResult& result) {
 
 int run_command(const Options& options) {
   Ranks::all();  // MPI starts first, so that only one rank reports a missing case
-  std::optional<Progress> progress;
+  std::optional<detail::Progress> progress;
   const auto before_steps = [&](Simulation& simulation) {
     announce(simulation, options);
-    if (!options.quiet) progress.emplace(simulation);
+    if (options.quiet) return;
+    progress.emplace(
+        simulation.schedule(), simulation.spec().domain.grid.global_box().size(),
+        [&simulation] { return simulation.share_done(); },
+        simulation.spec().run.steady.has_value());
   };
   const RunResult result =
       run_case(find_case(options.case_name),

@@ -56,7 +56,7 @@ Frames::Frames(Simulation& simulation, OutputFolder& folder)
     series_.try_emplace(name, folder.path() / name, options);
   for (const SideFileKind* const kind : side_file_kinds())
     side_folders_.try_emplace(kind, folder.path(), kind->naming, record,
-                              simulation.schedule().time_step());
+                              simulation.spec().domain.time_step);
   for (std::size_t i = 0; i < simulation.stages().size(); ++i) {
     for (const SideSeries& series : simulation.spec().stages[i]->side_series())
       sides_.push_back({series, simulation.stages()[i].get()});

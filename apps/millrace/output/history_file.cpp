@@ -23,16 +23,16 @@ bool has_rows(const fs::path& file) {
 void HistoryFile::add_row(const std::vector<std::string>& titles,
                           const std::vector<double>& values) {
   Ranks::in_use().on_first([&] {
-    const fs::path file = folder_.claim(name);
+    const fs::path file = folder_.claim(file_);
     if (!has_rows(file)) {
       append_to_file(file, csv_row(titles) + csv_row(values));
       return;
     }
     // A resumed run may gain or lose run.steady, and so the last column. The file keeps its own.
-    std::string header;
-    std::getline(std::ifstream(file), header);
+    if (std::string header; columns_ == 0 && std::getline(std::ifstream(file), header))
+      columns_ = 1 + std::ranges::count(header, ',');
     std::vector<double> fitted = values;
-    fitted.resize(1 + std::ranges::count(header, ','), NAN);
+    fitted.resize(columns_, NAN);
     append_to_file(file, csv_row(fitted));
   });
   last_step_ = static_cast<Index>(values.front());
@@ -40,15 +40,15 @@ void HistoryFile::add_row(const std::vector<std::string>& titles,
 
 void HistoryFile::sync() const {
   Ranks::in_use().on_first([&] {
-    if (has_rows(folder_.path() / name)) detail::OpenFile(folder_.path() / name).sync();
+    if (has_rows(folder_.path() / file_)) detail::OpenFile(folder_.path() / file_).sync();
   });
 }
 
 void HistoryFile::rewind_to(Index step) {
   last_step_ = step;
   Ranks::in_use().on_first([&] {
-    if (!has_rows(folder_.path() / name)) return;
-    const fs::path file = folder_.claim(name);
+    if (!has_rows(folder_.path() / file_)) return;
+    const fs::path file = folder_.claim(file_);
     std::ifstream lines(file, std::ios::binary);
     Index kept = 0;
     for (std::string line; std::getline(lines, line) && !lines.eof();

@@ -1,4 +1,5 @@
-// history.csv, which grows by a row at a time. The methods that use the file are MPI-collective.
+// A CSV file that grows by a row at a time, such as history.csv. The methods that use the file are
+// MPI-collective.
 #pragma once
 
 #include <millrace/core/portable.hpp>
@@ -12,7 +13,8 @@ class HistoryFile {
  public:
   static constexpr const char* name = "history.csv";
 
-  explicit HistoryFile(OutputFolder& folder) : folder_(folder) {}
+  explicit HistoryFile(OutputFolder& folder, std::string file = name)
+      : folder_(folder), file_(std::move(file)) {}
 
   /// The first value is the step.
   void add_row(const std::vector<std::string>& titles, const std::vector<double>& values);
@@ -25,7 +27,9 @@ class HistoryFile {
 
  private:
   OutputFolder& folder_;
+  std::string file_;
   Index last_step_ = -1;
+  std::size_t columns_ = 0;  ///< those of the file; 0 until its titles have been read
 };
 
 }  // namespace millrace::app

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 #include <millrace/io/frames/frame_naming.hpp>
-#include <millrace/output/folder_lock.hpp>
+#include <millrace/io/run/folder_lock.hpp>
 #include <millrace/output/warnings.hpp>
 #include <optional>
 #include <set>
@@ -79,7 +79,7 @@ class OutputFolder {
   std::filesystem::path folder_;
   RunFiles files_;
   Warn warn_;
-  std::optional<FolderLock> lock_;
+  std::optional<detail::FolderLock> lock_;
   std::set<std::filesystem::path> own_files_;
 };
 

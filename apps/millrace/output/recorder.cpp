@@ -13,6 +13,10 @@ namespace {
 
 std::string probe_file(const ProbeSpec& probe) { return "probe_" + probe.name + ".csv"; }
 
+std::string probe_history_file(const ProbeSpec& probe) {
+  return "probe_" + probe.name + "_history.csv";
+}
+
 /// Whether the saved case has comments or a layout of the user's, which saving it again would lose.
 bool has_edited_case(const std::filesystem::path& folder) {
   if (!has_saved_case(folder)) return false;
@@ -32,6 +36,7 @@ RunFiles Recorder::files_of(const Case& spec) {
   files.names.insert(files.names.end(), {HistoryFile::name, "preview.png", "summary.json"});
   for (const ProbeSpec& probe : spec.probes) {
     if (probe.is_line) files.names.push_back(probe_file(probe));
+    if (probe.every_steps > 0) files.names.push_back(probe_history_file(probe));
   }
   return files;
 }
@@ -44,6 +49,8 @@ Recorder::Recorder(Simulation& simulation, OutputFolder& folder)
   schedule.add_task("history", {.every_steps = output.history_every_steps}, [this] {
     if (!simulation_.awaits_final_pass()) add_history_row();
   });
+  for (std::size_t probe = 0; probe < simulation.spec().probes.size(); ++probe)
+    add_probe_history(probe);
   if (!frames_.is_wanted()) return;
   const Trigger frames{.every_steps = output.every_steps,
                        .every_time = output.every_time,
@@ -54,7 +61,22 @@ Recorder::Recorder(Simulation& simulation, OutputFolder& folder)
   schedule.add_task("frames", {.every_wall_seconds = 0.25}, [this] { frames_.poll(); });
 }
 
+void Recorder::add_probe_history(std::size_t probe) {
+  const ProbeSpec& spec = simulation_.spec().probes[probe];
+  if (spec.every_steps == 0) return;
+  HistoryFile& file =
+      probe_histories_.try_emplace(probe, folder_, probe_history_file(spec)).first->second;
+  simulation_.schedule().add_task("history", {.every_steps = spec.every_steps},
+                                  [this, probe, &file] {
+                                    const Row row = probe_history_row(simulation_, probe);
+                                    const double start = wall_time();
+                                    file.add_row(row.titles, row.values);
+                                    file_seconds_ += wall_time() - start;
+                                  });
+}
+
 void Recorder::save(Checkpoint& checkpoint) {
+  for (const auto& [probe, file] : probe_histories_) file.sync();
   history_.sync();
   checkpoint.add("history/last_step", history_.last_step());
   checkpoint.add("history/every_steps", simulation_.spec().output.history_every_steps);
@@ -82,6 +104,7 @@ void Recorder::begin(bool overwrite) {
     Ranks::in_use().on_first(
         [&] { std::filesystem::remove(folder_.path() / "summary.json", ignored); });
     history_.rewind_to(*restored_history_step_);
+    for (auto& [probe, file] : probe_histories_) file.rewind_to(simulation_.schedule().step());
     frames_.rewind();
   } else {
     folder_.open(overwrite);

@@ -39,12 +39,14 @@ class Recorder {
  private:
   bool ended_at_checkpoint() const;
   void add_history_row();
+  void add_probe_history(std::size_t probe);
   void write_line_probes();
   void write(const std::string& name, const std::string& text);
 
   Simulation& simulation_;
   OutputFolder& folder_;
   HistoryFile history_;
+  std::map<std::size_t, HistoryFile> probe_histories_;  ///< by the probe's index
   Frames frames_;
   std::optional<Index> restored_history_step_;
   double file_seconds_ = 0;

@@ -67,7 +67,8 @@ bool holds_finished_run(const Case& spec, const fs::path& folder) {
   require_same_settings(spec, settings ? *settings : settings_of(*earlier), folder.string());
   if (!has_ended) return false;
   if (entry("status") == "steady" && earlier && spec.run.steady >= earlier->run.steady) return true;
-  if (entry("steps").get<Index>() >= spec.run.steps) return true;
+  const double time = entry("time").is_number() ? entry("time").get<double>() : 0;
+  if (spec.is_past_end(entry("steps").get<Index>(), time)) return true;
   if (!has_checkpoint) refuse("so cannot go on past its end");
   return false;
 }

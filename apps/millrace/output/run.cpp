@@ -2,10 +2,10 @@
 
 #include <millrace/case/distribution.hpp>
 #include <millrace/core/ranks.hpp>
+#include <millrace/io/run/stop_requests.hpp>
 #include <millrace/output/checkpoints.hpp>
 #include <millrace/output/resume.hpp>
 #include <millrace/output/run.hpp>
-#include <millrace/output/stop_requests.hpp>
 #include <millrace/output/summary.hpp>
 #include <millrace/simulation/start_again.hpp>
 
@@ -16,8 +16,7 @@ using Status = RunResult::Status;
 
 Status status_of(const Simulation& simulation) {
   if (simulation.is_steady()) return Status::steady;
-  return simulation.schedule().step() < simulation.spec().run.steps ? Status::interrupted
-                                                                    : Status::finished;
+  return simulation.has_reached_end() ? Status::finished : Status::interrupted;
 }
 
 const char* status_name(Status status) {
@@ -46,8 +45,8 @@ RunResult run_to_end(Simulation& simulation, Recorder& recorder, OutputFolder& f
                      const RunOptions& options, double start, const Names& warnings) {
   const Case& spec = simulation.spec();
   const std::optional<double> limit = spec.run.max_wall_seconds;
-  const StopRequests stop(simulation.schedule(), options.catch_signals,
-                          limit ? std::optional(start + *limit) : std::nullopt);
+  const detail::StopRequests stop(simulation.schedule(), options.catch_signals,
+                                  limit ? std::optional(start + *limit) : std::nullopt);
   recorder.begin(options.overwrite || options.resume);
   Checkpoints checkpoints(simulation, recorder, folder, options.checkpoint_seconds, options.warn);
   if (options.before_steps) options.before_steps(simulation);
@@ -101,7 +100,9 @@ RunResult run_in(OutputFolder& folder, Case spec, const RunOptions& options, dou
   if (options.resume) {
     const bool finished = is_finished(spec, folder.path());
     if (!finished) checkpoint = open_checkpoint(spec, folder.path());
-    if (finished || (checkpoint && checkpoint->value<Index>("step") > spec.run.steps))
+    if (finished ||
+        (checkpoint && (checkpoint->value<Index>("step") > spec.run.steps ||
+                        checkpoint->value<double>("time") > spec.run.end_time.value_or(unbounded))))
       return {Status::already_finished, folder.path()};
   }
   if (!checkpoint) folder.require_usable(options.overwrite || options.resume);

@@ -47,6 +47,11 @@ std::string report_line(const std::string& title, const std::string& text) {
   return fmt::format("{:<12}{}\n", title, text);
 }
 
+std::string describe_length(const Case& spec) {
+  return spec.run.end_time ? fmt::format("steps to t = {:.6g}", *spec.run.end_time)
+                           : fmt::format("{} steps", spec.run.steps);
+}
+
 std::string describe_choices(const Case& spec) {
   std::string text;
   for (const std::string& choice : spec.choices)
@@ -63,8 +68,10 @@ std::string describe_case(const Case& spec) {
          (grid.is_distributed() ? report_line("ranks", describe_ranks(grid)) : "") +
          report_line("solver", solver_of(spec)) +
          report_line("time step",
-                     fmt::format("{:.6g}; {} steps to t = {:.6g}", spec.domain.time_step,
-                                 spec.run.steps, spec.end_time())) +
+                     spec.adapts_time_step
+                         ? "it adapts; " + describe_length(spec)
+                         : fmt::format("{:.6g}; {} to t = {:.6g}", spec.domain.time_step,
+                                       describe_length(spec), spec.end_time())) +
          describe_choices(spec) +
          report_line("memory", fmt::format("{}{} ({:.0f} bytes a cell)", format_bytes(bytes),
                                            grid.is_distributed() ? " a rank" : "",

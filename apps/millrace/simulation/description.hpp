@@ -16,5 +16,7 @@ std::string describe_choices(const Case& spec);
 std::string describe_case(const Case& spec);
 /// The bodies as the grid resolves them, and each stage's own numbers.
 std::string describe_plan(const Case& spec, const PlannedCase& planned);
+/// How long the run is, such as "200 steps".
+std::string describe_length(const Case& spec);
 
 }  // namespace millrace::app

@@ -24,7 +24,7 @@ Simulation::Simulation(PlannedCase planned, Case&& spec, Device device)
       domain_(*planned.domain),
       probes_(std::move(planned.probes)),
       warnings_(planned.forecast.warnings),
-      schedule_(spec_.domain.time_step, device) {
+      schedule_(make_schedule(device)) {
   spec_.locating_errors([&] { make_stages(planned, device); });
   for (Stage* const stage : step_order_) stage->add_to(*this);
   for (const auto& stage : stages_)
@@ -34,6 +34,36 @@ Simulation::Simulation(PlannedCase planned, Case&& spec, Device device)
                      [this] { require_not_diverged(); });
   if (spec_.run.steady) add_steady_stop();
   if (spec_.run.average_from) add_averaging();
+}
+
+Schedule Simulation::make_schedule(Device device) {
+  if (!spec_.adapts_time_step) return Schedule(spec_.domain.time_step, device);
+  const auto shortest_step = [this] {
+    double step = unbounded;
+    for (const auto& stage : stages_) step = formula::least(step, stage->next_time_step());
+    return step;
+  };
+  return Schedule(shortest_step, device);
+}
+
+void Simulation::run() {
+  if (spec_.run.end_time) return schedule_.run_until(*spec_.run.end_time);
+  schedule_.run(is_steady() ? 0 : spec_.run.steps - schedule_.step());
+}
+
+double Simulation::share_done() const {
+  return spec_.run.end_time
+             ? schedule_.time() / *spec_.run.end_time
+             : static_cast<double>(schedule_.step()) / static_cast<double>(spec_.run.steps);
+}
+
+std::vector<ProbeReading> Simulation::read_probe(std::size_t probe) const {
+  std::vector<ProbeReading> readings;
+  for (const auto& stage : stages_)
+    std::ranges::move(stage->read_probe(probes_[probe]), std::back_inserter(readings));
+  std::erase_if(readings,
+                [&](const ProbeReading& each) { return !spec_.probes[probe].reads(each.name); });
+  return readings;
 }
 
 void Simulation::make_stages(PlannedCase& planned, Device device) {
@@ -80,11 +110,9 @@ void Simulation::add_probe_figures(Figures& figures) const {
   for (std::size_t probe = 0; probe < spec_.probes.size(); ++probe) {
     if (spec_.probes[probe].is_line) continue;
     Figures& own = figures["probes"][spec_.probes[probe].name];
-    for (const auto& stage : stages_) {
-      for (const auto& [name, is_vector, values] : stage->read_probe(probes_[probe]))
-        is_vector ? own.set(name, values[0], domain_.grid().dimensions())
-                  : own.set(name, values[0][0]);
-    }
+    for (const auto& [name, is_vector, values] : read_probe(probe))
+      is_vector ? own.set(name, values[0], domain_.grid().dimensions())
+                : own.set(name, values[0][0]);
   }
 }
 
@@ -107,7 +135,7 @@ void Simulation::prepare_means() {
 }
 
 bool Simulation::awaits_final_pass() const {
-  return !made_final_pass_ && (is_steady() || schedule_.step() >= spec_.run.steps) &&
+  return !made_final_pass_ && (is_steady() || has_reached_end()) &&
          std::ranges::any_of(stages_, &Stage::has_final_pass);
 }
 
@@ -139,7 +167,7 @@ void Simulation::save(Checkpoint& checkpoint) {
 
 void Simulation::restore(const CheckpointReader& checkpoint) {
   resumed_step_ = checkpoint.value<Index>("step");
-  schedule_.resume_at(*resumed_step_);
+  schedule_.resume_at(*resumed_step_, checkpoint.value<double>("time"));
   last_checked_step_.reset();
   for (Stage* const stage : step_order_) stage->restore(checkpoint);
   for (TimeMean* const mean : means_) mean->restore(checkpoint);

@@ -17,7 +17,10 @@ class Simulation {
   Simulation& operator=(const Simulation&) = delete;
 
   /// Steps to the case's end, to a steady state, or to Schedule::stop. Throws DivergedError.
-  void run() { schedule_.run(is_steady() ? 0 : spec_.run.steps - schedule_.step()); }
+  void run();
+  bool has_reached_end() const { return spec_.is_past_end(schedule_.step(), schedule_.time()); }
+  /// How far the run has come, from 0 to 1.
+  double share_done() const;
   /// Whether the run has reached its end, and a stage has yet to make its final pass.
   bool awaits_final_pass() const;
   /// Makes the final passes, such as kernels with when = "after". No checkpoint may follow, since a
@@ -45,6 +48,8 @@ class Simulation {
   Schedule& schedule() { return schedule_; }
   const Schedule& schedule() const { return schedule_; }
   const std::vector<lbm::Probe>& probes() const { return probes_; }
+  /// What all stages read at a probe, of the quantities that it is for.
+  std::vector<ProbeReading> read_probe(std::size_t probe) const;
 
   /// stages()[i] was made by spec().stages[i].
   const std::vector<std::unique_ptr<Stage>>& stages() const { return stages_; }
@@ -69,6 +74,7 @@ class Simulation {
 
  private:
   Simulation(PlannedCase planned, Case&& spec, Device device);
+  Schedule make_schedule(Device device);
   void make_stages(PlannedCase& planned, Device device);
   void add_steady_stop();
   void add_averaging();

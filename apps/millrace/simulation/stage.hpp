@@ -64,6 +64,8 @@ class Stage {
   /// Adds the stage's launches and tasks to simulation.schedule(). All stages exist by now, so
   /// simulation.find can reach the others. The simulation outlives the stage.
   virtual void add_to(Simulation& simulation) = 0;
+  /// The longest next step that the stage allows. It is asked only if Case::adapts_time_step.
+  virtual double next_time_step() { return unbounded; }
   /// Whether the stage changes the state once more after the last step.
   virtual bool has_final_pass() const { return false; }
   virtual void run_final_pass() {}

@@ -100,6 +100,9 @@ template float maximum(const Field<float>&, int);
 template double maximum(const Field<double>&, int);
 template Located<float> arg_max(const Field<float>&, int);
 template Located<double> arg_max(const Field<double>&, int);
+template double sum(const Field<int>&, int);
+template int minimum(const Field<int>&, int);
+template int maximum(const Field<int>&, int);
 template Field<float> mean_along(const Field<float>&, int);
 template Field<double> mean_along(const Field<double>&, int);
 

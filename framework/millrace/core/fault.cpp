@@ -12,8 +12,8 @@ Fault* gpu_word = nullptr;
 const char* explain(Fault fault) {
   switch (fault) {
     case Fault::beyond_radius:
-      return "a kernel read a cell beyond its radius, or along an axis that the grid lacks. Raise "
-             "the kernel's `radius`, or mend the offset.";
+      return "a kernel read a cell beyond its radius, or along an axis that the grid lacks. Give "
+             "the kernel a `static constexpr int radius` that is large enough, or mend the offset.";
     case Fault::no_such_component:
       return "a kernel used a component that its field lacks. Give the field more components.";
     case Fault::index_out_of_range:
@@ -21,6 +21,9 @@ const char* explain(Fault fault) {
     case Fault::unfit_tile:
       return "a Tile has other dimensions than its field, or a larger radius than with_halo() was "
              "given.";
+    case Fault::beyond_reach:
+      return "a kernel sampled further from its rank's cells than the sampler's `reach`, and got "
+             "NaN. Raise the reach.";
     default:
       return "a kernel read through a sampler whose field had changed since Sampler::ref(), and "
              "got NaN. Call ref() again after each change.";

@@ -23,6 +23,9 @@
 #define MILLRACE_LAUNCH_ABI host_only
 #endif
 
+// Follows a lambda's parameters, and does for it what MILLRACE_FN does for a function.
+#define MILLRACE_INLINED_LAMBDA MILLRACE_FOR_SPEED(always_inline)
+
 // Unrolls the next loop, so that its index is a constant and arrays stay in registers.
 #if defined(__CUDA_ARCH__) || defined(__clang__)
 #define MILLRACE_UNROLL _Pragma("unroll")

@@ -1,10 +1,11 @@
 #include <fmt/format.h>
 
-#include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <charconv>
 #include <millrace/core/cuda.hpp>
 #include <millrace/core/device.hpp>
 #include <millrace/core/error.hpp>
+#include <millrace/core/kokkos_runtime.hpp>
 #include <millrace/core/launcher.hpp>
 #include <millrace/core/mpi.hpp>
 #include <millrace/core/ranks.hpp>
@@ -71,12 +72,11 @@ Runtime::Runtime(const RuntimeOptions& options) {
     set_cpu_threads(std::clamp(cores / ranks, 1, cpu_threads()));
   }
   set_default_device(Device::parse(options.device));
-  started_kokkos_ = !Kokkos::is_initialized();
-  if (started_kokkos_) Kokkos::initialize();
+  started_kokkos_ = detail::start_kokkos(default_device());
 }
 
 Runtime::~Runtime() {
-  if (started_kokkos_) Kokkos::finalize();
+  if (started_kokkos_) detail::stop_kokkos();
   detail::stop_ranks();
 }
 
@@ -91,7 +91,7 @@ std::vector<std::pair<std::string, std::string>> build_options() {
           {"CUDA", cuda.empty() ? "off" : cuda},
           {"MPI", mpi.empty() ? "off" : mpi},
           {"HDF5", MILLRACE_HDF5_VERSION},
-          {"Kokkos", fmt::format("{}.{}", KOKKOS_VERSION / 10000, KOKKOS_VERSION / 100 % 100)},
+          {"Kokkos", detail::kokkos_version()},
           {"VTK", MILLRACE_VTK_VERSION}};
 }
 

@@ -5,9 +5,30 @@
 #include <millrace/core/launch.hpp>
 #include <millrace/core/ranks.hpp>
 #include <millrace/core/schedule.hpp>
+#include <sstream>
 #include <utility>
 
 namespace millrace {
+namespace {
+
+thread_local const Schedule* running_schedule = nullptr;
+
+/// Gives a variable a value until the end of the scope.
+template <class T>
+class Temporarily {
+ public:
+  Temporarily(T& variable, std::type_identity_t<T> value)
+      : variable_(variable), before_(std::exchange(variable, value)) {}
+  ~Temporarily() { variable_ = before_; }
+  Temporarily(const Temporarily&) = delete;
+  Temporarily& operator=(const Temporarily&) = delete;
+
+ private:
+  T& variable_;
+  T before_;
+};
+
+}  // namespace
 
 double wall_time() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -18,6 +39,26 @@ Schedule::Schedule(double time_step, Device device)
   if (!std::isfinite(time_step) || time_step <= 0) {
     throw InputError("a schedule needs a time step above zero.");
   }
+}
+
+Schedule::Schedule(StepLength step_length, Device device)
+    : time_step_(0), device_step_(device, 1), step_length_(std::move(step_length)) {
+  if (!step_length_) throw InputError("a schedule needs a time step, or a function that gives it.");
+}
+
+const Schedule* Schedule::running() { return running_schedule; }
+
+Index Schedule::step() const {
+  stage_read_clock_ |= launched_in_batch_.has_value();
+  return step_ + launched_in_batch_.value_or(0);
+}
+
+double Schedule::time() const {
+  return adapts() ? adapted_time_ : static_cast<double>(step()) * time_step_;
+}
+
+bool Schedule::has_reached(double time) const {
+  return adapts() ? adapted_time_ >= time : step_ >= step_reaching(time, time_step_);
 }
 
 void Schedule::add_stage(Stage stage) { stages_.push_back(std::move(stage)); }
@@ -40,7 +81,10 @@ void Schedule::add_task(std::string name, const Trigger& trigger, Task task) {
   tasks_.push_back({.name = std::move(name), .trigger = trigger, .action = std::move(task)});
 }
 
-void Schedule::resume_at(Index step) {
+void Schedule::resume_at(Index step, std::optional<double> time) {
+  if (adapts() && !time)
+    throw InputError("a schedule whose time step adapts must be resumed with the time too.");
+  adapted_time_ = time_before_step_ = time.value_or(0);
   if (step < 0) throw InputError("a schedule cannot resume at a negative step.");
   step_ = step;
   resumed_step_ = step;
@@ -48,17 +92,28 @@ void Schedule::resume_at(Index step) {
 
 void Schedule::run(Index steps) {
   if (steps < 0) throw InputError("a schedule cannot run a negative number of steps.");
-  const Index end_step = step_ + steps;
+  run_to(step_ + steps, HUGE_VAL);
+}
+
+void Schedule::run_until(double time) {
+  if (std::isnan(time))
+    throw InputError("a schedule cannot run until a time that is not a number.");
+  run_to(adapts() ? Trigger::never : step_reaching(time, time_step_), adapts() ? time : HUGE_VAL);
+}
+
+void Schedule::run_to(Index end_step, double end_time) {
+  const Temporarily running(running_schedule, this);
+  const auto has_ended = [&] { return step_ >= end_step || adapted_time_ >= end_time; };
   stopping_ = false;
   read_clock();
   for (ScheduledTask& task : tasks_) {
     task.last_wall_time = now_;
     if (task.trigger.before || (step_ != resumed_step_ && is_due(task))) run_task(task);
   }
-  while (step_ < end_step && !stopping_) {
-    run_batch(next_batch_size(end_step));
+  while (!has_ended() && !stopping_) {
+    adapts() ? run_adapted_step(end_time) : run_batch(next_batch_size(end_step));
     for (ScheduledTask& task : tasks_) {
-      if (is_due(task) || (step_ == end_step && task.trigger.after)) run_task(task);
+      if (is_due(task) || (has_ended() && task.trigger.after)) run_task(task);
     }
   }
   for (ScheduledTask& task : tasks_) {
@@ -88,6 +143,22 @@ Index Schedule::next_batch_size(Index end_step) const {
   return last - step_;
 }
 
+void Schedule::run_adapted_step(double end_time) {
+  const double wanted = step_length_();
+  const double left = end_time - adapted_time_;
+  // An infinite step is what a stability limit gives for a state at rest.
+  const bool is_last = wanted >= left * (1 - 1e-9) && std::isfinite(left);
+  if (!is_last && !(std::isfinite(wanted) && adapted_time_ + wanted > adapted_time_)) {
+    std::ostringstream text;
+    text << "the time step comes to " << wanted << " at step " << step_ << " (t = " << adapted_time_
+         << "). The state is not finite, or the time step's formula is not defined for it.";
+    throw DivergedError(text.str());
+  }
+  time_step_ = is_last ? left : wanted;
+  run_batch(1);
+  time_before_step_ = std::exchange(adapted_time_, is_last ? end_time : adapted_time_ + time_step_);
+}
+
 void Schedule::run_batch(Index steps) {
   for (const Index end = step_ + steps; step_ < end;) step_ += start_steps(end - step_);
   device().synchronize();
@@ -97,23 +168,29 @@ void Schedule::run_batch(Index steps) {
 int Schedule::start_steps(Index steps) {
   for_each("schedule.set_step", device(), 1, detail::SetValue<Index>{device_step_.data(), step_});
   const auto launch = [this](int count) {
+    const double time_offset =
+        adapts() ? adapted_time_ - static_cast<double>(step_) * time_step_ : 0;
     for (int offset = 0; offset < count; ++offset) {
-      for (const Stage& stage : stages_) stage({device_step_.data(), offset, time_step_});
+      const Temporarily in_stage(launched_in_batch_, offset);
+      for (const Stage& stage : stages_)
+        stage({device_step_.data(), offset, time_step_, time_offset});
     }
     return count;
   };
-  if (batch_ && stages_.size() == 1) {
+  if (batch_ && stages_.size() == 1 && !adapts()) {
     batch_(steps);
     return static_cast<int>(steps);
   }
   constexpr Index shortest = 4;
   constexpr Index longest = 128;
-  if (!device().is_cuda() || phases_.size() < stages_.size() || steps < shortest)
+  if (!device().is_cuda() || phases_.size() < stages_.size() || steps < shortest ||
+      stage_read_clock_)
     return launch(static_cast<int>(steps));
   const std::optional<std::vector<int>> now = phases();
   if (!now) return launch(2);
   // Recordings have a power of two of steps, so that a few of them serve batches of any length.
   const auto count = static_cast<int>(std::bit_floor<std::size_t>(std::min(steps, longest)));
+  // If a stage reads the clock while it is recorded, the recording is right for this one replay.
   recordings_.try_emplace({count, *now}, device(), [&] { launch(count); }).first->second.replay();
   return count;
 }

@@ -29,7 +29,15 @@ class Schedule {
   using Batch = std::function<void(Index steps)>;
   using Task = std::function<void()>;
 
+  /// Gives the length of the coming step, from the present state. It may wait for the device.
+  using StepLength = std::function<double()>;
+
   explicit Schedule(double time_step, Device device = default_device());
+  /// A schedule whose time step adapts. It asks before each step, and never replays its stages.
+  explicit Schedule(StepLength step_length, Device device = default_device());
+
+  /// The schedule whose stage or task has called this; null if there is none.
+  static const Schedule* running();
 
   /// Stages run in the order they were added, and so do the tasks that are due at a step.
   void add_stage(Stage stage);
@@ -41,17 +49,26 @@ class Schedule {
   void add_task(std::string name, const Trigger& trigger, Task task);
 
   /// Continues from a checkpoint's step. The tasks that were due at that step count as done.
-  void resume_at(Index step);
+  /// A schedule whose time step adapts needs the time too.
+  void resume_at(Index step, std::optional<double> time = {});
 
   /// Advances by `steps`, or until a task calls stop(). A later call continues from there.
   void run(Index steps);
+  /// Advances to the first step that reaches `time`. An adapting step is cut to end right there.
+  void run_until(double time);
   /// Ends the run at the current step. The other tasks that are due still run, and so do those with
   /// `Trigger::after`.
   void stop() { stopping_ = true; }
 
-  Index step() const { return step_; }
-  double time() const { return static_cast<double>(step_) * time_step_; }
+  /// Within a stage, these are the step and the time at the start of the step that it makes. A
+  /// stage that asks for either is not replayed.
+  Index step() const;
+  double time() const;
+  /// The length of the present step or, between steps, of the last one.
   double time_step() const { return time_step_; }
+  bool adapts() const { return step_length_ != nullptr; }
+  /// Whether run_until(time) would make no step.
+  bool has_reached(double time) const;
   Device device() const { return device_step_.device(); }
 
   /// Wall time in the stages, and in the tasks called `name`.
@@ -68,6 +85,8 @@ class Schedule {
     double seconds = 0;
   };
 
+  void run_to(Index end_step, double end_time);
+  void run_adapted_step(double end_time);
   Index next_batch_size(Index end_step) const;
   void run_batch(Index steps);
   /// Launches at most `steps` steps, and returns how many it launched.
@@ -82,6 +101,12 @@ class Schedule {
   double time_step_;
   Array<Index> device_step_;
   Index step_ = 0;
+  StepLength step_length_;
+  // The next two are kept only if the step adapts.
+  double adapted_time_ = 0;
+  double time_before_step_ = 0;
+  std::optional<int> launched_in_batch_;  ///< set while a stage runs
+  mutable bool stage_read_clock_ = false;
   std::optional<Index> resumed_step_;
   double now_ = 0;
   bool stopping_ = false;

@@ -10,6 +10,16 @@ Index step_reaching(double time, double time_step) {
   return static_cast<Index>(std::ceil(steps - 1e-6 - steps * 1e-14));
 }
 
+bool Trigger::selects(Index step, double earlier, double now) const {
+  const double slack = 1e-12 * std::abs(now);
+  if (now + slack < from_time) return false;
+  const auto periods = [&](double time) {
+    return std::floor((time + slack - from_time) / every_time);
+  };
+  return (every_steps > 0 && step % every_steps == 0) ||
+         (every_time > 0 && (step == 0 || periods(now) > periods(earlier)));
+}
+
 Index Trigger::next_step(Index step, double time_step) const {
   step = std::max(step, step_reaching(from_time, time_step));
   Index next = every_steps > 0 ? round_up(step, every_steps) : never;

@@ -18,6 +18,10 @@ struct Trigger {
   /// The first step from `step` on that `every_steps` or `every_time` selects; `never` if none.
   Index next_step(Index step, double time_step) const;
 
+  /// The same test for a time step that changes: whether they select `step`, which took the run
+  /// from the time `earlier` to `now`.
+  bool selects(Index step, double earlier, double now) const;
+
   static constexpr Index never = 1LL << 62;
 };
 

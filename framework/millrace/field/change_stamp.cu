@@ -19,6 +19,7 @@ ChangeStamp& ChangeStamp::operator=(ChangeStamp&& other) noexcept {
 }
 
 void ChangeStamp::note_change() noexcept {
+  ++version_;
   for (const auto& watcher : watchers_) {
     const Watcher word = watcher.lock();
     if (word && !word->device().is_cuda()) *word->data() = 0;

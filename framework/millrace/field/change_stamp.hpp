@@ -27,6 +27,8 @@ class ChangeStamp {
     note_change();
   }
   bool is_exposed() const { return exposed_; }
+  /// Rises with each change that the host launches. A replayed CUDA graph does not raise it.
+  Index version() const { return version_; }
 
   /// Whether nothing has changed since watch(watcher).
   bool is_watched_by(const Watcher& watcher) const;
@@ -35,6 +37,7 @@ class ChangeStamp {
 
  private:
   bool exposed_ = false;
+  Index version_ = 0;
   std::vector<std::weak_ptr<Array<unsigned>>> watchers_;
 };
 

@@ -33,6 +33,11 @@ struct FieldRef {
                  component * component_stride];
   }
 
+  /// The same memory and strides, as values of another type.
+  template <class Other>
+  MILLRACE_FN FieldRef<Other> as() const {
+    return {reinterpret_cast<Other*>(first), y_stride, z_stride, component_stride, box, components};
+  }
   MILLRACE_FN FieldRef<const T> read_only() const {
     return {first, y_stride, z_stride, component_stride, box, components};
   }

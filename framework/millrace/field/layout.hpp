@@ -1,5 +1,5 @@
 // The padded extents of a field's allocation: x is fastest, and the component slowest.
-// field_view.hpp turns them into Kokkos views; this header needs no Kokkos.
+// layout.cu turns them into Kokkos views.
 #pragma once
 
 #include <cstddef>

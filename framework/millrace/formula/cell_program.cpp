@@ -28,8 +28,42 @@ int CellProgram::read(int field, const Cell& offset) {
 }
 
 int CellProgram::leaf(const Node& node) {
-  const bool is_random = node.operation == Operation::rand || node.operation == Operation::randn;
-  return graph.leaf(node.operation, is_random ? draws_++ : 0);
+  return graph.leaf(node.operation, is_random(node.operation) ? new_draw() : 0);
+}
+
+int CellProgram::new_draw() {
+  draws.push_back({draw_count_++, {}});
+  return static_cast<int>(draws.size()) - 1;
+}
+
+int CellProgram::time_step() {
+  uses_time_step = true;
+  return scope.adapts_time_step ? graph.leaf(Operation::parameter, time_step_parameter)
+                                : graph.number(scope.time_step);
+}
+
+int CellProgram::reduce(const Reduction& reduction) {
+  const Index index = std::ranges::find(reductions, reduction) - reductions.begin();
+  if (index == most_reductions)
+    throw InputError(fmt::format("a kernel takes at most {} sums, means and extremes. Split it up.",
+                                 most_reductions));
+  if (index == std::ssize(reductions)) reductions.push_back(reduction);
+  return graph.leaf(Operation::parameter, static_cast<double>(first_reduction + index));
+}
+
+CellProgram CellProgram::reduction_program(int index) const {
+  CellProgram result = *this;
+  int term = reductions.at(index).term;
+  if (scope.solid) {
+    const int neutral = result.graph.number(reductions[index].is_sum ? 0 : -HUGE_VAL);
+    term = result.graph.make(Operation::select, result.read(*scope.solid), neutral, term);
+  }
+  result.updates = {{static_cast<int>(scope.fields.size()), term}};
+  result.scope.fields.push_back({"reduced"});
+  result.reductions.clear();
+  result.rates.clear();
+  result.order_terms();
+  return result;
 }
 
 void CellProgram::complete(std::optional<int> skips) {
@@ -41,6 +75,12 @@ void CellProgram::complete(std::optional<int> skips) {
       for (const int condition : conditions)
         write.term = graph.make(Operation::select, condition, stored(write.field, {}), write.term);
     }
+  }
+  for (Rate& rate : rates) {
+    for (const int condition : conditions)
+      rate.term = graph.make(Operation::select, condition, graph.number(0), rate.term);
+    const int change = graph.make(Operation::multiply, time_step(), rate.term);
+    updates.push_back({rate.field, graph.make(Operation::add, stored(rate.field, {}), change)});
   }
   order_terms();
 }
@@ -71,16 +111,27 @@ void CellProgram::order_terms() {
 
 void CellProgram::list_fields() {
   std::set<int> read_fields;
-  std::set<int> sampled_fields;
+  std::set<Sampled> sampled_fields;
+  radius = 0;
+  neighbour_fields_.clear();
   for (const std::vector<int>* const order : {&update_order, &diagnostic_order}) {
     for (const int id : *order) {
-      if (graph[id].operation == Operation::sample) sampled_fields.insert(graph[id].which());
+      if (is_sample(graph[id].operation))
+        sampled_fields.insert({graph[id].which(), graph[id].operation});
       if (graph[id].operation != Operation::variable) continue;
       const Read& own = reads[graph[id].which()];
       read_fields.insert(own.field);
       for (const int cells : own.offset.entries) radius = std::max(radius, std::abs(cells));
       if (own.offset != Cell{}) neighbour_fields_.push_back(own.field);
     }
+  }
+  used_fields = read_fields;
+  for (const Sampled& each : sampled_fields) used_fields.insert(each.field);
+  reach = radius;
+  for (int i = 0; i < std::ssize(reductions); ++i) {
+    CellProgram part = reduction_program(i);
+    used_fields.merge(part.used_fields);
+    reach = std::max(reach, part.reach);
   }
   // Inputs that are also outputs come first and in the same order, which fused steps rely on.
   for (const int field : outputs) {
@@ -94,11 +145,18 @@ bool CellProgram::reads_neighbours_of(int field) const {
   return std::ranges::count(neighbour_fields_, field) > 0;
 }
 
+bool CellProgram::writes_to_spare(int field) const {
+  return radius > 0 && (reads_neighbours_of(field) || is_autonomous());
+}
+
+bool CellProgram::uses(const std::function<bool(Operation)>& test) const {
+  return std::ranges::any_of(update_order, [&](int id) { return test(graph[id].operation); });
+}
+
 bool CellProgram::is_autonomous() const {
-  return inputs == outputs && sampled.empty() && diagnostics.empty() &&
-         std::ranges::none_of(update_order, [&](int id) {
-           const Operation own = graph[id].operation;
-           return own == Operation::t || own == Operation::rand || own == Operation::randn;
+  return inputs == outputs && sampled.empty() && diagnostics.empty() && !has_stages() &&
+         !uses([](Operation own) {
+           return own == Operation::t || own == Operation::parameter || is_random(own);
          });
 }
 

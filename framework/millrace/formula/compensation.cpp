@@ -30,9 +30,7 @@ std::vector<bool> CellProgram::double_terms() const {
 // change is hidden in the last digits, and the whole formula needs it.
 void CellProgram::compute_in_double(int term, int own) {
   const Term node = graph[term];
-  const auto needs_double = [&](int id) {
-    return operand_count(graph[id].operation) > 0 && graph[id].operation != Operation::sample;
-  };
+  const auto needs_double = [&](int id) { return is_pure(graph[id].operation); };
   if (!needs_double(term) || !double_terms_.insert(term).second) return;
   if (node.operation == Operation::select) {
     for (const int branch : {node.operands[1], node.operands[2]}) compute_in_double(branch, own);
@@ -58,6 +56,10 @@ CellProgram CellProgram::compensated(const std::vector<int>& fields) const {
   for (const int field : fields) {
     const auto remainder = static_cast<int>(result.scope.fields.size());
     result.scope.fields.push_back({scope.fields[field].name + "_remainder"});
+    if (has_stages()) {
+      std::ranges::find(result.rates, field, &Rate::field)->remainder = remainder;
+      continue;
+    }
     Write& update = *std::ranges::find(result.updates, field, &Write::field);
     const int own = result.stored(field, {});
     result.compute_in_double(update.term, own);

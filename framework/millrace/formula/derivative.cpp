@@ -116,7 +116,7 @@ int derivative(Graph& graph, int term, int leaf) {
     };
     if (id == leaf) slopes[id] = zero.constant(1);
     if (slope(0).is_zero() && slope(1).is_zero() && slope(2).is_zero()) continue;
-    if (own.operation == Operation::sample) throw InputError("a sample has no derivative.");
+    if (is_sample(own.operation)) throw InputError("a sample has no derivative.");
     if (own.operation == Operation::select) {
       slopes[id] = operand(0).choose(slope(1), slope(2));
     } else if (operand_count(own.operation) == 1) {

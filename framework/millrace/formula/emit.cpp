@@ -132,11 +132,21 @@ class Block {
                         code.text)};
   }
 
+  /// The arguments that select a random number: its cell, and its number in the kernel.
+  std::string draw_of(const Term& term) const {
+    const auto& [number, offset] = program_.draws[term.which()];
+    if (offset == Cell{}) return fmt::format("here.cell(), {}", number);
+    return fmt::format("context.neighbour(here.cell(), {{{}}}), {}",
+                       fmt::join(offset.entries, ", "), number);
+  }
+
   Code leaf(const Term& term) const {
     if (term.operation == Op::t) return {time_};
-    if (term.operation == Op::rand || term.operation == Op::randn)
-      return {fmt::format("context.{}<Real>(here.cell(), {})",
-                          term.operation == Op::rand ? "uniform" : "normal", term.which())};
+    if (term.operation == Op::parameter)
+      return {fmt::format("context.parameters[{}]", term.which())};
+    if (is_random(term.operation))
+      return {fmt::format("context.{}<Real>({})", term.operation == Op::rand ? "uniform" : "normal",
+                          draw_of(term))};
     if (term.operation != Op::variable)
       return {fmt::format("Real(here.position()[{}])",
                           static_cast<int>(term.operation) - static_cast<int>(Op::x))};
@@ -189,13 +199,21 @@ class Block {
       }
       case Op::table:
         return {fmt::format("context.look_up({}, {})", term.which(), operands[0])};
-      case Op::sample: {
+      case Op::poisson:
+      case Op::binomial:
+        return {fmt::format("context.{}<Real>({}, {})",
+                            term.operation == Op::poisson ? "poisson" : "binomial", draw_of(term),
+                            fmt::join(operands, ", "))};
+      case Op::sample:
+      case Op::sample_nearest:
+      case Op::sample_cubic: {
         const int dimensions = program_.scope.grid.dimensions();
         operands.resize(dimensions);
-        return {fmt::format(
-            "samplers[{}].near({{}}, millrace::Vec<Real, {}>{{{}}})",
-            std::ranges::find(program_.sampled, term.which()) - program_.sampled.begin(),
-            dimensions, fmt::join(operands, ", "))};
+        return {fmt::format("sampler{}.near({{}}, millrace::Vec<Real, {}>{{{}}})",
+                            std::ranges::find(program_.sampled,
+                                              CellProgram::Sampled{term.which(), term.operation}) -
+                                program_.sampled.begin(),
+                            dimensions, fmt::join(operands, ", "))};
       }
       default:
         return {fmt::format("{}({})", cpp_functions.at(term.operation), fmt::join(operands, ", "))};
@@ -237,8 +255,12 @@ std::string emit_call_operator(const CellProgram& program) {
                                  field_name(program, "out", program.outputs.at(0)));
   for (const int field : program.inputs) {
     parameters.push_back("auto " + field_name(program, "in", field));
+    // A GPU takes the inputs of a stencil to be constant, which one that is updated in place is
+    // not.
+    const bool is_in_place = program.radius > 0 && std::ranges::count(program.outputs, field) > 0 &&
+                             !program.writes_to_spare(field);
     body += fmt::format("    Real {} = {}();\n", field_name(program, "own", field),
-                        field_name(program, "in", field));
+                        field_name(program, is_in_place ? "out" : "in", field));
   }
   for (const int field : program.outputs)
     parameters.push_back("auto " + field_name(program, "out", field));

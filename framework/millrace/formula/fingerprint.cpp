@@ -12,15 +12,15 @@ using formula::Operation;
 
 // clang-format off
 constexpr std::array operation_names{
-    "number", "x", "y", "z", "t", "rand", "randn", "variable",
+    "number", "x", "y", "z", "t", "rand", "randn", "variable", "parameter",
     "table", "negate", "abs", "sign", "floor", "ceil", "round", "sqrt", "cbrt", "exp", "log",
     "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "erf",
-    "erfc", "bernoulli", "bernoulli_slope",
+    "erfc", "bernoulli", "bernoulli_slope", "poisson",
     "add", "subtract", "multiply", "divide", "power", "min", "max", "mod", "atan2", "hypot",
-    "less", "less_equal", "greater", "greater_equal", "equal", "not_equal",
-    "select", "sample"};
+    "less", "less_equal", "greater", "greater_equal", "equal", "not_equal", "binomial",
+    "select", "sample", "sample_nearest", "sample_cubic"};
 // clang-format on
-static_assert(operation_names.size() == static_cast<std::size_t>(Operation::sample) + 1);
+static_assert(operation_names.size() == static_cast<std::size_t>(Operation::sample_cubic) + 1);
 
 /// Checkpoints store this hash, so it must keep its value and no library's hash can replace it.
 std::string digest_of(const formula::Table& table) {

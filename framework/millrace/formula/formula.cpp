@@ -17,8 +17,8 @@ void compile(const Node& node, int depth, int& random_draws, std::vector<Instruc
     throw InputError("this formula is nested too deeply to evaluate. Simplify it.");
   }
   for (const Node& operand : node.operands) compile(operand, depth++, random_draws, code);
-  const bool is_random = node.operation == Operation::rand || node.operation == Operation::randn;
-  const int count = is_random ? random_draws++ : static_cast<int>(node.table.size());
+  const int count =
+      is_random(node.operation) ? random_draws++ : static_cast<int>(node.table.size());
   code.push_back({node.operation, count, node.value});
   for (const formula::TableRow& row : node.table) {
     code.push_back({.value = row.argument});

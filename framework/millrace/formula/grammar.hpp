@@ -35,6 +35,15 @@ class Parser {
   virtual Node value(const std::string& name, std::size_t start);
   virtual Node call(const std::string& name, std::size_t start);
 
+  /// Whether a name is the user's. It then hides the word `not`.
+  virtual bool is_defined(const std::string& name) const;
+  /// Hooks for a user's function: the first turns an argument into what its parameter stands for,
+  /// and the second is called at each use of the parameter.
+  virtual Node bind_argument(Node argument) { return argument; }
+  virtual Node use_argument(const Node& bound) { return bound; }
+  const Function* user_function(const std::string& name) const;
+  bool is_in_function() const { return !calls_.empty(); }
+
   /// `expression` parses a whole formula, up to where no operator follows. `comparison` parses a
   /// sub-expression.
   Node expression();
@@ -56,11 +65,17 @@ class Parser {
   const Scope& scope_;
   std::size_t at_ = 0;
   int open_brackets_ = 0;
+  bool has_logic_words_ = true;              ///< whether `and`, `or` and `not` are operators
+  const SourceText* source_text_ = nullptr;  ///< the one that `text_` is, if any
 
  private:
   using Spellings = std::initializer_list<std::pair<std::string_view, Operation>>;
 
   std::optional<Operation> take_any(Spellings spellings);
+  bool take_word(std::string_view word);
+  Node conjunction();
+  Node negation();
+  Node relation();
   Node sum();
   Node product();
   Node chain(Node (Parser::*term)(), Spellings spellings);
@@ -70,9 +85,19 @@ class Parser {
   bool may_use(Operation meant) const;
   Operation function_called(const std::string& name, std::size_t start);
   Node table_call();
+  std::optional<std::string> take_quoted();
+  Node user_call(const std::string& name, const Function& function);
+  std::optional<Node> parameter_called(const std::string& name);
+  void count_expansion(std::size_t size);
 
-  const SourceText* source_text_ = nullptr;
-  std::size_t start_ = 0;  ///< where the current formula begins
+  struct Call {
+    const Function* function;
+    std::vector<Node> arguments;
+    std::vector<int> uses;
+  };
+  std::vector<Call> calls_;   ///< the user's functions whose bodies are being parsed
+  std::size_t expanded_ = 0;  ///< how much those calls have added so far
+  std::size_t start_ = 0;     ///< where the current formula begins
   int nesting_ = 0;
   std::string rewritten_;  ///< text_ up to copied_, with full paths
   std::size_t copied_ = 0;

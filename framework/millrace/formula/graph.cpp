@@ -76,7 +76,7 @@ int Graph::add(const Node& tree, const Leaves& leaves) {
   for (std::size_t i = 0; i < tree.operands.size(); ++i)
     operands.at(i) = add(tree.operands[i], leaves);
   if (tree.operation == Operation::table) return look_up(tree.table, operands[0]);
-  if (tree.operation == Operation::sample) return insert({tree.operation, tree.value, operands});
+  if (!is_pure(tree.operation)) return insert({tree.operation, tree.value, operands});
   return without_removable_pole(*this, make(tree.operation, operands[0], operands[1], operands[2]));
 }
 
@@ -85,9 +85,10 @@ std::vector<bool> Graph::time_only_terms() const {
   const auto is_time_only = [&](int operand) { return operand < 0 || time_only[operand]; };
   time_only.reserve(terms_.size());
   for (const Term& term : terms_) {
-    time_only.push_back(term.operation == Operation::number || term.operation == Operation::t ||
-                        (operand_count(term.operation) > 0 && term.operation != Operation::sample &&
-                         std::ranges::all_of(term.operands, is_time_only)));
+    time_only.push_back(
+        term.operation == Operation::number || term.operation == Operation::t ||
+        term.operation == Operation::parameter ||
+        (is_pure(term.operation) && std::ranges::all_of(term.operands, is_time_only)));
   }
   return time_only;
 }

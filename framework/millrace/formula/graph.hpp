@@ -11,7 +11,7 @@ namespace millrace::formula {
 /// A node of the graph. Its operands are the indices of earlier terms.
 struct Term {
   Operation operation;
-  /// A number's value, or else the index of the variable, sampled field, table or random draw.
+  /// A number's value, or else the index of the variable, parameter, sampled field, table or draw.
   double value = 0;
   std::array<int, 3> operands{-1, -1, -1};
 
@@ -29,6 +29,8 @@ class Graph {
   int number(double value) { return leaf(Operation::number, value); }
   int leaf(Operation operation, double value = 0) { return insert({operation, value}); }
   int make(Operation operation, int a, int b = -1, int c = -1);
+  /// Adds the term as it is, with no folding.
+  int insert(const Term& term);
   int look_up(Table table, int argument);
   /// Adds a whole tree, and rewrites its removable poles.
   int add(const Node& tree, const Leaves& leaves);
@@ -43,9 +45,11 @@ class Graph {
 
   /// The results and every term that they depend on, in an order of evaluation.
   std::vector<int> needed_for(const std::vector<int>& results) const;
-  /// For each term, whether it depends on nothing but time. Such terms are computed in FP64.
+  /// For each term, whether it depends on nothing but time and parameters. Such terms are computed
+  /// in FP64.
   std::vector<bool> time_only_terms() const;
-  /// Sets `values` for the terms in `order`. `other(term, operands)` evaluates leaves and samples.
+  /// Sets `values` for the terms in `order`. `other(term, operands)` evaluates those that are
+  /// not pure.
   template <class Other>
   void evaluate(const std::vector<int>& order, double* values, const Other& other) const {
     for (const int id : order) {
@@ -57,7 +61,7 @@ class Graph {
         values[id] = term.value;
       } else if (term.operation == Operation::table) {
         values[id] = interpolate(tables_[term.which()], operands[0]);
-      } else if (operand_count(term.operation) == 0 || term.operation == Operation::sample) {
+      } else if (!is_pure(term.operation)) {
         values[id] = other(term, operands);
       } else {
         values[id] = apply(term.operation, operands);
@@ -67,7 +71,6 @@ class Graph {
 
  private:
   static double interpolate(const Table& table, double argument);
-  int insert(const Term& term);
   int integer_power(int base, int exponent);
 
   std::vector<Term> terms_;

@@ -1,31 +1,22 @@
-// The grammar, on top of the one in parser.cpp:
+// The grammar, on top of that of kernel_expressions.hpp:
 //   kernel    = {statement (line end | ";")}
 //   statement = name "=" comparison | "skip" "(" comparison ")"
-// A primary may also be name "[" offsets "]", or "sample" "(" name "," position ")".
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <millrace/core/error.hpp>
 #include <millrace/core/text.hpp>
-#include <millrace/formula/grammar.hpp>
+#include <millrace/formula/kernel_expressions.hpp>
 #include <millrace/formula/kernel_text.hpp>
-#include <numbers>
 
 namespace millrace::formula {
 namespace {
 
-class KernelParser final : Parser {
+class KernelParser final : KernelExpressions {
  public:
-  KernelParser(const SourceText& code, const ProgramScope& scope, const Scope& constants)
-      : Parser(code, constants), code_(code), program_(scope) {
-    const Grid& grid = scope.grid;
-    built_in_ = {{"t", {Operation::t}},
-                 {"pi", {Operation::number, std::numbers::pi}},
-                 {"dt", {Operation::number, scope.time_step}},
-                 {"dx", {Operation::number, grid.spacing()}}};
-    for (int axis = 0; axis < grid.dimensions(); ++axis)
-      built_in_[std::string(1, "xyz"[axis])] = {
-          std::array{Operation::x, Operation::y, Operation::z}.at(axis)};
+  KernelParser(const SourceText& code, const ProgramScope& scope, const Scope& constants,
+               std::optional<TimeScheme> scheme)
+      : KernelExpressions(code, scope, constants), has_scheme_(scheme.has_value()) {
+    program_.scheme = scheme.value_or(TimeScheme::euler);
   }
 
   CellProgram parse_all(std::string* rewritten) {
@@ -35,54 +26,48 @@ class KernelParser final : Parser {
       if (peek() != '\n' && peek() != ';' && at_ < text_.size()) fail_at_leftover();
     }
     require_all_read();
-    if (program_.updates.empty())
-      code_.fail(0, "this kernel sets no field. Add a line such as T = T + 1.");
-    locating_errors(0, [&] { program_.complete(skips_); });
+    if (program_.updates.empty() && program_.rates.empty()) {
+      code().fail(0, has_scheme_ ? "this kernel sets no rate. Add a line such as dT_dt = 1."
+                                 : "this kernel sets no field. Add a line such as T = T + 1.");
+    }
+    return finish(rewritten);
+  }
+
+  DomainFormula parse_formula(std::string* rewritten) {
+    open_brackets_ = 1;  // so that it may go on over several lines
+    const int term = term_of(expression(), 0);
+    if (at_ < text_.size()) fail_at_leftover();
+    if (program_.uses_time_step) code().fail(0, "this cannot depend on dt.");
+    for (const int id : program_.graph.needed_for({term})) {
+      if (const Operation own = program_.graph[id].operation;
+          !is_pure(own) && own != Operation::number && own != Operation::t &&
+          own != Operation::parameter)
+        code().fail(
+            0,
+            "this differs from cell to cell. Take one value for all, as in dx / max_of(abs(u)).");
+    }
+    return {finish(rewritten), term};
+  }
+
+ private:
+  CellProgram finish(std::string* rewritten) {
+    locating_errors(0, [&] {
+      program_.complete(skips_);
+      if (program_.has_stages())
+        program_.stage_program();  // which has more fields, and may pass a limit
+    });
     require_enough_cells_to_mirror();
     program_.fingerprint = millrace::detail::digest_of(fingerprint_);
     if (rewritten != nullptr) *rewritten = rewritten_text();
     return std::move(program_);
   }
 
- private:
-  struct Assignment {
-    std::size_t place;
-    int term;
-    bool is_read = false;
-  };
-  /// What a variable in a parsed tree stands for: a temporary's term, or a field read if `term` is
-  /// -1.
-  struct Meaning {
-    int term;
-    CellProgram::Read read;
-  };
-
-  void skip_space() override { at_ = code_.past_space(at_, open_brackets_ > 0); }
-  void skip_to_operand() override { at_ = code_.past_space(at_, true); }
-  const Grid& grid() const { return program_.scope.grid; }
-
-  /// Runs `action`, and makes any InputError from it point at `place` in the text.
-  template <class Action>
-  void locating_errors(std::size_t place, const Action& action) {
-    try {
-      action();
-    } catch (const InputError& error) {
-      code_.fail(place, error.what());
-    }
-  }
-
-  int term_of(const Node& tree, std::size_t place) {
-    fingerprint_ += fingerprint_of(tree) + ";";
-    int term = 0;
-    locating_errors(place, [&] {
-      term = program_.graph.add(tree, [&](const Node& leaf) {
-        if (leaf.operation != Operation::variable) return program_.leaf(leaf);
-        const Meaning& meaning = meanings_[static_cast<std::size_t>(leaf.value)];
-        return meaning.term >= 0 ? meaning.term
-                                 : program_.read(meaning.read.field, meaning.read.offset);
-      });
-    });
-    return term;
+  /// The field whose rate of change has this name, as dT_dt has.
+  std::optional<int> field_with_rate(const std::string& name) const {
+    if (!name.starts_with('d') || !name.ends_with("_dt") || program_.scope.find(name))
+      return std::nullopt;
+    const std::optional<int> field = program_.scope.find(name.substr(1, name.size() - 4));
+    return field && program_.scope.fields[*field].is_writable ? field : std::nullopt;
   }
 
   void statement() {
@@ -104,14 +89,23 @@ class KernelParser final : Parser {
     if (!take("=")) fail(fmt::format("expected = here, as in {} = formula.", name));
     const std::optional<int> field = program_.scope.find(name);
     if (assigned_.contains(name)) {
-      code_.fail(start, fmt::format("{} is already set on line {}. Set each name once.", name,
-                                    code_.line_of(assigned_[name].place)));
+      code().fail(start, fmt::format("{} is already set on line {}. Set each name once.", name,
+                                     kernel_code_.line_of(assigned_[name].place)));
     }
     if (field ? !program_.scope.fields[*field].is_writable
               : built_in_.contains(name) || is_constant(name))
-      code_.fail(start, fmt::format("{} cannot be set. Choose another name.", name));
+      code().fail(start, fmt::format("{} cannot be set. Choose another name.", name));
+    if (field && has_scheme_) {
+      code().fail(
+          start,
+          fmt::format(
+              "a kernel with a scheme sets only rates. Set d{0}_dt, or set {0} in a second kernel.",
+              name));
+    }
     const int term = term_of(expression(), start);
-    assigned_[name] = {start, term, field.has_value()};
+    const std::optional<int> advanced = has_scheme_ ? field_with_rate(name) : std::nullopt;
+    assigned_[name] = {start, term, field || advanced};
+    if (advanced) program_.rates.push_back({*advanced, term});
     program_.names.try_emplace(term, name);
     if (field) program_.updates.push_back({*field, term});
   }
@@ -121,147 +115,61 @@ class KernelParser final : Parser {
       return std::pair(each.second.is_read, each.second.place);
     });
     if (unread == assigned_.end() || unread->second.is_read) return;
+    if (field_with_rate(unread->first)) {
+      code().fail(unread->second.place,
+                  fmt::format("nothing reads {}. To step a field by its rate, give the kernel a "
+                              "scheme, such as scheme = \"rk3\".",
+                              unread->first));
+    }
     std::vector<std::string> fields;
     for (const FieldName& field : program_.scope.fields) {
-      if (field.is_writable) fields.push_back(field.name);
+      if (field.is_writable) fields.push_back(has_scheme_ ? "d" + field.name + "_dt" : field.name);
     }
-    code_.fail(unread->second.place,
-               fmt::format("{} is no field, and nothing reads it. {}", unread->first,
-                           fields.empty() ? "Add a [[field]] of this name."
-                                          : suggest(unread->first, fields)));
+    code().fail(unread->second.place,
+                fmt::format("{} is no field, and nothing reads it. {}", unread->first,
+                            fields.empty() ? "Add a [[field]] of this name."
+                                           : suggest(unread->first, fields)));
   }
 
   void require_enough_cells_to_mirror() const {
     for (int axis = 0; axis < grid().dimensions(); ++axis) {
-      if (grid().is_periodic(axis) || grid().cells()[axis] >= program_.radius) continue;
-      code_.fail(0, fmt::format("this kernel reaches {} cells, and the domain has fewer along {}. "
-                                "Use more cells, or make that axis periodic.",
-                                program_.radius, "xyz"[axis]));
+      if (grid().is_periodic(axis) || grid().cells()[axis] >= program_.reach) continue;
+      code().fail(0, fmt::format("this kernel reaches {} cells, and the domain has fewer along {}. "
+                                 "Use more cells, or make that axis periodic.",
+                                 program_.reach, "xyz"[axis]));
     }
   }
 
-  bool is_constant(const std::string& name) const {
-    return std::ranges::count(scope_.constants, name) > 0;
-  }
-
-  Node variable(const std::string& name, const Meaning& meaning) {
-    const Cell& offset = meaning.read.offset;
-    fingerprint_ += fmt::format("{}[{},{},{}]", name, offset[0], offset[1], offset[2]);
-    meanings_.push_back(meaning);
-    return {Operation::variable, static_cast<double>(meanings_.size() - 1)};
-  }
-
-  std::optional<int> readable_field(const std::string& name, std::size_t start) const {
-    const std::optional<int> field = program_.scope.find(name);
-    if (field && (built_in_.contains(name) || is_constant(name)))
-      code_.fail(start, fmt::format("{} is a field, but also has another meaning here. Rename one.",
-                                    name));
-    if (field && assigned_.contains(name)) {
-      code_.fail(start,
-                 fmt::format("{} is set on line {}, but that lands only after the kernel. Use a "
-                             "temporary for its old or its new value, or a second kernel.",
-                             name, code_.line_of(assigned_.at(name).place)));
-    }
-    return field;
-  }
-
-  Cell offsets() {
-    Cell offset{};
-    const std::string form = std::array{"[1]", "[1, 0]", "[1, 0, 0]"}.at(grid().dimensions() - 1);
-    for (int axis = 0; axis < grid().dimensions(); ++axis) {
-      peek();
-      const std::size_t start = at_;
-      const Node cells = comparison();
-      if (cells.operation != Operation::number || cells.value != std::round(cells.value))
-        code_.fail(start,
-                   "an offset is a fixed, whole number of cells. For any other, use sample().");
-      if (std::abs(cells.value) > CellProgram::most_radius)
-        code_.fail(start,
-                   fmt::format("a kernel reaches {} cells at most. Further off, use sample().",
-                               CellProgram::most_radius));
-      offset[axis] = static_cast<int>(cells.value);
-      if (!take(axis + 1 < grid().dimensions() ? "," : "]"))
-        fail(fmt::format("the grid is {}-D, so offsets look like {}.", grid().dimensions(), form));
-    }
-    return offset;
-  }
-
-  Node value(const std::string& name, std::size_t start) override {
-    if (const std::optional<int> field = readable_field(name, start))
-      return variable(name, {-1, {*field, take("[") ? offsets() : Cell{}}});
-    Node result = plain_value(name, start);
-    if (peek() == '[')
-      fail(fmt::format(
-          "{} is no field, so it has no neighbours. Set a field to it in an earlier kernel.",
-          name));
-    return result;
-  }
-
-  Node plain_value(const std::string& name, std::size_t start) {
-    if (const auto found = assigned_.find(name); found != assigned_.end()) {
-      found->second.is_read = true;
-      return variable(name, {found->second.term});
-    }
-    if (const auto found = built_in_.find(name); found != built_in_.end()) {
-      const double own = found->second.value;
-      program_.uses_time_step |= name == "dt";
-      if (is_constant(name) && std::abs(scope_.value_of(name) - own) > 1e-12 * own)
-        code_.fail(
-            start,
-            fmt::format("{} is {} in a kernel, and the constant of that name is not. Rename it.",
-                        name, own));
-      return found->second;
-    }
-    if (is_constant(name)) return {Operation::number, scope_.value_of(name)};
-    std::vector<std::string> known = scope_.constants;
-    for (const FieldName& field : program_.scope.fields) known.push_back(field.name);
-    for (const auto& [each, meaning] : built_in_) known.push_back(each);
-    for (const auto& [each, meaning] : assigned_) known.push_back(each);
-    if (known.size() > 200) known.resize(200);
-    code_.fail(start, fmt::format("unknown name \"{}\", which no line above sets. {}",
-                                  name.substr(0, 64), suggest(name.substr(0, 64), known)));
-  }
-
-  Node call(const std::string& name, std::size_t start) override {
-    if (name != "sample") return Parser::call(name, start);
-    peek();
-    const std::size_t field_start = at_;
-    const std::optional<int> field = readable_field(take_name(), field_start);
-    if (!field || !take(","))
-      code_.fail(field_start, "expected a field and a position, as in sample(T, x - dx/2, y).");
-    std::vector<Node> position = arguments();
-    require_count("after its field, sample", position, grid().dimensions());
-    for (int axis = 0; axis < grid().dimensions(); ++axis) {
-      position[axis] = combine(Operation::divide,
-                               combine(Operation::subtract, std::move(position[axis]),
-                                       {Operation::number, grid().position({})[axis]}),
-                               {Operation::number, grid().spacing()});
-    }
-    position.resize(3);
-    const FieldName& own = program_.scope.fields[*field];
-    fingerprint_ += own.name;
-    Node stored{Operation::sample, static_cast<double>(*field), std::move(position)};
-    return combine(Operation::add, {Operation::number, own.offset},
-                   combine(Operation::multiply, {Operation::number, own.scale}, std::move(stored)));
-  }
-
-  const SourceText& code_;
-  CellProgram program_;
-  std::map<std::string, Node> built_in_;
-  std::map<std::string, Assignment> assigned_;
-  std::vector<Meaning> meanings_;
+  bool has_scheme_;
   std::optional<int> skips_;
-  std::string fingerprint_;
 };
+
+Scope with_draws(Scope constants) {
+  constants.random = true;
+  return constants;
+}
 
 }  // namespace
 
 CellProgram parse_kernel(const SourceText& code, const ProgramScope& scope, const Scope& constants,
-                         std::string* rewritten) {
+                         std::string* rewritten, std::optional<TimeScheme> scheme) {
   code.require_not_too_long();
-  Scope with_draws = constants;
-  with_draws.random = true;
-  return KernelParser(code, scope, with_draws).parse_all(rewritten);
+  return KernelParser(code, scope, with_draws(constants), scheme).parse_all(rewritten);
+}
+
+DomainFormula parse_domain_formula(const SourceText& text, const ProgramScope& scope,
+                                   const Scope& constants, std::string* rewritten) {
+  text.require_not_too_long();
+  return KernelParser(text, scope, with_draws(constants), {}).parse_formula(rewritten);
+}
+
+double DomainFormula::value(const Parameters& parameters, double time) const {
+  std::vector<double> values(program.graph.size());
+  program.graph.evaluate(program.graph.needed_for({term}), values.data(),
+                         [&](const Term& leaf, const double*) {
+                           return leaf.operation == Operation::t ? time : parameters[leaf.which()];
+                         });
+  return values[term];
 }
 
 }  // namespace millrace::formula

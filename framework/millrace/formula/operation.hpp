@@ -6,19 +6,20 @@
 
 namespace millrace::formula {
 
-/// `variable`, `sample`, `bernoulli` and `bernoulli_slope` occur only in kernels and models.
+/// Variables, parameters, samples, counts and the Bernoulli function occur only in kernels and
+/// models. A parameter is the same in every cell, but is known only when the kernel is launched.
 // clang-format off
 enum class Operation : int {
   // No operands.
-  number, x, y, z, t, rand, randn, variable,
+  number, x, y, z, t, rand, randn, variable, parameter,
   // One operand.
   table, negate, abs, sign, floor, ceil, round, sqrt, cbrt, exp, log, log2, log10,
-  sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, erf, erfc, bernoulli, bernoulli_slope,
+  sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, erf, erfc, bernoulli, bernoulli_slope, poisson,
   // Two operands.
   add, subtract, multiply, divide, power, min, max, mod, atan2, hypot,
-  less, less_equal, greater, greater_equal, equal, not_equal,
+  less, less_equal, greater, greater_equal, equal, not_equal, binomial,
   // Three operands.
-  select, sample,
+  select, sample, sample_nearest, sample_cubic,
 };
 // clang-format on
 
@@ -26,6 +27,18 @@ MILLRACE_FN constexpr int operand_count(Operation operation) {
   if (operation < Operation::table) return 0;
   if (operation < Operation::add) return 1;
   return operation < Operation::select ? 2 : 3;
+}
+
+MILLRACE_FN constexpr bool is_sample(Operation operation) { return operation >= Operation::sample; }
+
+MILLRACE_FN constexpr bool is_random(Operation operation) {
+  return operation == Operation::rand || operation == Operation::randn ||
+         operation == Operation::poisson || operation == Operation::binomial;
+}
+
+/// Whether the operation's value follows from its operands, and from a table that it may have.
+MILLRACE_FN constexpr bool is_pure(Operation operation) {
+  return operand_count(operation) > 0 && !is_sample(operation) && !is_random(operation);
 }
 
 /// The value of an operation that depends on its operands alone. Comparisons give 1 or 0.

@@ -1,5 +1,8 @@
 // Recursive descent over this grammar, loosest first:
-//   comparison = sum [("<" | "<=" | ">" | ">=" | "==" | "!=") sum]
+//   comparison = both {"or" both}
+//   both       = negation {"and" negation}
+//   negation   = {"not"} relation
+//   relation   = sum [("<" | "<=" | ">" | ">=" | "==" | "!=") sum]
 //   sum        = product {("+" | "-") product}
 //   product    = signed {("*" | "/") signed}
 //   signed     = ("+" | "-") signed | primary [("^" | "**") signed]
@@ -12,8 +15,10 @@
 #include <millrace/core/error.hpp>
 #include <millrace/core/text.hpp>
 #include <millrace/formula/grammar.hpp>
+#include <millrace/formula/kernel_text.hpp>
 #include <numbers>
 #include <optional>
+#include <utility>
 
 namespace millrace::formula {
 namespace {
@@ -142,14 +147,51 @@ std::optional<Operation> Parser::take_any(Spellings spellings) {
   return std::nullopt;
 }
 
+bool Parser::take_word(std::string_view word) {
+  const std::size_t start = at_;
+  if (has_logic_words_ && take_name() == word) return true;
+  at_ = start;
+  peek();
+  return false;
+}
+
+bool Parser::is_defined(const std::string& name) const {
+  return std::ranges::count(scope_.constants, name) > 0 || user_function(name) != nullptr;
+}
+
 Node Parser::comparison() {
+  Node left = conjunction();
+  while (take_word("or"))
+    left = combine(select,
+                   {std::move(left), {number, 1}, combine(not_equal, conjunction(), {number, 0})});
+  return left;
+}
+
+Node Parser::conjunction() {
+  Node left = negation();
+  while (take_word("and"))
+    left = combine(select,
+                   {std::move(left), combine(not_equal, negation(), {number, 0}), {number, 0}});
+  return left;
+}
+
+Node Parser::negation() {
+  int count = 0;
+  for (skip_to_operand(); peek() == 'n' && !is_defined("not") && take_word("not");
+       skip_to_operand())
+    ++count;
+  if (count == 0) return relation();
+  return combine(count % 2 == 1 ? equal : not_equal, relation(), {number, 0});
+}
+
+Node Parser::relation() {
   const Spellings comparisons{{"<=", less_equal}, {">=", greater_equal}, {"==", equal},
                               {"!=", not_equal},  {"<", less},           {">", greater}};
   Node left = sum();
   const std::optional<Operation> operation = take_any(comparisons);
   if (!operation) return left;
   Node result = combine(*operation, std::move(left), sum());
-  if (take_any(comparisons)) fail("comparisons do not chain. Write (a < b) * (b < c).");
+  if (take_any(comparisons)) fail("comparisons do not chain. Write a < b and b < c.");
   return result;
 }
 
@@ -199,7 +241,12 @@ Node Parser::primary() {
   if (!is_letter(peek())) fail("expected a number, a name or ( here.");
   const std::size_t start = at_;
   const std::string name = take_name();
-  return take("(") ? call(name, start) : value(name, start);
+  if (take("(")) {
+    const Function* const function = user_function(name);
+    return function != nullptr ? user_call(name, *function) : call(name, start);
+  }
+  std::optional<Node> argument = parameter_called(name);
+  return argument ? std::move(*argument) : value(name, start);
 }
 
 Node Parser::literal() {
@@ -240,6 +287,14 @@ Operation Parser::function_called(const std::string& name, std::size_t start) {
     std::vector<std::string> known;
     known.reserve(functions.size());
     for (const auto& function : functions) known.push_back(function.first);
+    for (const auto& function : scope_.functions ? *scope_.functions : Functions())
+      known.push_back(function.first);
+    for (const std::string& own : kernel_function_names()) {
+      if (own == name)
+        fail(fmt::format(
+            "{} works only in a kernel, and in the time step of a case with no [fluid].", name));
+      if (source_text_ != nullptr) known.push_back(own);
+    }
     fail(fmt::format("unknown function \"{}\". {}", name, suggest(name, known)));
   }
   if (operand_count(found->second) == 0 && !scope_.random) {
@@ -287,23 +342,44 @@ Node Parser::call(const std::string& name, std::size_t start) {
   return combine(operation, std::move(given));
 }
 
-Node Parser::table_call() {
+std::optional<std::string> Parser::take_quoted() {
   const char quote = peek();
   const std::size_t close = text_.find(quote, at_ + 1);
-  if ((quote != '"' && quote != '\'') || close == std::string_view::npos) {
-    fail("expected a file name in quotes, as in table('flow.csv', t).");
-  }
-  const std::filesystem::path file = scope_.folder / text_.substr(at_ + 1, close - at_ - 1);
+  if ((quote != '"' && quote != '\'') || close == std::string_view::npos) return std::nullopt;
+  const std::size_t first = std::exchange(at_, close + 1) + 1;
+  return std::string(text_.substr(first, close - first));
+}
+
+Node Parser::table_call() {
+  if (is_in_function()) fail("a function reads no files. Pass table(...) to it as an argument.");
+  peek();
+  const std::size_t opening = at_;
+  const std::optional<std::string> name = take_quoted();
+  if (!name) fail("expected a file name in quotes, as in table('flow.csv', t).");
+  const std::filesystem::path file = scope_.folder / *name;
   if (scope_.on_file) scope_.on_file(file);
-  Node result{.operation = table, .table = read_table(file)};
   const std::string full_path = std::filesystem::absolute(file).string();
   const char safe_quote = full_path.find('\'') == std::string::npos ? '\'' : '"';
   rewritten_ +=
-      fmt::format("{0}{1}{2}{1}", text_.substr(copied_, at_ - copied_), safe_quote, full_path);
-  copied_ = at_ = close + 1;
+      fmt::format("{0}{1}{2}{1}", text_.substr(copied_, opening - copied_), safe_quote, full_path);
+  copied_ = at_;
   expect(",");
+  Node result{.operation = table};
   result.operands.push_back(comparison());
+  TableColumn column;
+  if (take(",")) {
+    if (const std::optional<std::string> title = take_quoted()) {
+      column = *title;
+    } else if (const Node given = comparison(); given.operation == number &&
+                                                given.value == std::round(given.value) &&
+                                                given.value >= 1 && given.value < 1e6) {
+      column = static_cast<int>(given.value);
+    } else {
+      fail("a table's column is its title in quotes, or its number from 1.");
+    }
+  }
   expect(")");
+  result.table = read_table(file, column);
   return result;
 }
 

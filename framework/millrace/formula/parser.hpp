@@ -3,12 +3,25 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
+#include <memory>
+#include <millrace/formula/source_text.hpp>
 #include <millrace/formula/tree.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace millrace::formula {
+
+/// A function that the user has defined. A call stands for its body.
+struct Function {
+  std::vector<std::string> parameters;
+  SourceText body;
+};
+using Functions = std::map<std::string, Function>;
+
+/// Adds a function with a head such as "minmod(a, b)". Throws InputError for a wrong head.
+void define_function(Functions& functions, std::string_view head, SourceText body);
 
 /// What a formula may refer to.
 struct Scope {
@@ -22,6 +35,7 @@ struct Scope {
   std::filesystem::path folder;
   /// If set, it is told of each table's file.
   std::function<void(const std::filesystem::path&)> on_file;
+  std::shared_ptr<const Functions> functions;  ///< may be null
 };
 
 struct Parsed {

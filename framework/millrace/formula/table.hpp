@@ -1,7 +1,9 @@
-// The two-column files that table() interpolates.
+// The files that table() interpolates.
 #pragma once
 
 #include <filesystem>
+#include <string>
+#include <variant>
 #include <vector>
 
 namespace millrace::formula {
@@ -12,8 +14,12 @@ struct TableRow {
 };
 using Table = std::vector<TableRow>;
 
-/// Reads rows of two numbers with an increasing first column. Titles may come before the rows.
-/// Blank lines and # comments may be anywhere. Throws InputError, with the line, for anything else.
-Table read_table(const std::filesystem::path& file);
+/// A column's title, or its number from 1. The default is the column after the argument's.
+using TableColumn = std::variant<std::monostate, std::string, int>;
+
+/// Reads rows of numbers whose first column, the argument, increases. Titles may come before the
+/// rows, and an index column with no title is skipped. Blank lines and # comments may be anywhere.
+/// Throws InputError, with the line, for anything else.
+Table read_table(const std::filesystem::path& file, const TableColumn& column = {});
 
 }  // namespace millrace::formula

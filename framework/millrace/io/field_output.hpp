@@ -11,7 +11,7 @@ namespace detail {
 template <class T>
 ImageArray array_for(const Field<T>& field) {
   return {field.name(), field.components() == 2 ? 3 : field.components(),
-          sizeof(T) == 4 ? StoredAs::float32 : StoredAs::float64};
+          std::is_same_v<T, float> ? StoredAs::float32 : StoredAs::float64};
 }
 
 template <class T>

@@ -1,4 +1,4 @@
-// Saves and restores fields of float or double in a checkpoint, under "fields/NAME". Ghost cells
+// Saves and restores fields in a checkpoint, under "fields/NAME". Ghost cells
 // are not stored.
 #pragma once
 

@@ -82,8 +82,8 @@ Shape shape_of(hid_t dataset) {
 }
 
 Handle type_of(ValueType type, std::size_t length) {
-  const std::array bases{H5T_STD_U8LE,   H5T_IEEE_F32LE, H5T_IEEE_F64LE,
-                         H5T_IEEE_F32LE, H5T_STD_I64LE,  H5T_C_S1};
+  const std::array bases{H5T_STD_U8LE,  H5T_IEEE_F32LE, H5T_IEEE_F64LE, H5T_IEEE_F32LE,
+                         H5T_STD_I64LE, H5T_C_S1,       H5T_STD_I32LE};
   Handle result(H5Tcopy(bases[static_cast<std::size_t>(type)]));
   if (type == ValueType::text) {
     checked(H5Tset_size(result, length));

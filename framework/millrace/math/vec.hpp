@@ -32,6 +32,13 @@ struct Vec {
   friend MILLRACE_FN constexpr Vec operator+(Vec a, const Vec& b) { return a += b; }
   friend MILLRACE_FN constexpr Vec operator-(Vec a, const Vec& b) { return a -= b; }
   friend MILLRACE_FN constexpr Vec operator*(const T& factor, Vec a) { return a *= factor; }
+  friend MILLRACE_FN constexpr Vec operator*(Vec a, const T& factor) { return a *= factor; }
+  friend MILLRACE_FN constexpr Vec operator/(Vec a, const T& divisor) {
+    MILLRACE_UNROLL
+    for (int i = 0; i < N; ++i) a[i] /= divisor;
+    return a;
+  }
+  friend MILLRACE_FN constexpr Vec operator-(const Vec& a) { return Vec{} - a; }
   friend MILLRACE_FN constexpr bool operator==(const Vec& a, const Vec& b) {
     for (int i = 0; i < N; ++i) {
       if (a[i] != b[i]) return false;
@@ -39,6 +46,16 @@ struct Vec {
     return true;
   }
 };
+
+namespace detail {
+
+/// The length of a Vec, and 1 for anything else.
+template <class Value>
+inline constexpr int entries_of = 1;
+template <class T, int N>
+inline constexpr int entries_of<Vec<T, N>> = N;
+
+}  // namespace detail
 
 /// A position or a direction in space. In 2-D its last entry is zero.
 using Vec3 = Vec<double, 3>;

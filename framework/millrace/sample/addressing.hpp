@@ -34,6 +34,28 @@ MILLRACE_FN int addressed(int index, int count, Address address) {
   return folded < count ? folded : 2 * count - 1 - folded;
 }
 
+/// The part of a distributed field that a rank's sampler holds.
+struct SampleWindow {
+  Cell first;     ///< the cell of the window's sample 0
+  Box reachable;  ///< the cells at or just above which a kernel may sample
+  Cell periods;   ///< the number of cells along each periodic axis that is cut, and otherwise 0
+
+  /// Turns a cell into its index in the window. Returns false if it is out of reach.
+  MILLRACE_FN bool find(Cell& cell) const {
+    MILLRACE_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      if (cell[axis] < reachable.lower[axis]) {
+        cell[axis] += periods[axis];
+      } else if (cell[axis] >= reachable.upper[axis]) {
+        cell[axis] -= periods[axis];
+      }
+    }
+    const bool is_reachable = reachable.contains(cell);
+    cell -= first;
+    return is_reachable;
+  }
+};
+
 /// The pole of the cubic B-spline's prefilter, sqrt(3) - 2 (Unser, Aldroubi & Eden, IEEE Trans.
 /// Signal Process. 41, 1993). A sample's effect on the coefficients falls by this factor per cell.
 inline constexpr double spline_pole = -0.26794919243112270647;

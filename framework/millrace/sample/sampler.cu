@@ -1,5 +1,6 @@
 #include <millrace/core/cuda.hpp>
 #include <millrace/core/launch.hpp>
+#include <millrace/field/ghost_exchange.hpp>
 #include <millrace/field/whole_field.hpp>
 #include <millrace/sample/sampler.hpp>
 
@@ -7,13 +8,6 @@ namespace millrace {
 namespace {
 
 using detail::FieldAccess;
-
-template <class T>
-struct CopyCell {
-  FieldRef<const T> from;
-  FieldRef<T> to;
-  MILLRACE_FN void operator()(const Cell& cell) const { to(cell) = from(cell); }
-};
 
 /// Turns samples into spline coefficients along one axis. The exact inverse filter is sqrt(3)
 /// pole^|k|. Truncating it at round-off, instead of a recursion, lets every cell be computed in
@@ -59,12 +53,44 @@ void require_texture_size(const Grid& grid, const std::string& name) {
                    ". Make the sampler with {.texture = false}.");
 }
 
+/// The ghost layers that a sampler needs for the options' reach. Empty if it must copy the whole
+/// field: with no reach, with one that passes the next rank, or with an address mode that does.
+template <class T>
+std::optional<int> window_layers(const Grid& grid, Interpolation kind,
+                                 const SamplerOptions& options) {
+  if (options.reach && !(*options.reach >= 0))
+    throw InputError("a sampler's reach cannot be negative.");
+  if (!options.reach || !grid.is_distributed()) return std::nullopt;
+  const double layers =
+      std::ceil(*options.reach) + (kind == Interpolation::cubic ? 2 + detail::spline_reach<T> : 1);
+  for (int axis = 0; axis < grid.dimensions(); ++axis) {
+    const int thinnest = smaller(grid.cells()[axis] / grid.blocks()[axis], 128);
+    const bool is_usual =
+        !options.address || ((*options.address)[axis] == Address::wrap) == grid.is_periodic(axis);
+    if (grid.blocks()[axis] > 1 && (layers > thinnest || !is_usual)) return std::nullopt;
+  }
+  return static_cast<int>(layers);
+}
+
+detail::SampleWindow window_of(const Grid& grid, const Box& held, double reach) {
+  constexpr int far = 1 << 30;
+  detail::SampleWindow window{held.lower, {{-far, -far, -far}, {far, far, far}}, {}};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (grid.blocks()[axis] == 1) continue;
+    window.reachable.lower[axis] = grid.box().lower[axis] - static_cast<int>(std::ceil(reach)) - 1;
+    window.reachable.upper[axis] = grid.box().upper[axis] + static_cast<int>(std::ceil(reach));
+    window.periods[axis] = grid.is_periodic(axis) ? grid.cells()[axis] : 0;
+  }
+  return window;
+}
+
 }  // namespace
 
 template <class T, Interpolation Kind>
 struct Sampler<T, Kind>::State {
   const Field<T>* field;
   int component;
+  Grid field_grid;
   SamplerRef<T, Kind> ref{};
   detail::cuda::TextureShape shape{};
   detail::cuda::Texture texture;
@@ -74,17 +100,24 @@ struct Sampler<T, Kind>::State {
   std::vector<Field<T>> copies;
   /// A distributed field's values from all ranks, since a kernel may sample anywhere.
   std::optional<Field<T>> whole;
+  /// In place of that, the rank's own values with ghost cells; `held` are those that are sampled.
+  std::optional<Field<T>> with_ghosts;
+  Box held;
 
   ~State() {
     if (texture.array != nullptr) detail::cuda::destroy_texture(texture);
   }
 
   void refresh() {
-    const Box box = field->grid().global_box();
+    const Box box{{}, ref.cells};
     FieldRef<const T> newest = field->component(component);
     if (whole) {
       detail::sum_over_ranks(*field, field->grid().box(), *whole, component);
       newest = std::as_const(*whole).ref();
+    } else if (with_ghosts) {
+      detail::copy_cells(field->device(), field_grid.box(), newest, FieldAccess::ref(*with_ghosts));
+      detail::exchange_ghosts(*with_ghosts, with_ghosts->ghosts());
+      newest = FieldAccess::view(*with_ghosts).part(held).renumbered(box).ref().read_only();
     }
     if constexpr (Kind == Interpolation::cubic) {
       for (int axis = 0; axis < ref.dimensions; ++axis) {
@@ -94,8 +127,7 @@ struct Sampler<T, Kind>::State {
         newest = next.read_only();
       }
     } else if (texture.array == nullptr) {
-      for_each("sampler.copy", field->device(), box,
-               CopyCell<T>{newest, FieldAccess::ref(copies[0])});
+      detail::copy_cells(field->device(), box, newest, FieldAccess::ref(copies[0]));
       newest = std::as_const(copies[0]).ref();
     }
     ref.samples = newest;
@@ -107,11 +139,21 @@ struct Sampler<T, Kind>::State {
 
 template <class T, Interpolation Kind>
 Sampler<T, Kind>::Sampler(const Field<T>& field, const SamplerOptions& options)
-    : state_(new State{&field, options.component}) {
-  const Grid grid = field.grid().whole();
+    : state_(new State{&field, options.component, field.grid()}) {
+  Grid grid = field.grid().whole();
   const Device device = field.device();
   field.component(options.component);  // throws if the field lacks that component
-  if (field.grid().is_distributed()) {
+  SamplerRef<T, Kind>& ref = state_->ref;
+  ref.first_centre = grid.position({});
+  ref.inverse_spacing = 1 / grid.spacing();
+  if (const std::optional<int> layers = window_layers<T>(field.grid(), Kind, options)) {
+    state_->with_ghosts.emplace(field.grid(), field.name(), FieldShape{1, *layers}, device);
+    state_->held = detail::away_from_cuts(field.grid(), {-*layers, -*layers, -*layers});
+    ref.has_window = true;
+    ref.window = window_of(field.grid(), state_->held, options.reach.value_or(0));
+    const Cell size = state_->held.upper - state_->held.lower;
+    grid = Grid(std::vector<int>(size.entries, size.entries + grid.dimensions()), grid.periodic());
+  } else if (field.grid().is_distributed()) {
     state_->whole.emplace(grid, field.name(), FieldShape{.ghosts = 0}, device);
   } else if (field.grid() != grid) {
     throw InputError("a sampler needs the whole grid or a distributed one, not a part.");
@@ -125,15 +167,12 @@ Sampler<T, Kind>::Sampler(const Field<T>& field, const SamplerOptions& options)
       options.texture && (Kind != Interpolation::cubic || options.texture_for_cubic);
   if (wants_texture) require_texture_size(grid, field.name());
 
-  SamplerRef<T, Kind>& ref = state_->ref;
   state_->version = std::make_shared<Array<unsigned>>(device, 1);
   ref.field_version = state_->version->data();
   ref.filters_in_hardware = state_->shape.filters = options.hardware_filter;
   ref.dimensions = grid.dimensions();
   ref.cells = grid.cells();
   ref.border = static_cast<T>(options.border);
-  ref.first_centre = grid.position({});
-  ref.inverse_spacing = 1 / grid.spacing();
   ref.fault = detail::fault_word(device.is_cuda());
   state_->shape.is_double = sizeof(T) == 8;
   state_->shape.border = static_cast<float>(options.border);
@@ -170,7 +209,7 @@ SamplerRef<T, Kind> Sampler<T, Kind>::ref() {
   detail::ChangeStamp& stamp = FieldAccess::stamp(*state_->field);
   SamplerRef<T, Kind>& current = state_->ref;
   const bool has_changed = !stamp.is_watched_by(state_->version);
-  if (has_changed && (state_->field->grid().cells() != current.cells ||
+  if (has_changed && (state_->field->grid().cells() != state_->field_grid.cells() ||
                       state_->field->device() != state_->version->device())) {
     throw InputError(
         "a sampler's field was replaced by one of another size or device. Make a new sampler.");

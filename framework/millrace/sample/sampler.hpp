@@ -21,11 +21,14 @@ struct SamplerOptions {
   bool texture = true;
   /// A cubic sampler is faster with plain loads, and uses a texture only if this is on as well.
   bool texture_for_cubic = false;
+  /// How many cells from its own a kernel samples at most, along any axis. Ranks then exchange only
+  /// that much of a distributed field, and sampling further from a rank's cells is an error.
+  std::optional<double> reach;
 };
 
 /// Keeps a copy of one component of a float or double field, so a kernel may sample the field that
 /// it writes. The field must outlive the sampler. For a distributed field, each rank copies the
-/// whole component, and ref() is MPI-collective.
+/// whole component unless the options give a reach, and ref() is MPI-collective.
 template <class T, Interpolation Kind = Interpolation::linear>
 class Sampler {
  public:

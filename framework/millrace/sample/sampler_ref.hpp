@@ -44,6 +44,8 @@ struct SamplerRef {
   detail::FaultRef fault;
   /// Whether the texture is a stack of 2-D layers, from which one fetch gathers four samples.
   bool is_layered = false;
+  bool has_window = false;  ///< whether the samples are only those around a rank's cells
+  detail::SampleWindow window{};
 
   static constexpr bool can_gather = sizeof(T) == 4 && Kind != Interpolation::nearest;
 
@@ -79,6 +81,10 @@ struct SamplerRef {
       const Real whole = std::floor(bounded);
       below[axis] = cell[axis] + static_cast<int>(whole);
       fraction[axis] = static_cast<T>(bounded - whole);
+    }
+    if (has_window && !window.find(below)) {
+      fault.raise(detail::Fault::beyond_reach);
+      return NAN;
     }
     // The version is compared last, so that the loads of the samples need not wait for it.
     const unsigned version = *field_version;

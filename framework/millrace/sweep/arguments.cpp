@@ -1,96 +1,137 @@
-#include <fmt/format.h>
-
+#include <millrace/field/ghost_exchange.hpp>
 #include <millrace/sweep/arguments.hpp>
 
 namespace millrace::detail {
 namespace {
 
-template <class... Arguments>
-[[noreturn]] void refuse(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-  throw InputError(fmt::format(format, std::forward<Arguments>(arguments)...));
+template <class T>
+bool is_mirrored_in_kernel(const Field<T>& field, int face, int radius) {
+  const HaloRule& rule = field.halo(face);
+  if (field.grid().is_periodic(axis_of(face)) || !FieldAccess::rules(field).is_uniform(face) ||
+      rule.kind() != HaloRule::Kind::mirror || rule.formula() != nullptr)
+    return false;
+  if (std::is_same_v<T, int>) return rule == HaloRule::even();
+  // The factor on a Robin rule's mirror image differs from layer to layer.
+  return radius <= 1 || rule.of_value() == 0 || rule.of_gradient() == 0;
 }
 
-void check_alike(const FieldFacts& first, const FieldFacts& other, bool handles_faces) {
-  if (other.grid != first.grid) {
-    refuse(R"(the fields "{}" and "{}" are on different grids. Make them from the same Grid.)",
-           first.name, other.name);
+/// The bit set of the faces past which a kernel reads ghost cells.
+template <class T>
+unsigned faces_read_from_memory(const Field<T>& field, int radius) {
+  unsigned faces = 0;
+  for (int face = 0; face < 2 * field.grid().dimensions(); ++face) {
+    if (!field.grid().is_periodic(axis_of(face)) && !is_mirrored_in_kernel(field, face, radius))
+      faces |= face_bit(face);
   }
-  if (other.device != first.device) {
-    refuse(R"(the fields "{}" and "{}" are on different devices, {} and {}. Make them on one.)",
-           first.name, other.name, first.device.name(), other.device.name());
-  }
-  if (handles_faces && other.ghosts != first.ghosts) {
-    refuse(R"(this kernel needs "{}" and "{}" to have the same number of ghost layers.)",
-           first.name, other.name);
-  }
+  return faces;
 }
 
-void check_halo(const FieldFacts& field, int radius, bool handles_faces) {
-  for (int axis = 0; axis < field.grid.dimensions(); ++axis) {
-    if (field.grid.wraps(axis)) continue;
-    if (field.ghosts < radius) {
-      refuse(
-          R"(the halo of "{0}" is {1} wide, but the kernel's radius is {2}. Make the field with {{.ghosts = {2}}}.)",
-          field.name, field.ghosts, radius);
-    }
-    if (const int blocks = field.grid.blocks()[axis];
-        blocks > 1 && field.grid.cells()[axis] / blocks < radius) {
-      refuse(
-          R"(a rank has fewer cells of "{}" along {} than the kernel's radius, {}. Use fewer ranks.)",
-          field.name, "xyz"[axis], radius);
-    }
-    if (!handles_faces && field.grid.box().extent(axis) < radius) {
-      refuse(
-          R"("{}" has fewer cells along {} than the kernel's radius, {}, so its halo has nothing to mirror. Use more cells.)",
-          field.name, "xyz"[axis], radius);
-    }
-  }
+MirrorRule<double> mirror_of(const HaloRule& rule, double spacing) {
+  if (rule.of_value() == 0) return {1, 0, rule.amount() * spacing / rule.of_gradient()};
+  const double weight = 1 / (0.5 + rule.of_gradient() / (rule.of_value() * spacing));
+  return {1 - weight, weight * rule.amount() / rule.of_value(), 0};
 }
 
-void check_where(const Where& where, const FieldFacts& field) {
-  const Box& own = field.grid.box();
-  const Box box = where.box_in(field.grid);
-  if (box.size() > 0 && intersection(box, field.grid.global_box()) != box) {
-    refuse(R"(the sweep's box reaches outside the {} cells of "{}". Shrink it.)",
-           field.grid.describe_cells(), field.name);
-  }
-  if (where.mask != nullptr &&
-      (where.mask->ref().box != own || where.mask->device() != field.device)) {
-    refuse(
-        R"(the sweep's mask is not for the grid and the device of "{}". Make it from the grid's box.)",
-        field.name);
-  }
+/// The lists hold constant fields, but those of writes() were given as writable.
+template <class Action>
+void for_written(FieldList fields, const Action& action) {
+  for (const AnyField field : fields)
+    std::visit([&]<class T>(const Field<T>* own) { action(*const_cast<Field<T>*>(own)); }, field);
 }
 
 }  // namespace
 
-void check_sweep(const std::vector<FieldFacts>& inputs, const std::vector<FieldFacts>& outputs,
-                 int radius, int dimensions, const Where& where, bool handles_faces) {
-  const FieldFacts& first = inputs.empty() ? outputs.front() : inputs.front();
-  if (dimensions != 0 && dimensions != first.grid.dimensions()) {
-    refuse(R"(the kernel is for {}-D grids, but "{}" is {}-D.)", dimensions, first.name,
-           first.grid.dimensions());
+const Grid& grid_of(AnyField field) {
+  return std::visit([](auto* own) -> const Grid& { return own->grid(); }, field);
+}
+
+Device device_of(AnyField field) {
+  return std::visit([](auto* own) { return own->device(); }, field);
+}
+
+int components_of(AnyField field) {
+  return std::visit([](auto* own) { return own->components(); }, field);
+}
+
+template <class T>
+Halo<T> halo_of(AnyField field, int radius) {
+  const Grid& grid = grid_of(field);
+  Halo<T> halo{.cells = grid.cells()};
+  const auto add_face = [&](const auto* own, int face) {
+    if (!is_mirrored_in_kernel(*own, face, radius)) return;
+    const auto [sign, offset, slope] = mirror_of(own->halo(face), grid.spacing());
+    halo.mirrored_faces |= face_bit(face);
+    halo.rules[face] = {static_cast<T>(sign), static_cast<T>(offset), static_cast<T>(slope)};
+  };
+  for (int face = 0; face < 2 * grid.dimensions(); ++face) {
+    if (grid.wraps(axis_of(face))) halo.periods[axis_of(face)] = grid.cells()[axis_of(face)];
+    std::visit([&](auto* own) { add_face(own, face); }, field);
   }
-  for (const FieldFacts& input : inputs) {
-    check_alike(first, input, handles_faces);
-    check_halo(input, radius, handles_faces);
+  return halo;
+}
+
+template Halo<float> halo_of(AnyField, int);
+template Halo<double> halo_of(AnyField, int);
+
+bool reads_ghost_cells(AnyField field, int radius) {
+  const Grid& grid = grid_of(field);
+  return (grid.box() != grid.global_box() && !grid.is_distributed()) ||
+         std::visit([&](auto* own) { return faces_read_from_memory(*own, radius) != 0; }, field);
+}
+
+GhostUpdate::GhostUpdate(FieldList inputs, int radius, const HaloTime& time,
+                         std::span<const int> exchanged_layers) {
+  for (std::size_t i = 0; i < inputs.size() && radius > 0; ++i) {
+    if (std::ranges::count(inputs.first(i), inputs[i]) > 0) continue;
+    const int layers = exchanged_layers.empty() ? radius : smaller(exchanged_layers[i], radius);
+    const auto start = [&](auto* field) {
+      // The rules come first, since a neighbour also gets the ghost cells beyond the domain's
+      // faces.
+      apply_halo_rules(*field, faces_read_from_memory(*field, radius), radius, time);
+      if (layers > 0 && field->grid().is_distributed())
+        finishers_.emplace_back([exchange = GhostExchange(*field, layers)] { exchange.finish(); });
+    };
+    std::visit(start, inputs[i]);
   }
-  for (const FieldFacts& output : outputs) {
-    check_alike(first, output, handles_faces);
-    for (const FieldFacts& input : inputs) {
-      if (input.identity != output.identity || (radius == 0 && input.components == 1)) continue;
-      refuse(
-          R"(the sweep writes "{}" while it reads {} of it. Write to another field, or use iterate. )"
-          "To read only the cell's own old value, leave the field out of reads() and call its "
-          "output: out().",
-          output.name, radius > 0 ? "the neighbours" : "other components");
+}
+
+void GhostUpdate::finish() const {
+  for (const auto& finisher : finishers_) finisher();
+}
+
+HaloTime halo_time(FieldList inputs, const Where& where, Index step) {
+  for (const AnyField input : inputs) {
+    if (!std::visit([](auto* own) { return FieldAccess::rules(*own).varies_in_time(); }, input))
+      continue;
+    const std::string name = std::visit([](auto* own) { return own->name(); }, input);
+    const double start = time_for_rules(where.time, name);
+    if (step > 0 && !where.time_step) {
+      throw InputError(
+          "a halo rule of \"" + name +
+          "\" uses t, so iterate needs the length of its steps. Add {.time_step = dt}.");
     }
-    for (const FieldFacts& other : outputs) {
-      if (&other != &output && other.identity == output.identity)
-        refuse(R"("{}" is written twice. List it once.)", output.name);
-    }
+    return {start + static_cast<double>(step) * where.time_step.value_or(0)};
   }
-  check_where(where, first);
+  return {};
+}
+
+void note_changes(FieldList outputs) {
+  for_written(outputs, [](auto& field) { FieldAccess::stamp(field).note_change(); });
+}
+
+SpareBuffers::SpareBuffers(FieldList state) : state_(state) {
+  for_written(state, [&](auto& field) {
+    FieldAccess::prepare_spare(field);
+    spares_.emplace_back(&FieldAccess::spare(field));
+  });
+}
+
+void SpareBuffers::swap() const {
+  for_written(state_, [](auto& field) { FieldAccess::swap_with_spare(field); });
+}
+
+void SpareBuffers::settle() const {
+  for_written(state_, [](auto& field) { FieldAccess::settle(field); });
 }
 
 }  // namespace millrace::detail

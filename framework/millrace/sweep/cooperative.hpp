@@ -66,10 +66,11 @@ struct HaloedRef {
 /// ghost cells from other ranks, so every rank must call it, and again after the field changes.
 template <class T>
 HaloedRef<T> with_halo(const Field<T>& field, int radius) {
-  detail::check_sweep(std::vector(1, detail::facts_of(field)), {}, radius, 0, {});
-  detail::exchange_ghosts(field, radius);
+  const std::array<detail::AnyField, 1> inputs{&field};
+  detail::check_sweep(inputs, {}, {radius});
+  detail::GhostUpdate(inputs, radius, detail::halo_time(inputs, {})).finish();
   return {field.ref(),
-          detail::halo_of(field),
+          detail::halo_of<T>(&field, radius),
           detail::frame_of<T>(field.grid(), field.device()),
           field.grid().box(),
           radius,

@@ -112,7 +112,7 @@ class GpuTileHalo {
     const bool is_ghost = index < 0 ? index >= -R : index >= cells && index < cells + R;
     if (!is_ghost || (halo.mirrored_faces & face_bit(face)) == 0) return {index};
     const int image = (index < 0 ? 0 : 2 * cells) - 1 - index;
-    const HaloRule::Coefficients<T> rule = halo.rules[face];
+    const MirrorRule<T> rule = halo.rules[face];
     return {image, rule.sign, rule.offset + rule.slope * static_cast<T>(abs(image - index))};
   }
 

@@ -50,11 +50,51 @@ struct NoReduction {
   MILLRACE_FN Value operator()(Value, Value) const { return {}; }
 };
 
-/// With `Iterates`, output i is the next state of input i, so a skipped cell is copied across.
-/// `Scalars` promises that each input has one component, which keeps loops over them out of the
-/// code.
+/// The number of a kernel's input or output, as a type.
+template <int I>
+struct Slot {
+  static constexpr int index = I;
+  MILLRACE_FN constexpr operator int() const { return I; }  // NOLINT(google-explicit-constructor)
+};
+
+template <class Visitor, int... I>
+MILLRACE_FN void for_slots(std::integer_sequence<int, I...> /*slots*/, const Visitor& visit) {
+  (visit(Slot<I>{}), ...);
+}
+
+// A variable, since nvcc misjudges a requires-expression that names a function's parameter packs.
+template <class Kernel, class... Parameters>
+inline constexpr bool is_callable_with =
+    requires(const Kernel& kernel, Parameters&... parameters) { kernel(parameters...); };
+
+/// Calls a kernel with its inputs, and with its outputs unless it returns the only one's value.
+/// signature.hpp has checked that it takes one of these forms.
+template <class... Inputs>
+struct Arguments {
+  template <class Total, bool Reduces, class Kernel, class... Outputs>
+  static MILLRACE_FN Total pass(const Kernel& kernel, Inputs... in, Outputs... out) {
+    if constexpr (Reduces) {
+      return kernel(in..., out...);
+    } else if constexpr (is_callable_with<Kernel, Inputs..., Outputs...>) {
+      kernel(in..., out...);
+      return {};
+    } else {
+      const auto result = kernel(in...);
+      ((out = result), ...);
+      return {};
+    }
+  }
+};
+
+/// Not a fault: it says that a kernel of iterate has left a component as it was.
+inline constexpr Faults left_a_component = 1U << 31;
+
+/// With `Iterates`, output i is the next state of input i, so a skipped cell is copied across. Any
+/// further inputs are coefficients. `Scalars` promises that each input has one component, which
+/// keeps loops over them out of the code. `Integers` has a bit for each input, and then for each
+/// output, that holds int.
 template <class KernelType, class Number, int D, int Reads, int Writes, bool Iterates, bool Scalars,
-          class OperationType = NoReduction>
+          class OperationType = NoReduction, unsigned long long Integers = 0>
 struct Job {
   using Kernel = KernelType;
   using T = Number;
@@ -68,9 +108,17 @@ struct Job {
   static constexpr bool scalars = Scalars;
   static constexpr bool reduces = !std::is_same_v<Operation, NoReduction>;
   static constexpr bool handles_faces = Reads > 0 && kernel_handles_faces<Kernel>();
+  static constexpr bool has_integers = Integers != 0;
+  /// The fields that a fused step hands to the next.
+  static constexpr int carried = Iterates ? Reads : Writes;
   // C++ has no arrays of length zero.
   static constexpr int read_slots = larger(Reads, 1);
   static constexpr int write_slots = larger(Writes, 1);
+
+  template <int I>
+  using Input = std::conditional_t<(I < 64 && (Integers >> I % 64 & 1U) != 0), int, T>;
+  template <int O>
+  using Result = Input<Reads + O>;
 
   static constexpr JobShape shape() { return {D, radius, Reads, sizeof(T), weight_of<Kernel>()}; }
 
@@ -81,6 +129,7 @@ struct Job {
   Box box;       ///< the cells to visit
   Box active;    ///< the cells of `box` where the kernel applies
   MaskRef mask;  ///< if it has words, the kernel applies to marked cells only
+  // The pointer of an integer field is cast to T*; input() and output() cast it back.
   FieldRef<const T> inputs[read_slots];
   Halo<T> halos[read_slots];
   FieldRef<T> outputs[write_slots];
@@ -91,7 +140,16 @@ struct Job {
   /// Whether is_active is true of every cell of `box`.
   MILLRACE_FN bool is_unrestricted() const { return mask.words == nullptr && active == box; }
 
-  /// The address of a cell in one of `inputs` or `outputs`.
+  template <int I>
+  MILLRACE_FN FieldRef<const Input<I>> input() const {
+    return inputs[I].template as<const Input<I>>();
+  }
+  template <int O>
+  MILLRACE_FN FieldRef<Result<O>> output() const {
+    return outputs[O].template as<Result<O>>();
+  }
+
+  /// The address of a cell in one of the inputs or outputs.
   template <class Value>
   MILLRACE_FN Value* address_in(const FieldRef<Value>& field, const Cell& cell) const {
     // When all fields have one layout, the compiler can compute the offset once.
@@ -99,64 +157,65 @@ struct Job {
     return &field(cell);
   }
 
-  /// The destination of output i at a cell, when it goes straight to its field and not to a tile.
-  MILLRACE_FN Pending<T> pending_in_field(int i, const Cell& cell) const {
-    T* const target = address_in(outputs[i], cell);
-    if constexpr (Iterates)
-      return {&inputs[i](cell), inputs[i].component_stride, target, outputs[i].component_stride};
-    return {target, outputs[i].component_stride, target, outputs[i].component_stride};
+  /// The destination of an output at a cell, when it goes straight to its field and not to a tile.
+  template <int O>
+  MILLRACE_FN Pending<Result<O>> pending_in_field(const Cell& cell) const {
+    Result<O>* const target = address_in(output<O>(), cell);
+    const Index stride = outputs[O].component_stride;
+    if constexpr (Iterates) return {&input<O>()(cell), inputs[O].component_stride, target, stride};
+    return {target, stride, target, stride};
   }
 
-  /// Runs the kernel at a cell, if `applies`. source_of(i) gives the source for input i.
-  /// Afterwards the caller must store pending[i].first wherever pending[i].has_first is set.
-  template <class SourceOf>
+  /// Runs the kernel at a cell, if `applies`. source_of(slot) gives an input's source, and
+  /// pending_of(slot) the Pending of each of the first `Slots` outputs or carried fields.
+  /// Afterwards the caller must store their `first` wherever `has_first` is set. A loop over
+  /// components would keep a CPU from vectorising, so without `Copies` those that iterate's kernel
+  /// does not assign are left to the caller; see left_a_component.
+  template <int Slots, bool Copies, class SourceOf, class PendingOf>
   MILLRACE_FN Total apply(const Cell& cell, bool applies, const SourceOf& source_of,
-                          Pending<T>* pending) const {
-    if constexpr (Iterates) {
-      MILLRACE_UNROLL
-      for (int i = 0; i < Writes; ++i) {
-        pending[i].first = source_of(i)(Cell{}, 0);
-        pending[i].has_first = true;
-        if constexpr (!Scalars) {
-          for (int c = 1; c < inputs[i].components && pending[i].others != nullptr; ++c) {
-            pending[i].others[c * pending[i].others_stride] = source_of(i)(Cell{}, c);
-          }
-        }
+                          const PendingOf& pending_of, Faults& faults) const {
+    constexpr std::make_integer_sequence<int, Iterates ? Slots : 0> states{};
+    const auto copy_components = [&](auto slot, bool is_before) MILLRACE_INLINED_LAMBDA {
+      auto& pending = pending_of(slot);
+      const int count = inputs[slot].components;
+      const int end = is_before ? count : smaller(count, int{pending.tracked});
+      for (int c = is_before ? pending.tracked : 1; c < end && pending.others != nullptr; ++c) {
+        if (is_before || !pending.is_written(c))
+          pending.others[c * pending.others_stride] = source_of(slot)(Cell{}, c);
       }
+    };
+    for_slots(states, [&](auto slot) MILLRACE_INLINED_LAMBDA {
+      pending_of(slot).first = source_of(slot)(Cell{}, 0);
+      pending_of(slot).has_first = true;
+      if constexpr (!Scalars && Copies) copy_components(slot, true);
+    });
+    const Total total = applies ? call(cell, source_of, pending_of, faults,
+                                       std::make_integer_sequence<int, Reads>{},
+                                       std::make_integer_sequence<int, Writes>{})
+                                : combine.identity();
+    if constexpr (!Scalars) {
+      for_slots(states, [&](auto slot) MILLRACE_INLINED_LAMBDA {
+        const bool has_gaps = pending_of(slot).has_gaps(inputs[slot].components);
+        if constexpr (Copies) {
+          if (has_gaps) copy_components(slot, false);
+        } else {
+          faults |= has_gaps ? left_a_component : 0;
+        }
+      });
     }
-    if (!applies) return combine.identity();
-    return call(cell, source_of, pending, std::make_integer_sequence<int, Reads>{},
-                std::make_integer_sequence<int, Writes>{});
+    return total;
   }
 
  private:
-  template <class SourceOf, int... I, int... O>
-  MILLRACE_FN Total call(const Cell& cell, const SourceOf& source_of, Pending<T>* pending,
-                         std::integer_sequence<int, I...>, std::integer_sequence<int, O...>) const {
-    using In = Stencil<T, D, radius, decltype(source_of(0))>;
-    [[maybe_unused]] const auto in = [&](int i) {
-      return In({frame, cell, inputs[i].components}, source_of(i));
-    };
-    [[maybe_unused]] const auto out = [&](int i) {
-      return Output<T, D>({frame, cell, outputs[i].components}, pending[i]);
-    };
-    if constexpr (reduces) {
-      return kernel(in(I)..., out(O)...);
-    } else if constexpr (requires { kernel(in(I)..., out(O)...); }) {
-      static_assert(
-          std::is_void_v<decltype(kernel(in(I)..., out(O)...))>,
-          "a kernel that takes its outputs as parameters assigns to them, and returns nothing");
-      kernel(in(I)..., out(O)...);
-      return {};
-    } else {
-      static_assert(
-          Writes == 1 && requires { kernel(in(I)...); },
-          "a kernel's const operator() takes a parameter for each field that it reads, and then "
-          "either one "
-          "for each field that it writes, or none if it returns the value of its only output");
-      out(0) = kernel(in(I)...);
-      return {};
-    }
+  template <class SourceOf, class PendingOf, int... I, int... O>
+  MILLRACE_FN Total call(const Cell& cell, const SourceOf& source_of, const PendingOf& pending_of,
+                         Faults& faults, std::integer_sequence<int, I...> /*inputs*/,
+                         std::integer_sequence<int, O...> /*outputs*/) const {
+    return Arguments<Stencil<Input<I>, D, radius, decltype(source_of(Slot<I>{})), T>...>::
+        template pass<Total, reduces>(
+            kernel, {{frame, cell, inputs[I].components, &faults}, source_of(Slot<I>{})}...,
+            Output<Result<O>, D, T>({frame, cell, outputs[O].components, &faults},
+                                    pending_of(Slot<O>{}))...);
   }
 };
 

@@ -4,10 +4,11 @@
 
 #include <millrace/algorithm/reduce.hpp>
 #include <millrace/math/flush_denormals.hpp>
-#include <millrace/sweep/direct.hpp>
+#include <millrace/sweep/direct_cpu.hpp>
 #include <millrace/sweep/tiled_cpu.hpp>
 
 #if defined(__CUDACC__)
+#include <millrace/sweep/direct_gpu.cuh>
 #include <millrace/sweep/tiled_gpu.cuh>
 #endif
 
@@ -49,6 +50,12 @@ void for_equal_cpu_shares(const Box& box, const Cell& size, const Sweep& sweep) 
       row += part.rows();
     }
   });
+}
+
+/// Whether the steps of a kernel that can be fused run faster so.
+inline bool fusing_pays(Device device, const JobShape& job, const Box& box) {
+  if (device.is_cuda()) return true;
+  return box.size() * job.value_bytes * job.reads > (Index{16} << 20);
 }
 
 inline void* tile_memory(Index bytes) { return scratch(Device::cpu(), bytes); }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <millrace/field/field_ref.hpp>
-#include <millrace/field/halo_rule.hpp>
+#include <type_traits>
 
 namespace millrace::detail {
 
@@ -45,14 +45,21 @@ struct UnchangingSource : StridedSource<T> {
 #endif
 };
 
+/// ghost = sign * image + offset + slope * distance, where the distance from the mirror image to
+/// the ghost is in cells.
+template <class T>
+struct MirrorRule {
+  T sign, offset, slope;
+};
+
 /// A field's halo rules, in the form that kernels apply.
 template <class T>
 struct Halo {
   Cell cells;    ///< the size of the whole domain
   Cell periods;  ///< the number of cells along each axis that wraps by index, and otherwise 0
-  /// The bit set of faces with a rule. The other faces are periodic, or have stored ghost cells.
+  /// The bit set of faces with a rule. The other faces are periodic, or are read from ghost cells.
   unsigned mirrored_faces;
-  HaloRule::Coefficients<T> rules[face_count];
+  MirrorRule<T> rules[face_count];
 };
 
 // Bit sets of axes.
@@ -69,7 +76,7 @@ struct PastFaces {
   const Halo<T>* halo;
   Cell cell;
 
-  MILLRACE_FN T operator()(const Cell& offset, int component) const {
+  MILLRACE_FN auto operator()(const Cell& offset, int component) const {
     Cell inside = offset;
     T signs[3]{};
     T shifts[3]{};
@@ -83,7 +90,7 @@ struct PastFaces {
       const bool mirrors =
           (upwards ? wanted >= count : wanted < 0) & ((halo->mirrored_faces & face_bit(face)) != 0);
       int found = mirrors ? (upwards ? 2 * count : 0) - 1 - wanted : wanted;
-      const HaloRule::Coefficients<T> rule = halo->rules[face];
+      const MirrorRule<T> rule = halo->rules[face];
       const T applies = static_cast<T>(static_cast<int>(mirrors));
       signs[axis] = 1 + applies * (rule.sign - 1);
       shifts[axis] =
@@ -98,10 +105,13 @@ struct PastFaces {
       }
       inside[axis] = found - cell[axis];
     }
-    T value = source(inside, component);
-    MILLRACE_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      if (resolves(axis, offset)) value = signs[axis] * value + shifts[axis];
+    auto value = source(inside, component);
+    // An integer field is only mirrored here if its rule is the even one.
+    if constexpr (std::is_same_v<decltype(value), T>) {
+      MILLRACE_UNROLL
+      for (int axis = 0; axis < 3; ++axis) {
+        if (resolves(axis, offset)) value = signs[axis] * value + shifts[axis];
+      }
     }
     return value;
   }

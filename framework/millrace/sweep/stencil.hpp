@@ -4,6 +4,7 @@
 
 #include <millrace/core/fault.hpp>
 #include <millrace/field/box.hpp>
+#include <millrace/sweep/mistakes.hpp>
 
 namespace millrace {
 namespace detail {
@@ -19,91 +20,129 @@ struct Frame {
 }  // namespace detail
 
 /// The cell that a kernel is working on.
-template <class T, int D>
+template <class Real, int D>
 class Place {
  public:
-  using Value = T;
   static constexpr int dimensions = D;
 
-  MILLRACE_FN Place(const detail::Frame<T>& frame, const Cell& cell, int components)
-      : frame_(&frame), cell_(cell), components_(components) {}
+  /// With no `faults` to collect them in, a fault is raised at once.
+  MILLRACE_FN Place(const detail::Frame<Real>& frame, const Cell& cell, int components,
+                    detail::Faults* faults = nullptr)
+      : frame_(&frame), cell_(cell), components_(components), faults_(faults) {}
 
   MILLRACE_FN Cell cell() const { return cell_; }
   MILLRACE_FN Vec3 position() const {
     return frame_->first_centre + frame_->spacing * convert<double, 3>(cell_);
   }
-  MILLRACE_FN T spacing() const { return static_cast<T>(frame_->spacing); }
-  MILLRACE_FN T inverse_spacing() const { return frame_->inverse_spacing; }
+  MILLRACE_FN Real spacing() const { return static_cast<Real>(frame_->spacing); }
+  MILLRACE_FN Real inverse_spacing() const { return frame_->inverse_spacing; }
   MILLRACE_FN int components() const { return components_; }
 
  protected:
-  /// Debug builds raise `fault` unless `allowed`. Other builds trust the kernel.
-  MILLRACE_FN bool check([[maybe_unused]] bool allowed,
-                         [[maybe_unused]] detail::Fault fault) const {
-#if defined(MILLRACE_CHECK_BOUNDS)
-    if (!allowed) frame_->fault.raise(fault);
+  /// Returns `allowed`, and notes `fault` if that is false.
+  MILLRACE_FN bool check(bool allowed, detail::Fault fault) const {
+    if (faults_ != nullptr) {
+      *faults_ |= allowed ? 0 : detail::bit_of(fault);
+    } else if (!allowed) {
+      frame_->fault.raise(fault);
+    }
     return allowed;
-#else
-    return true;
-#endif
   }
-  /// Components are checked in every build, since a field with too few is an easy mistake to make.
+  /// The component, or 0 if the field lacks it.
   MILLRACE_FN int checked(int component) const {
-    if (component == 0 || (component > 0 && component < components_)) return component;
-    frame_->fault.raise(detail::Fault::no_such_component);
-    return 0;
+    const bool exists = (component == 0) | ((component > 0) & (component < components_));
+    return check(exists, detail::Fault::no_such_component) ? component : 0;
   }
+  MILLRACE_FN void move_by(const Cell& offset) { cell_ += offset; }
 
  private:
-  const detail::Frame<T>* frame_;
+  const detail::Frame<Real>* frame_;
   Cell cell_;
   int components_;
+  detail::Faults* faults_;
 };
 
 /// A field around the cell. `Source` says where the values come from: memory, a tile or registers.
-template <class T, int D, int Radius, class Source>
-class Stencil : public Place<T, D> {
+template <class T, int D, int Radius, class Source, class Real = T>
+class Stencil : public Place<Real, D> {
  public:
+  using Value = T;
   static constexpr int radius = Radius;
 
-  MILLRACE_FN Stencil(const Place<T, D>& place, const Source& source, int component = 0)
-      : Place<T, D>(place), source_(source), component_(component) {}
+  MILLRACE_FN Stencil(const Place<Real, D>& place, const Source& source)
+      : Place<Real, D>(place), source_(source) {}
 
   /// The value at an offset from the cell; u() is the cell's own.
-  MILLRACE_FN T operator()(int dx = 0, int dy = 0, int dz = 0) const {
-    return (*this)(Cell{dx, dy, dz});
+  template <class X = int, class Y = int, class Z = int>
+  MILLRACE_FN T operator()(X dx = 0, Y dy = 0, Z dz = 0) const {
+    return (*this)(offset_of(dx, dy, dz));
   }
-  MILLRACE_FN T operator()(const Cell& offset) const { return read(offset, component_); }
+  MILLRACE_FN T operator()(const Cell& offset) const {
+    Cell total = shift_ + offset;
+    MILLRACE_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const int most = axis < D ? Radius : 0;
+      const bool within = (total[axis] >= -most) & (total[axis] <= most);
+      total[axis] = this->check(within, detail::Fault::beyond_radius) ? total[axis] : 0;
+    }
+    return source_(total, this->checked(component_));
+  }
   /// The value `cells` away along an axis.
-  MILLRACE_FN T along(int axis, int cells) const {
-    return (*this)(axis == 0 ? cells : 0, axis == 1 ? cells : 0, axis == 2 ? cells : 0);
+  template <class Count>
+  MILLRACE_FN T along(int axis, Count cells) const {
+    return shifted(axis, cells)();
+  }
+
+  /// The stencil around a neighbour. Its reads must stay within the radius of the kernel's cell.
+  template <class X, class Y = int, class Z = int>
+  MILLRACE_FN Stencil at(X dx, Y dy = 0, Z dz = 0) const {
+    return at(offset_of(dx, dy, dz));
+  }
+  MILLRACE_FN Stencil at(const Cell& offset) const {
+    Stencil other = *this;
+    other.shift_ += offset;
+    other.move_by(offset);
+    return other;
+  }
+  template <class Count>
+  MILLRACE_FN Stencil shifted(int axis, Count cells) const {
+    const int count = detail::mistake::whole(cells);
+    return at(axis == 0 ? count : 0, axis == 1 ? count : 0, axis == 2 ? count : 0);
   }
 
   /// Another component, as a stencil of its own: u[1](0, -1). Plain u(0, -1) reads component 0.
-  MILLRACE_FN Stencil operator[](int component) const {
-    return {*this, source_, this->checked(component)};
-  }
-  /// Like (*this)[component](offset), but only debug builds check that the component exists. The
-  /// check is a branch, which keeps the CPU from vectorising a long kernel.
-  MILLRACE_FN T unchecked(int component, const Cell& offset) const {
-    const bool exists = component >= 0 && component < this->components();
-    return this->check(exists, detail::Fault::no_such_component) ? read(offset, component) : 0;
+  template <class Component>
+  MILLRACE_FN Stencil operator[](Component component) const {
+    Stencil other = *this;
+    other.component_ = detail::mistake::whole(component);
+    return other;
   }
 
- private:
-  MILLRACE_FN T read(const Cell& offset, int component) const {
-#if defined(MILLRACE_CHECK_BOUNDS)
-    bool within = true;
+  // NOLINTBEGIN(google-explicit-constructor,misc-unconventional-assign-operator)
+  /// The cell's first N components: Vec<float, 4> left = q.at(-1, 0).
+  template <int N>
+  MILLRACE_FN operator Vec<T, N>() const {
+    Vec<T, N> values;
     MILLRACE_UNROLL
-    for (int axis = 0; axis < 3; ++axis)
-      within &= larger(offset[axis], -offset[axis]) <= (axis < D ? Radius : 0);
-    if (!this->check(within, detail::Fault::beyond_radius)) return 0;
-#endif
-    return source_(offset, component);
+    for (int i = 0; i < N; ++i) values[i] = (*this)[i]();
+    return values;
+  }
+
+  MILLRACE_FN operator T() const { return sizeof(detail::mistake::InputAsNumber<T>); }
+  MILLRACE_FN void operator=(T /*value*/) const {
+    static_cast<void>(sizeof(detail::mistake::AssignsToInput<T>));
+  }
+  // NOLINTEND(google-explicit-constructor,misc-unconventional-assign-operator)
+
+ private:
+  template <class X, class Y, class Z>
+  static MILLRACE_FN Cell offset_of(X dx, Y dy, Z dz) {
+    return {detail::mistake::whole(dx), detail::mistake::whole(dy), detail::mistake::whole(dz)};
   }
 
   Source source_;
-  int component_;
+  Cell shift_{};
+  int component_ = 0;
 };
 
 namespace detail {
@@ -112,12 +151,16 @@ namespace detail {
 /// it can stay in a register; other components are stored at once.
 template <class T>
 struct Pending {
+  /// Components below this have a bit in `assigned`. iterate copies the others before the kernel.
+  static constexpr int tracked = 32;
+
   const T* old;      ///< the cell's old value, which Output::operator() reads
   Index old_stride;  ///< the stride between components
   T* others;         ///< the address of component 0; if null, other components are dropped
   Index others_stride;
   T first{};
   bool has_first = false;
+  unsigned assigned = 1;
 
   MILLRACE_FN void read_old_from(const T* place, Index stride) {
     old = place;
@@ -127,27 +170,37 @@ struct Pending {
     others = place;
     others_stride = stride;
   }
+  MILLRACE_FN bool is_written(int component) const {
+    return component >= tracked || (assigned >> (component & (tracked - 1)) & 1U) != 0;
+  }
+  MILLRACE_FN bool has_gaps(int components) const {
+    return (~assigned & (components >= tracked ? ~0U : (1U << components) - 1)) != 0;
+  }
 };
 
 }  // namespace detail
 
 /// A field at the cell, to assign to. A cell or component that is not assigned keeps its value.
-template <class T, int D>
-class Output : public Place<T, D> {
+template <class T, int D, class Real = T>
+class Output : public Place<Real, D> {
  public:
-  MILLRACE_FN Output(const Place<T, D>& place, detail::Pending<T>& pending, int component = 0)
-      : Place<T, D>(place), pending_(&pending), component_(component) {}
+  using Value = T;
+
+  MILLRACE_FN Output(const Place<Real, D>& place, detail::Pending<T>& pending, int component = 0)
+      : Place<Real, D>(place), pending_(&pending), component_(component) {}
   Output(const Output&) = default;
   Output& operator=(const Output&) = delete;  // to copy a value, write out = other()
 
-  // NOLINTBEGIN(misc-unconventional-assign-operator)
+  // NOLINTBEGIN(google-explicit-constructor,misc-unconventional-assign-operator)
   MILLRACE_FN void operator=(T value) const {
     if (component_ == 0) {
       pending_->first = value;
       pending_->has_first = true;
-    } else if (pending_->others != nullptr) {
-      pending_->others[component_ * pending_->others_stride] = value;
+      return;
     }
+    const int component = this->checked(component_);
+    if (pending_->others != nullptr) pending_->others[component * pending_->others_stride] = value;
+    pending_->assigned |= component_ < pending_->tracked ? 1U << (component_ & 31) : 0;
   }
   /// Sets the first N components.
   template <int N>
@@ -155,13 +208,43 @@ class Output : public Place<T, D> {
     MILLRACE_UNROLL
     for (int i = 0; i < N; ++i) (*this)[i] = values[i];
   }
-  // NOLINTEND(misc-unconventional-assign-operator)
+  /// The cell's first N components.
+  template <int N>
+  MILLRACE_FN operator Vec<T, N>() const {
+    Vec<T, N> values;
+    MILLRACE_UNROLL
+    for (int i = 0; i < N; ++i) values[i] = (*this)[i]();
+    return values;
+  }
+  MILLRACE_FN operator T() const { return sizeof(detail::mistake::InputAsNumber<T>); }
+  // NOLINTEND(google-explicit-constructor,misc-unconventional-assign-operator)
 
-  /// The value that the cell has before the sweep. Read it before assigning to it.
-  MILLRACE_FN T operator()() const { return pending_->old[component_ * pending_->old_stride]; }
+  MILLRACE_FN void operator+=(T change) const { *this = (*this)() + change; }
+  MILLRACE_FN void operator-=(T change) const { *this = (*this)() - change; }
+  MILLRACE_FN void operator*=(T factor) const { *this = (*this)() * factor; }
+  template <int N>
+  MILLRACE_FN void operator+=(const Vec<T, N>& changes) const {
+    MILLRACE_UNROLL
+    for (int i = 0; i < N; ++i) (*this)[i] += changes[i];
+  }
 
-  MILLRACE_FN Output operator[](int component) const {
-    return {*this, *pending_, this->checked(component)};
+  /// What the kernel has last assigned or, until then, the value from before the sweep.
+  MILLRACE_FN T operator()() const {
+    const detail::Pending<T>& own = *pending_;
+    if (component_ == 0) return own.has_first ? own.first : *own.old;
+    const int component = this->checked(component_);
+    return own.is_written(component_) && own.others != nullptr
+               ? own.others[component * own.others_stride]
+               : own.old[component * own.old_stride];
+  }
+  template <class... Offsets>
+  MILLRACE_FN T operator()(int /*dx*/, Offsets... /*more*/) const {
+    return sizeof(detail::mistake::OffsetOfOutput<T>);
+  }
+
+  template <class Component>
+  MILLRACE_FN Output operator[](Component component) const {
+    return {*this, *pending_, detail::mistake::whole(component)};
   }
 
  private:

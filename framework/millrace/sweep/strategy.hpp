@@ -35,6 +35,7 @@ typename Job::Total run_tiled(const char* name, Device device, const Job& job) {
   static_assert(Steps == 1 || Job::iterates, "only iterate can fuse steps");
   static_assert(Job::reads > 0,
                 "a tile holds the fields that a kernel reads, and this one reads none");
+  static_assert(!Job::has_integers, "a tile holds no integer fields. Use Automatic or Direct");
   if (const std::string problem = tile_problem<Steps>(device, job); !problem.empty()) {
     throw InputError(problem + ". Fuse fewer steps, or use the Direct or Automatic strategy.");
   }
@@ -53,7 +54,7 @@ typename Job::Total run_once(const char* name, Device device, const Job& job) {
   if constexpr (std::is_same_v<Strategy, Direct> || std::is_same_v<Strategy, Automatic>) {
 #if defined(__CUDACC__)
     if constexpr (std::is_same_v<Strategy, Automatic> && Job::dimensions == 3 && Job::radius > 0 &&
-                  Job::reads == 1) {
+                  Job::reads == 1 && !Job::has_integers) {
       const bool prefers_tile = device.is_cuda() && job.inputs[0].components == 1 &&
                                 (Job::radius > 2 || direct_kernel_spills<Job>());
       if (prefers_tile && tile_problem<1>(device, job).empty())

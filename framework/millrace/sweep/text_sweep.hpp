@@ -16,14 +16,18 @@ struct TextOptions {
   bool evaluates = false;  ///< on the CPU, interpret the program and skip the compiler
 };
 
+/// The field, or the component of one, that a name in a program's scope stands for.
+template <class T>
+struct FieldBinding {
+  Field<T>* field;
+  int component = 0;  ///< only a field of one component can be written
+};
+
 /// T is float or double. On a distributed grid, every rank must make the same calls.
 template <class T>
 class TextSweep {
  public:
-  struct Binding {
-    Field<T>* field;
-    int component = 0;  ///< only a field of one component can be written
-  };
+  using Binding = FieldBinding<T>;
 
   /// `fields` follow the order of the program's scope, and must outlive the sweep. A field that the
   /// program does not use may be null. Throws InputError if they do not fit, and ResourceError if a
@@ -37,7 +41,8 @@ class TextSweep {
   /// Why the program is interpreted, which is slower than compiling it; empty if it is compiled.
   const std::string& why_evaluated() const;
 
-  /// Runs one sweep. A written field whose neighbours are read is swapped with its second buffer.
+  /// Makes one step, with all stages of its scheme. A written field whose neighbours are read is
+  /// swapped with its second buffer.
   void run(const StepClock& clock);
   /// Steps are fused where they can be, with the same results. Time goes on from call to call.
   void iterate(Index steps);
@@ -68,6 +73,9 @@ struct TextKernelOptions {
   std::map<std::string, double> constants;
   bool fast_math = false;
   TextOptions run;
+  /// With a scheme, the code sets dNAME_dt for each field that it advances.
+  std::optional<formula::TimeScheme> scheme;
+  bool adapts_time_step = false;  ///< takes dt from the clock of each step, in place of time_step
 };
 
 template <class T>

@@ -2,7 +2,7 @@
 // Freestanding; launchers.hpp starts it.
 #pragma once
 
-#include <millrace/sweep/direct.hpp>
+#include <millrace/sweep/direct_cpu.hpp>
 #include <millrace/sweep/tile.hpp>
 
 namespace millrace::detail {
@@ -123,27 +123,28 @@ class CpuTile {
 
   /// Halo rules apply along `Faces` only. `index` is in the tile's axes, and `cell` in the grid's.
   template <unsigned Faces, bool IsLast>
-  MILLRACE_FN Total update(int stage, const Cell& index, int plane, const Cell& cell,
-                           bool applies) const {
+  MILLRACE_FN Total update(int stage, const Cell& index, int plane, const Cell& cell, bool applies,
+                           Faults& faults) const {
     const Job& job = plan_.job;
     const auto ring = [&](int i) {
       return Ring{place(stage, i, index), plane, row_stride_, plane_stride_};
     };
-    Pending<T> pending[Job::write_slots];
-    MILLRACE_UNROLL
-    for (int i = 0; i < Job::writes; ++i) {
+    constexpr int slots = IsLast ? Job::writes : Job::carried;
+    Pending<T> pending[larger(slots, 1)];
+    for_slots(std::make_integer_sequence<int, slots>{}, [&](auto i) {
       const int stride = ring(i).component_stride();
-      if constexpr (IsLast) pending[i] = job.pending_in_field(i, cell);
+      if constexpr (IsLast) pending[i] = job.template pending_in_field<decltype(i)::index>(cell);
       if constexpr (!IsLast)
         pending[i].write_to(place(stage + 1, i, index) + plane * plane_stride_, stride);
       if constexpr (Job::iterates) pending[i].read_old_from(ring(i).address({}, 0), stride);
-    }
+    });
     const auto source_of = [&](int i) {
       return PastFaces<T, Job::radius, Faces, false, Ring>{ring(i), &job.halos[i], cell};
     };
-    const Total total = job.apply(cell, applies, source_of, pending);
+    const Total total = job.template apply<slots, true>(
+        cell, applies, source_of, [&](int i) -> Pending<T>& { return pending[i]; }, faults);
     MILLRACE_UNROLL
-    for (int i = 0; i < Job::writes; ++i) {
+    for (int i = 0; i < slots; ++i) {
       if (pending[i].has_first) *pending[i].others = pending[i].first;
     }
     return total;
@@ -156,10 +157,12 @@ class CpuTile {
   Total update_run(int stage, const Cell start, int end, const Cell first) const __restrict {
     const int plane = plane_of(start[2]);
     Total total = plan_.job.combine.identity();
+    Faults faults = 0;
     along_row(plan_.job, 0, end - start[0], total, [&](int i) {
-      return update<Faces, IsLast>(stage, start + Cell{i, 0, 0}, plane, first + Cell{i, 0, 0},
-                                   true);
+      return update<Faces, IsLast>(stage, start + Cell{i, 0, 0}, plane, first + Cell{i, 0, 0}, true,
+                                   faults);
     });
+    plan_.job.frame.fault.raise_any(faults);
     return total;
   }
 
@@ -182,8 +185,10 @@ class CpuTile {
       const int margin = along.period == 0 ? Job::radius : 0;
       if (!job.is_unrestricted() || from < margin || from >= along.cells - margin) {
         if (along.is_inside(x)) {
+          Faults faults = 0;
           total = job.combine(total, update<all_axes, IsLast>(stage, index(x), plane, cell(from),
-                                                              job.is_active(cell(from))));
+                                                              job.is_active(cell(from)), faults));
+          job.frame.fault.raise_any(faults);
         }
         ++x;
         continue;

@@ -175,19 +175,22 @@ class GpuTileThread {
       // Outside iterate a kernel may read its output's old value, so it must run on owned cells
       // only.
       if (is_last && !Job::iterates && !stores) continue;
-      Pending<T> pending[Job::write_slots];
-      T* targets[Job::write_slots];
+      constexpr int slots = is_last ? Job::writes : Job::carried;
+      Pending<T> pending[larger(slots, 1)];
+      T* targets[larger(slots, 1)];
       MILLRACE_UNROLL
-      for (int i = 0; i < Job::writes; ++i) {
-        const FieldRef<T>& field = job_.outputs[i];
-        targets[i] = plane_of(field, z) +
-                     (in_plane(field, x_, y_) + row * static_cast<unsigned>(field.y_stride));
-        pending[i] = {targets[i], field.component_stride, stores ? targets[i] : nullptr,
-                      field.component_stride};
+      for (int i = 0; i < slots; ++i) {
+        if constexpr (is_last) {
+          const FieldRef<T>& field = job_.outputs[i];
+          targets[i] = plane_of(field, z) +
+                       (in_plane(field, x_, y_) + row * static_cast<unsigned>(field.y_stride));
+          pending[i] = {targets[i], field.component_stride, stores ? targets[i] : nullptr,
+                        field.component_stride};
+        } else {
+          pending[i].write_to(slot(Stage + 1, i, row, written), Shape::component_stride);
+        }
         if constexpr (Job::iterates)
           pending[i].read_old_from(slot(Stage, i, row, centre), Shape::component_stride);
-        if constexpr (!is_last)
-          pending[i].write_to(slot(Stage + 1, i, row, written), Shape::component_stride);
       }
       const Cell cell = plan_.nearest_cell({x_, y_ + row, z});
       const auto source_of = [&](int i) {
@@ -196,10 +199,15 @@ class GpuTileThread {
             row,
             {slot(Stage, i, row, 0), centre, Shape::width, Shape::plane_stride}};
       };
+      Faults faults = 0;
+      const auto pending_of = [&](int i) -> Pending<T>& { return pending[i]; };
       total_ = job_.combine(
-          total_, job_.apply(cell, !Restricted || job_.is_active(cell), source_of, pending));
+          total_, job_.template apply<slots, true>(cell, !Restricted || job_.is_active(cell),
+                                                   source_of, pending_of, faults));
+      // Elsewhere the kernel runs on values that do not matter, and so do its faults.
+      if (is_last && stores) job_.frame.fault.raise_any(faults);
       MILLRACE_UNROLL
-      for (int i = 0; i < Job::writes; ++i) {
+      for (int i = 0; i < slots; ++i) {
         if constexpr (!is_last) results[i][row] = pending[i].first;
         if (is_last && stores && pending[i].has_first) *targets[i] = pending[i].first;
       }

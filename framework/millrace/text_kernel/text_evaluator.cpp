@@ -71,19 +71,36 @@ class CellEvaluator {
         using Source = PastFaces<T, CellProgram::most_radius, all_axes, true, StridedSource<T>>;
         return Source{StridedSource<T>::at(job_.inputs[i], cell), &job_.halos[i], cell}(offset, 0);
       }
+      case Operation::parameter:
+        return job_.context.parameters[term.which()];
       case Operation::sample:
-        return job_
-            .samplers[std::ranges::find(program_.sampled, term.which()) - program_.sampled.begin()]
-            .at_index({operands[0], operands[1], operands[2]});
-      case Operation::rand:
-        return job_.context.template uniform<T>(cell, term.which());
-      case Operation::randn:
-        return job_.context.template normal<T>(cell, term.which());
+      case Operation::sample_nearest:
+      case Operation::sample_cubic: {
+        const auto own =
+            std::ranges::find(program_.sampled, CellProgram::Sampled{term.which(), term.operation});
+        return std::visit(
+            [&](const auto& sampler) {
+              return sampler.at_index({operands[0], operands[1], operands[2]});
+            },
+            job_.samplers[own - program_.sampled.begin()]);
+      }
       default:
+        if (is_random(term.operation)) return random_value(term, operands, cell);
         if (operand_count(term.operation) > 0) return apply(term.operation, operands);
         return program_.scope.grid.position(
             cell)[static_cast<int>(term.operation) - static_cast<int>(Operation::x)];
     }
+  }
+
+  double random_value(const formula::Term& term, const double* operands, const Cell& own) const {
+    const formula::TextContext& context = job_.context;
+    const auto& [draw, offset] = program_.draws[term.which()];
+    const Cell cell = context.neighbour(own, offset);
+    if (term.operation == Operation::rand) return context.uniform<T>(cell, draw);
+    if (term.operation == Operation::randn) return context.normal<T>(cell, draw);
+    return term.operation == Operation::poisson
+               ? context.poisson<T>(cell, draw, operands[0])
+               : context.binomial<T>(cell, draw, operands[0], operands[1]);
   }
 
   const CellProgram& program_;

@@ -23,11 +23,13 @@ NamedFields<T>::NamedFields(const std::vector<Field<T>*>& fields, double time_st
 template <class T>
 TextSweep<T> text_kernel(const std::string& code, const std::vector<Field<T>*>& fields,
                          const TextKernelOptions& options) {
-  const NamedFields<T> named(fields, options.time_step);
+  NamedFields<T> named(fields, options.time_step);
+  named.scope.adapts_time_step = options.adapts_time_step;
   formula::Scope constants;
   for (const auto& [name, value] : options.constants) constants.constants.push_back(name);
   constants.value_of = [&](const std::string& name) { return options.constants.at(name); };
-  formula::CellProgram program = formula::parse_kernel({code}, named.scope, constants);
+  formula::CellProgram program =
+      formula::parse_kernel({code}, named.scope, constants, nullptr, options.scheme);
   program.fast_math = options.fast_math;
   return {std::move(program), named.bindings, options.run};
 }

@@ -35,7 +35,8 @@ template <class T>
 StructBytes packed_job(const TextJob<T>& job) {
   StructBytes members;
   members.add(job.context);
-  members.add_each(job.samplers);
+  for (const auto& sampler : job.samplers)
+    std::visit([&](const auto& own) { members.add(own); }, sampler);
   members.add(NoReduction{});
   members.add(job.frame);
   members.add(job.box);
@@ -129,8 +130,8 @@ void CompiledText::run(const TextJob<T>& job, int steps) const {
   const Box tile_box = in_tile_axes(job.box, shape.dimensions);
   if (!device_.is_cuda() && steps == 1) {
     auto* const direct = reinterpret_cast<void (*)(const void*, const Box&)>(direct_);
-    for_each_cpu_block(job.box, cpu_block(shape, job.box),
-                       [&, packed = members.data()](const Box& cells) { direct(packed, cells); });
+    for_equal_cpu_shares(job.box, cpu_block(shape, job.box),
+                         [&, packed = members.data()](const Box& cells) { direct(packed, cells); });
   } else if (!device_.is_cuda()) {
     auto* const fused = reinterpret_cast<void (*)(const void*, const Box&, ThreadMemory)>(fused_);
     for_each_cpu_block(

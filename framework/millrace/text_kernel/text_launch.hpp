@@ -6,14 +6,20 @@
 #include <millrace/sweep/job.hpp>
 #include <millrace/sweep/text_source.hpp>
 #include <millrace/text_kernel/text_support.hpp>
+#include <variant>
 
 namespace millrace::detail {
+
+template <class T>
+using AnySamplerRef =
+    std::variant<SamplerRef<T, Interpolation::linear>, SamplerRef<T, Interpolation::nearest>,
+                 SamplerRef<T, Interpolation::cubic>>;
 
 /// The contents of a Job, for a number of fields that is known only at run time.
 template <class T>
 struct TextJob {
   formula::TextContext context{};
-  std::vector<SamplerRef<T, Interpolation::linear>> samplers;
+  std::vector<AnySamplerRef<T>> samplers;
   Frame<T> frame{};
   Box box;
   std::vector<FieldRef<const T>> inputs;

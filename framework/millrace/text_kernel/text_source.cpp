@@ -17,8 +17,7 @@ int cost_of(const CellProgram& program) {
     const Operation own = program.graph[id].operation;
     const bool is_function = (own >= Operation::cbrt && own < Operation::add) ||
                              own == Operation::table || own == Operation::power ||
-                             own == Operation::atan2 || own == Operation::rand ||
-                             own == Operation::randn;
+                             own == Operation::atan2 || is_random(own);
     cost += is_function ? 25 : (own == Operation::number ? 0 : 1);
   }
   return program.substeps > 1 ? 1000 : cost;
@@ -26,12 +25,16 @@ int cost_of(const CellProgram& program) {
 
 std::string functor_of(const CellProgram& program, const detail::TextPlan& plan) {
   const std::array weights{"light", "holds_much", "long_body"};
-  const std::string samplers =
-      program.sampled.empty()
-          ? ""
-          : fmt::format(
-                "  millrace::SamplerRef<Real, millrace::Interpolation::linear> samplers[{}];\n",
-                program.sampled.size());
+  std::string samplers;
+  for (std::size_t i = 0; i < program.sampled.size(); ++i) {
+    const Operation kind = program.sampled[i].kind;
+    samplers +=
+        fmt::format("  millrace::SamplerRef<Real, millrace::Interpolation::{}> sampler{};\n",
+                    kind == Operation::sample         ? "linear"
+                    : kind == Operation::sample_cubic ? "cubic"
+                                                      : "nearest",
+                    i);
+  }
   return fmt::format(R"(using Real = {};
 using Math = millrace::{};
 
@@ -98,12 +101,14 @@ detail::TextPlan::TextPlan(const CellProgram& program)
 }
 
 std::string source_of(const CellProgram& program, SourceTarget target) {
+  if (program.has_stages()) return source_of(program.stage_program(), target);
   const detail::TextPlan plan(program);
   const bool is_gpu = target == SourceTarget::cuda;
   const bool fuses = plan.fused_steps > 1;
   std::string text = program.sampled.empty() ? "" : "#include <millrace/sample/sampler_ref.hpp>\n";
-  text +=
-      "#include <millrace/sweep/direct.hpp>\n#include <millrace/text_kernel/text_support.hpp>\n";
+  text += fmt::format(
+      "#include <millrace/sweep/{}>\n#include <millrace/text_kernel/text_support.hpp>\n",
+      is_gpu ? "direct_gpu.cuh" : "direct_cpu.hpp");
   if (fuses || (is_gpu && plan.prefers_gpu_tile))
     text +=
         fmt::format("#include <millrace/sweep/{}>\n", is_gpu ? "tiled_gpu.cuh" : "tiled_cpu.hpp");

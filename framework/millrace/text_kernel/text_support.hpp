@@ -3,7 +3,9 @@
 
 #include <millrace/core/step_clock.hpp>
 #include <millrace/field/box.hpp>
+#include <millrace/formula/parameters.hpp>
 #include <millrace/formula/program.hpp>
+#include <millrace/math/distributions.hpp>
 #include <millrace/math/functions.hpp>
 
 namespace millrace::formula {
@@ -15,6 +17,18 @@ struct TextContext {
   unsigned seed;
   unsigned first_stream;
   Box domain;
+  Cell periods;  ///< the number of cells along each periodic axis, and otherwise 0
+  Parameters parameters;
+
+  /// Cells beyond a face that is not periodic share the random numbers of the nearest cell.
+  MILLRACE_FN Cell neighbour(Cell cell, const Cell& offset) const {
+    for (int axis = 0; axis < 3; ++axis) {
+      const int index = cell[axis] + offset[axis];
+      cell[axis] = periods[axis] > 0 ? wrapped(index, periods[axis])
+                                     : smaller(larger(index, 0), domain.upper[axis] - 1);
+    }
+    return cell;
+  }
 
   template <class T>
   MILLRACE_FN T uniform(const Cell& cell, int draw) const {
@@ -25,6 +39,19 @@ struct TextContext {
   template <class T>
   MILLRACE_FN T normal(const Cell& cell, int draw) const {
     return static_cast<T>(random_normal(key(cell, draw)));
+  }
+  /// These two give NaN for arguments that have no distribution.
+  template <class T>
+  MILLRACE_FN T poisson(const Cell& cell, int draw, double rate) const {
+    const Index count = random_poisson(key(cell, draw), rate);
+    return count < 0 ? T(NAN) : static_cast<T>(count);
+  }
+  template <class T>
+  MILLRACE_FN T binomial(const Cell& cell, int draw, double trials, double probability) const {
+    if (!(trials >= 0 && trials <= millrace::detail::largest_count && trials == std::floor(trials)))
+      return T(NAN);
+    const Index count = random_binomial(key(cell, draw), static_cast<Index>(trials), probability);
+    return count < 0 ? T(NAN) : static_cast<T>(count);
   }
   template <class T>
   MILLRACE_FN T look_up(int table, T argument) const {

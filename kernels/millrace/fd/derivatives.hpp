@@ -60,6 +60,17 @@ MILLRACE_FN auto second_derivative(const Stencil& u, int axis) {
   return detail::second_differences<Order, 1>(u, axis);
 }
 
+/// The second derivative along two axes.
+template <int Order = 2, class Stencil>
+MILLRACE_FN auto mixed_derivative(const Stencil& u, int first, int second) {
+  if (first == second) return second_derivative<Order>(u, first);
+  const auto difference = [&](int k) MILLRACE_INLINED_LAMBDA {
+    return derivative<Order>(u.shifted(second, k), first) -
+           derivative<Order>(u.shifted(second, -k), first);
+  };
+  return detail::weighted_sum<Order, 1, Stencil>(difference) * u.inverse_spacing();
+}
+
 template <int Order = 2, class Stencil>
 MILLRACE_FN auto laplacian(const Stencil& u) {
   return detail::second_differences<Order, Stencil::dimensions>(u, 0);

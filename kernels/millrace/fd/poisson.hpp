@@ -1,9 +1,12 @@
-// Solves laplacian(u) = f by conjugate gradients, with second-order differences.
+// Solves div(k grad u) = f with second-order differences, by conjugate gradients with a multigrid
+// preconditioner.
 #pragma once
 
+#include <limits>
+#include <millrace/algorithm/statistics.hpp>
 #include <millrace/fd/derivatives.hpp>
+#include <millrace/fd/multigrid.hpp>
 #include <millrace/field/fill.hpp>
-#include <millrace/sweep/sweep.hpp>
 
 namespace millrace::fd {
 
@@ -16,47 +19,63 @@ struct PoissonResult {
 
 namespace detail {
 
-/// r = f - laplacian(u) - shift; returns the sums of r and of r^2.
+/// r = spacing^2 (div(k grad u) - f) - shift. Returns the sums of r, of r^2, and of the squares of
+/// what a relative change of u by 1 would do to r.
 struct PoissonResidual {
   static constexpr int radius = 1;
   double shift;
-  MILLRACE_FN Vec<double, 2> operator()(auto u, auto f, auto r) const {
-    const auto value = f() - laplacian(u) - static_cast<decltype(f())>(shift);
-    r = value;
-    return {value, static_cast<double>(value) * value};
+
+  MILLRACE_FN Vec3 operator()(auto u, auto f, auto k, auto r) const {
+    double value = -u.spacing() * u.spacing() * static_cast<double>(f()) - shift;
+    double diagonal = 0;
+    MILLRACE_UNROLL
+    for (int side = 0; side < 2 * u.dimensions; ++side) {
+      const int step = is_upper(side) ? 1 : -1;
+      const auto conductance = in_series(k(), k.along(axis_of(side), step));
+      value += conductance * (u.along(axis_of(side), step) - u());
+      diagonal += conductance;
+    }
+    r = static_cast<decltype(f())>(value);
+    return {value, value * value, diagonal * u() * diagonal * u()};
   }
 };
 
-/// q = laplacian(p); returns p . q.
+/// q = A p; returns p . q.
 struct PoissonProduct {
   static constexpr int radius = 1;
-  MILLRACE_FN double operator()(auto p, auto q) const {
-    const auto value = laplacian(p);
-    q = value;
-    return static_cast<double>(p()) * value;
+  MILLRACE_FN double operator()(auto p, auto matrix, auto q) const {
+    q = apply_matrix(p, matrix);
+    return static_cast<double>(p()) * q();
   }
 };
 
-/// Moves u along the search direction p, and updates the residual r; returns the sums of r and of
-/// r^2.
+/// Moves u along the search direction p, and updates the residual r, less `shift`. Returns the sums
+/// of r and of r^2.
 template <class T>
 struct PoissonStep {
   T length;
+  T shift;
   MILLRACE_FN Vec<double, 2> operator()(auto p, auto q, auto u, auto r) const {
-    const T value = r() - length * q();
-    u = u() + length * p();
-    r = value;
-    return {value, static_cast<double>(value) * value};
+    u += length * p();
+    r -= length * q() + shift;
+    return {r(), static_cast<double>(r()) * r()};
   }
 };
 
-/// Sets the next search direction: p = r - mean + keep * p.
+/// Returns the sums of z and of z r, for the preconditioned residual z.
+struct PoissonAlignment {
+  MILLRACE_FN Vec<double, 2> operator()(auto z, auto r) const {
+    return {z(), static_cast<double>(z()) * r()};
+  }
+};
+
+/// Sets the next search direction: p = z - mean + keep * p.
 template <class T>
 struct PoissonDirection {
   T keep;
   T mean;
-  MILLRACE_FN void operator()(auto r, auto p) const {
-    p = r() - mean + (keep == 0 ? 0 : keep * p());
+  MILLRACE_FN void operator()(auto z, auto p) const {
+    p = z() - mean + (keep == 0 ? 0 : keep * p());
   }
 };
 
@@ -64,85 +83,133 @@ struct PoissonDirection {
 
 inline namespace MILLRACE_LAUNCH_ABI {
 
-/// Keeps three work fields, so make one and use it for every solve on a grid. It is a template in a
-/// header so that only programs that use it pay for compiling it.
+/// Keeps about twelve values for each cell, so make one and use it for every solve on a grid. It is
+/// a template in a header so that only programs that use it pay for compiling it.
 template <class T>
 class PoissonSolver {
  public:
   explicit PoissonSolver(const Grid& grid, Device device = default_device())
-      : residual_(grid, "residual", {}, device),
+      : multigrid_(grid, device),
+        coefficient_(grid, "coefficient", {}, device),
         direction_(grid, "direction", {}, device),
-        product_(grid, "product", {}, device) {}
+        product_(grid, "product", {}, device) {
+    fill(coefficient_, 1);
+  }
+
+  /// Copies k, which is 1 until then. Between two cells its harmonic mean applies.
+  void set_coefficient(const Field<T>& k) {
+    if (!(minimum(k) > 0 && std::isfinite(sum(k))))
+      throw InputError("the coefficient \"" + k.name() +
+                       "\" must be finite and above zero in every cell.");
+    coefficient_.copy_from(k);
+    depths_.reset();
+  }
 
   /// The boundary conditions are the halo rules of `u`, and its values are the first guess. If no
   /// face fixes a value, the part of `f` that has no solution (its mean) is left out, and the mean
-  /// of `u` stays as it was. The iterations grow in proportion to the cells along an axis. The
-  /// smallest residual that round-off allows grows with their square: in float it is about 1e-4 at
-  /// 48 cells.
+  /// of `u` stays as it was. Rounding u leaves a residual that grows with the square of the cells
+  /// along an axis. The default tolerance is 1e-3 in float and 1e-8 in double, or that residual if
+  /// it is larger.
   [[nodiscard]] PoissonResult solve(Field<T>& u, const Field<T>& f,
-                                    double tolerance = sizeof(T) == 4 ? 1e-3 : 1e-8,
+                                    std::optional<double> tolerance = {},
                                     int most_iterations = 10'000) {
-    const bool is_singular = adopt_rules(u, f);
-    const auto cells = static_cast<double>(u.grid().global_box().size());
-    // Splits the sums of r and r^2 into the mean of r, which a singular problem cannot remove, and
-    // the squared norm of the rest.
-    const auto split = [&](const Vec<double, 2>& sums) {
-      const double mean = is_singular ? sums[0] / cells : 0;
-      return std::pair(mean, larger(sums[1] - mean * sums[0], 0.0));
-    };
-    const auto residual_of = [&](const Field<T>& guess) {
-      const auto sums = [&](double shift) {
-        return split(sweep_reduce<Direct>(Sum<Vec<double, 2>>{}, detail::PoissonResidual{shift},
-                                          reads(guess, f), writes(residual_)));
-      };
-      const auto first = sums(0);
-      return is_singular ? sums(first.first) : first;
-    };
+    adopt_rules(u, f);
     // The right-hand side is the residual of a guess of zero.
     fill(product_, 0);
-    const double scale = residual_of(product_).second;
-    auto [mean, squared] = residual_of(u);
-    const double goal = tolerance * tolerance * (scale > 0 ? scale : squared);
+    const double of_zero = residual_of(product_, f).squared;
+    Residual residual = residual_of(u, f);
+    const double scale = of_zero > 0 ? of_zero : residual.squared;
+    const double goal = std::pow(tolerance.value_or(sizeof(T) == 4 ? 1e-3 : 1e-8), 2) * scale;
 
     // Iterate a little past the goal, since the updated residual drifts from the true one.
-    int iterations = 0;
-    for (double keep = 0; squared > goal / 4 && iterations < most_iterations; ++iterations) {
-      sweep(detail::PoissonDirection<T>{static_cast<T>(keep), static_cast<T>(mean)},
-            reads(residual_), writes(direction_));
-      const double curvature = sweep_reduce<Direct>(Sum<double>{}, detail::PoissonProduct{},
-                                                    reads(direction_), writes(product_));
-      const double before = squared;
-      std::tie(mean, squared) = split(sweep_reduce<Direct>(
-          Sum<Vec<double, 2>>{}, detail::PoissonStep<T>{static_cast<T>(squared / curvature)},
-          reads(direction_, product_), writes(u, residual_)));
-      keep = squared / before;
-    }
-    if (iterations > 0) squared = residual_of(u).second;
-    return {squared <= goal, iterations, squared == 0 ? 0 : tolerance * std::sqrt(squared / goal)};
+    const double aim = larger(goal / 4, std::pow(std::numeric_limits<T>::epsilon(), 2) * scale);
+    const int iterations = run_conjugate_gradients(u, residual, aim, most_iterations);
+    if (iterations > 0) residual = residual_of(u, f);
+    return {residual.squared <= (tolerance ? goal : goal + residual.round_off), iterations,
+            residual.squared == 0 ? 0 : std::sqrt(residual.squared / scale)};
   }
 
  private:
-  /// Copies the halo rules of `u` to the work fields. Returns whether the problem is singular,
-  /// which means that a constant can be added to any solution.
-  bool adopt_rules(const Field<T>& u, const Field<T>& f) {
-    if (u.components() != 1 || f.components() != 1 || &u == &f ||
-        millrace::detail::reads_stored_ghosts(u)) {
-      throw InputError(
-          "Poisson's equation needs two different fields of one component, and a halo rule on each "
-          "face.");
-    }
-    bool is_singular = true;
-    for (int face = 0; face < 2 * u.grid().dimensions(); ++face) {
-      product_.set_halo(static_cast<Face>(face), u.halo(face));
-      direction_.set_halo(static_cast<Face>(face), u.halo(face).homogeneous());
-      if (!u.grid().is_periodic(axis_of(face)) && u.halo(face).fixes_value()) is_singular = false;
-    }
-    return is_singular;
+  struct Residual {
+    double mean;           ///< which a singular problem cannot remove; otherwise 0
+    double squared;        ///< the squared norm of the rest
+    double round_off = 0;  ///< the squared norm that rounding u may leave
+  };
+
+  double cell_count() const { return static_cast<double>(product_.grid().global_box().size()); }
+  Residual split(double total, double squares) const {
+    const double mean = is_singular_ ? total / cell_count() : 0;
+    return {mean, larger(squares - mean * total, 0.0)};
   }
 
-  Field<T> residual_;
+  Residual residual_of(const Field<T>& guess, const Field<T>& f) {
+    const auto sums = [&](double shift) {
+      return sweep_reduce<Direct>(Sum<Vec3>{}, detail::PoissonResidual{shift},
+                                  reads(guess, f, coefficient_), writes(multigrid_.right_side()));
+    };
+    Vec3 found = sums(0);
+    if (is_singular_) found = sums(found[0] / cell_count());
+    Residual residual = split(found[0], found[1]);
+    residual.round_off = std::pow(2 * std::numeric_limits<T>::epsilon(), 2) * found[2];
+    return residual;
+  }
+
+  int run_conjugate_gradients(Field<T>& u, Residual residual, double aim, int most_iterations) {
+    using Pair = Sum<Vec<double, 2>>;
+    Field<T>& r = multigrid_.right_side();
+    auto searched = reads(direction_, multigrid_.matrix());
+    searched.exchanged_layers = {1, 0};
+    int iterations = 0;
+    for (double before = 0; residual.squared > aim && iterations < most_iterations; ++iterations) {
+      const Field<T>& z = multigrid_.cycle();
+      const auto sums = sweep_reduce<Direct>(Pair{}, detail::PoissonAlignment{}, reads(z, r));
+      const double alignment = sums[1] - sums[0] * residual.mean;
+      if (!(alignment > 0)) break;  // only round-off is left
+      sweep(detail::PoissonDirection<T>{static_cast<T>(iterations > 0 ? alignment / before : 0),
+                                        static_cast<T>(split(sums[0], 0).mean)},
+            reads(z), writes(direction_));
+      const double curvature =
+          sweep_reduce<Direct>(Sum<double>{}, detail::PoissonProduct{}, searched, writes(product_));
+      const detail::PoissonStep<T> step{static_cast<T>(alignment / curvature),
+                                        static_cast<T>(residual.mean)};
+      const auto left =
+          sweep_reduce<Direct>(Pair{}, step, reads(direction_, product_), writes(u, r));
+      residual = split(left[0], left[1]);
+      before = alignment;
+    }
+    return iterations;
+  }
+
+  void adopt_rules(const Field<T>& u, const Field<T>& f) {
+    const Grid& grid = u.grid();
+    millrace::detail::check_inputs({&u, &f, &product_});
+    if (u.components() != 1 || f.components() != 1 || &u == &f ||
+        (grid != grid.whole() && !grid.is_distributed()))
+      throw InputError(
+          "Poisson's equation needs two different fields of one component, on a whole grid.");
+    detail::FaceDepths depths{-1, -1, -1, -1, -1, -1};
+    is_singular_ = true;
+    for (int face = 0; face < 2 * grid.dimensions(); ++face) {
+      if (grid.is_periodic(axis_of(face))) continue;
+      const HaloRule& rule = u.halo(face);
+      if (rule.kind() != HaloRule::Kind::mirror)
+        throw InputError(
+            "Poisson's equation needs a halo rule on each face that gives a value, a gradient or a "
+            "Robin condition.");
+      product_.set_halo(static_cast<Face>(face), rule);
+      if (rule.of_value() == 0) continue;
+      depths[face] = rule.of_gradient() / (rule.of_value() * grid.spacing());
+      is_singular_ = false;
+    }
+    if (depths_ != depths) multigrid_.set_up(coefficient_, depths_.emplace(depths));
+  }
+
+  detail::Multigrid<T> multigrid_;
+  Field<T> coefficient_;
   Field<T> direction_;
   Field<T> product_;
+  std::optional<detail::FaceDepths> depths_;  ///< those that the matrices were built for
+  bool is_singular_ = true;                   ///< whether a constant can be added to any solution
 };
 
 }  // namespace MILLRACE_LAUNCH_ABI

@@ -158,7 +158,7 @@ class Carrier {
       : grid_(domain.grid()),
         walls_(walls),
         block_(block_grid(), "carrier", FieldShape{needs_side_fluxes ? D + 2 : D, 0}, device),
-        values_{block_.view(), stored_box()},
+        values_(millrace::detail::BoxView<Real>{block_.ref()}.renumbered(stored_box())),
         formulas_(domain.boundary_formulas(), device),
         velocity_of_{formulas_.programs(), domain.units(), domain.setup().ramp_time, 0},
         wall_velocities_(device, walls.moving_points().size()) {
@@ -212,7 +212,7 @@ class Carrier {
     carrier.wall_velocities = wall_velocities_.data();
     if (!flux_block_) return carrier;
     const FieldRef<Real> fluxes =
-        millrace::detail::BoxView<Real>{flux_block_->view(), stored_box()}.ref();
+        millrace::detail::BoxView<Real>{flux_block_->ref()}.renumbered(stored_box()).ref();
     for_each("particles.side_fluxes", device, grid_.box().grown({1, 1, D == 3 ? 1 : 0}),
              FindSideFluxes<Real, D>{values_.ref(), fluxes, grid_});
     if (is_step)

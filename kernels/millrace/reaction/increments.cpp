@@ -10,8 +10,8 @@ class IncrementBuilder {
   using enum formula::Operation;
 
  public:
-  IncrementBuilder(formula::Graph& graph, double step)
-      : graph_(graph), step_(graph.number(step)), zero_(graph.number(0)), one_(graph.number(1)) {}
+  IncrementBuilder(formula::Graph& graph, int step)
+      : graph_(graph), step_(step), zero_(graph.number(0)), one_(graph.number(1)) {}
 
   /// The increment is f (exp(a dt) - 1) / a, for the rate f and its slope a. `most_exponent` limits
   /// a dt.
@@ -155,12 +155,12 @@ class IncrementBuilder {
 
 }  // namespace
 
-int rush_larsen_increment(formula::Graph& graph, const StateTerms& state, double step) {
+int rush_larsen_increment(formula::Graph& graph, const StateTerms& state, int step) {
   return IncrementBuilder(graph, step).exponential(state, std::nullopt);
 }
 
 std::vector<int> safe_increments(formula::Graph& graph, const std::vector<StateTerms>& states,
-                                 double step) {
+                                 int step) {
   // The solve takes a third of the cube of this in operations.
   constexpr std::size_t most_implicit = 24;
   const Couplings couplings = find_couplings(graph, states);

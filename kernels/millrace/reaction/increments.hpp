@@ -1,4 +1,4 @@
-// The changes of a model's states over one step, as terms of a graph.
+// The changes of a model's states over one step, as terms of a graph. `step` is a term too.
 #pragma once
 
 #include <millrace/reaction/couplings.hpp>
@@ -7,7 +7,7 @@ namespace millrace::reaction {
 
 /// The generalised Rush-Larsen step. It is exact, for any step, if the state's rate is linear in
 /// that state (Sundnes, Artebrant, Skavhaug & Tveito, IEEE Trans. Biomed. Eng. 56, 2009).
-int rush_larsen_increment(formula::Graph& graph, const StateTerms& state, double step);
+int rush_larsen_increment(formula::Graph& graph, const StateTerms& state, int step);
 
 /// The increments of all states under the default scheme.
 ///
@@ -16,6 +16,6 @@ int rush_larsen_increment(formula::Graph& graph, const StateTerms& state, double
 /// state, such as a gate, takes a Rush-Larsen step. A step that would carry a state past its
 /// equilibrium, or past a zero that its rate cannot cross, is shortened.
 std::vector<int> safe_increments(formula::Graph& graph, const std::vector<StateTerms>& states,
-                                 double step);
+                                 int step);
 
 }  // namespace millrace::reaction

@@ -30,7 +30,9 @@ Node number(double value) { return {Op::number, value}; }
 class OdeParser final : formula::Parser {
  public:
   OdeParser(const formula::SourceText& text, const formula::Scope& scope)
-      : Parser(text, scope), source_(text) {}
+      : Parser(text, scope), source_(text) {
+    has_logic_words_ = false;  // line ends do not count here, so a state may be called `or`
+  }
 
   std::vector<Symbol> parse_all() {
     for (peek(); at_ < text_.size(); peek()) {

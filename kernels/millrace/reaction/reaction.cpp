@@ -27,7 +27,6 @@ class ProgramBuilder {
     for (const auto& [name, value] : setup.parameters)
       require_among(name, model_, Kind::parameter, "parameter");
     program.fast_math = setup.fast_math;
-    program.uses_time_step = true;
     program.fingerprint = model_.fingerprint();
     for (int i = 0; i < std::ssize(terms_); ++i) {
       if (model_.symbols()[i].kind != Kind::intermediate) terms_[i] = term_for(model_.symbols()[i]);
@@ -64,7 +63,7 @@ class ProgramBuilder {
       states.push_back({terms_[symbol], terms_[model_.rate_of(symbol)],
                         model_.symbols()[symbol].formula.value < 0});
     }
-    const double step = program.scope.time_step / setup_.substeps;
+    const int step = graph.make(Op::divide, program.time_step(), graph.number(setup_.substeps));
     std::vector<int> increments;
     if (setup_.scheme == Scheme::automatic && !setup_.rush_larsen_states)
       locating_errors(model_.rate_of(symbols[0]),
@@ -76,9 +75,8 @@ class ProgramBuilder {
         const bool is_exponential =
             setup_.scheme != Scheme::euler && std::ranges::count(exponential, symbol.name) > 0;
         const int increment = !increments.empty() ? increments[i]
-                              : is_exponential
-                                  ? rush_larsen_increment(graph, states[i], step)
-                                  : graph.make(Op::multiply, graph.number(step), states[i].rate);
+                              : is_exponential    ? rush_larsen_increment(graph, states[i], step)
+                                                  : graph.make(Op::multiply, step, states[i].rate);
         program.updates.push_back({field, graph.make(Op::add, states[i].value, increment)});
         program.names.try_emplace(program.updates.back().term, "next_" + symbol.name);
       });

@@ -41,19 +41,22 @@ inline namespace MILLRACE_LAUNCH_ABI {
 template <class T, Interpolation Kind = Interpolation::linear>
 class Advection {
  public:
-  /// Both fields must outlive this object.
-  Advection(Field<T>& field, const Field<T>& velocity) : field_(field) {
-    millrace::detail::check_sweep(
-        {millrace::detail::facts_of(field), millrace::detail::facts_of(velocity)}, {}, 0, 0, {});
+  /// Both fields must outlive this object. `reach` is the most cells that a step carries the field
+  /// along any axis; see SamplerOptions.
+  Advection(Field<T>& field, const Field<T>& velocity, std::optional<double> reach = {})
+      : field_(field) {
+    millrace::detail::check_inputs({&field, &velocity});
     if (velocity.components() != field.grid().dimensions() || field.components() > 3) {
       throw InputError(
           "advection needs a velocity with a component for each axis, and a field with at most "
           "three.");
     }
-    for (int i = 0; i < velocity.components(); ++i)
-      velocity_.emplace_back(velocity, SamplerOptions{.component = i});
-    for (int i = 0; i < field.components(); ++i)
-      carried_.emplace_back(field, SamplerOptions{.component = i});
+    SamplerOptions options;
+    options.reach = reach;
+    for (; options.component < velocity.components(); ++options.component)
+      velocity_.emplace_back(velocity, options);
+    for (options.component = 0; options.component < field.components(); ++options.component)
+      carried_.emplace_back(field, options);
   }
 
   void step(double time_step) {

@@ -30,8 +30,9 @@ formula::ProgramScope scope_of(const std::vector<ScalarSetup>& scalars, const lb
 void extend_setups_for(const std::vector<Equation>& equations, std::vector<ScalarSetup>& scalars) {
   for (const Equation& equation : equations) {
     const formula::CellProgram& program = equation.program;
-    for (ScalarSetup& scalar : scalars) scalar.ghosts = std::max(scalar.ghosts, program.radius);
-    for (const int field : program.outputs) scalars.at(field).has_second_copy |= program.radius > 0;
+    for (ScalarSetup& scalar : scalars) scalar.ghosts = std::max(scalar.ghosts, program.reach);
+    for (const int field : program.outputs)
+      scalars.at(field).has_second_copy |= program.writes_to_spare(field);
   }
 }
 
@@ -42,11 +43,12 @@ double estimate_memory(const std::vector<Equation>& equations, const DomainSetup
   for (const Equation& equation : equations) {
     const formula::CellProgram& program = equation.program;
     const int solid = program.scope.find("solid").value_or(-1);
-    values += static_cast<int>(program.sampled.size());
-    for (const std::vector<int>* const read : {&program.inputs, &program.sampled}) {
-      reads_solid |= std::ranges::count(*read, solid) > 0;
-      reads_flow |= std::ranges::any_of(*read, [&](int field) { return field > solid; });
-    }
+    for (const formula::CellProgram::Sampled& each : program.sampled)
+      values += each.kind == formula::Operation::sample_cubic ? 2 : 1;
+    values += (program.has_stages() ? 2 * static_cast<int>(program.rates.size()) : 0) +
+              (program.reductions.empty() ? 0 : 1);
+    reads_solid |= program.used_fields.contains(solid);
+    reads_flow |= program.used_fields.upper_bound(solid) != program.used_fields.end();
   }
   values += (reads_solid ? 1 : 0) + (reads_flow ? setup.grid.dimensions() + 1 : 0);
   return static_cast<double>(setup.grid.box().size()) * values * computed_bytes(setup);
@@ -55,11 +57,12 @@ double estimate_memory(const std::vector<Equation>& equations, const DomainSetup
 bool may_act_later(const std::vector<Equation>& equations, double steps) {
   return std::ranges::any_of(equations, [&](const Equation& equation) {
     const formula::CellProgram& program = equation.program;
-    const auto is_time = [&](int term) {
-      return program.graph[term].operation == formula::Operation::t;
-    };
-    return equation.when == When::step && (std::ranges::any_of(program.update_order, is_time) ||
-                                           static_cast<double>(equation.every_steps) > steps);
+    const auto is_time = [](formula::Operation own) { return own == formula::Operation::t; };
+    bool uses_time = program.uses(is_time);
+    for (int i = 0; i < std::ssize(program.reductions); ++i)
+      uses_time |= program.reduction_program(i).uses(is_time);
+    return equation.when == When::step &&
+           (uses_time || static_cast<double>(equation.every_steps) > steps);
   });
 }
 

@@ -1,8 +1,8 @@
 #include <deque>
+#include <millrace/core/launch.hpp>
 #include <millrace/io/field_state.hpp>
-#include <millrace/sweep/text_sweep.hpp>
+#include <millrace/text_kernel/text_pass.hpp>
 #include <millrace/transport/equations.hpp>
-#include <millrace/transport/face_ghosts.hpp>
 #include <millrace/transport/stability_watch.hpp>
 
 namespace millrace::transport {
@@ -15,19 +15,14 @@ struct CopyMask {
   MILLRACE_FN void operator()(const Cell& cell) const { values(cell) = mask(cell) ? 1 : 0; }
 };
 
-bool uses(const formula::CellProgram& program, int field) {
-  return std::count(program.inputs.begin(), program.inputs.end(), field) +
-             std::count(program.sampled.begin(), program.sampled.end(), field) >
-         0;
-}
-
 }  // namespace
 
 class Equations::State {
  public:
   virtual ~State() = default;
   virtual void add_to(Schedule& schedule) = 0;
-  virtual void run_once(When when, Index step) = 0;
+  virtual void run_once(When when, Index step, std::optional<double> time) = 0;
+  virtual double next_time_step(Index step, double time) = 0;
   virtual std::string why_evaluated() const = 0;
   virtual detail::StabilityWatch& stability() = 0;
   virtual void save(Checkpoint& checkpoint) const = 0;
@@ -40,51 +35,52 @@ class Equations::StateIn final : public State {
 
  public:
   StateIn(const std::vector<Equation>& equations, const Domain& domain, Scalars& scalars,
-          const lbm::Flow* flow)
-      : scalars_(scalars), flow_(flow), grid_(domain.grid()), time_step_(domain.setup().time_step) {
-    std::vector<Binding> bindings;
+          const lbm::Flow* flow, const std::optional<formula::DomainFormula>& time_step)
+      : scalars_(scalars),
+        flow_(flow),
+        grid_(domain.grid()),
+        time_step_(domain.setup().time_step),
+        step_formula_(time_step) {
     for (const ScalarSetup& setup : scalars.setups()) {
-      Field<Real>& field = *std::get<std::shared_ptr<Field<Real>>>(
-          scalars.values(static_cast<int>(bindings.size())));
-      bindings.push_back({&field, 0});
-      ghosts_.emplace_back(setup, field);
+      Field<Real>& field =
+          *std::get<std::shared_ptr<Field<Real>>>(scalars.values(static_cast<int>(fields_.size())));
+      fields_.push_back({&field, 0});
+      for (const int face : bounded_faces(grid_))
+        field.set_halo(static_cast<Face>(face), halo_rule_of(setup, face));
     }
-    const auto solid = static_cast<int>(bindings.size());
-    device_ = bindings.at(0).field->device();
-    const int layers = bindings[0].field->ghosts();
-    const int flow_fields = flow != nullptr ? grid_.dimensions() + 1 : 0;
+    device_ = fields_.at(0).field->device();
+    device_step_ = Array<Index>(device_, 1);
     for (const Equation& equation : equations) {
       if (equation.every_steps < 1) throw InputError("an equation runs every 1 or more steps.");
-      bool reads_flow = false;
-      for (int i = 1; i <= flow_fields; ++i) reads_flow |= uses(equation.program, solid + i);
-      if (reads_flow && !flow_state_)
-        flow_state_.emplace(grid_, "flow", FieldShape{flow_fields, layers}, device_);
-      if (uses(equation.program, solid) && !solid_) mark_solids(domain, layers);
-      std::vector<Binding> own = bindings;
-      own.push_back({solid_ ? &*solid_ : nullptr, 0});
-      for (int i = 0; i < flow_fields; ++i)
-        own.push_back({flow_state_ ? &*flow_state_ : nullptr, i});
+      const std::vector<Binding> own = bindings_for(equation.program, domain);
       const TextOptions options{domain.setup().seed, static_cast<int>(running_.size()), false};
       running_.push_back(Running{std::make_unique<TextSweep<Real>>(equation.program, own, options),
-                                 equation.when, equation.every_steps, reads_flow,
+                                 equation.when, equation.every_steps, reads_flow(equation.program),
                                  !equation.is_explicit, own, options});
     }
+    if (step_formula_) {
+      step_reductions_.emplace(
+          step_formula_->program, bindings_for(step_formula_->program, domain),
+          TextOptions{domain.setup().seed, static_cast<int>(running_.size()), false});
+    }
     stability_.emplace(equations, scalars.setups(), domain.setup(),
-                       reader_of(running_.empty() ? bindings : running_.back().bindings));
+                       reader_of(running_.empty() ? fields_ : running_.back().bindings));
   }
 
   void add_to(Schedule& schedule) override {
-    if (schedule.time_step() != time_step_ || schedule.device() != device_)
+    if ((schedule.adapts() ? !step_formula_ : schedule.time_step() != time_step_) ||
+        schedule.device() != device_)
       throw InputError("the equations' schedule must be made with their time step and device.");
     for (Running& each : running_) {
       if (each.when != When::step) continue;
       Schedule::Batch batch;
-      if (each.every_steps == 1 && !scalars_.is_buoyant() && each.sweep->can_fuse())
+      if (!schedule.adapts() && each.every_steps == 1 && !scalars_.is_buoyant() &&
+          each.sweep->can_fuse())
         batch = [&each](Index steps) { each.sweep->iterate(steps); };
       schedule.add_stage(
           [this, &each, &schedule, is_fusable = batch != nullptr](const StepClock& clock) {
             if (is_fusable) return each.sweep->run(clock);
-            if ((schedule.step() + clock.step_in_batch + 1) % each.every_steps == 0)
+            if (each.every_steps == 1 || (schedule.step() + 1) % each.every_steps == 0)
               run(each, clock);
           },
           [&each]() -> std::optional<int> {
@@ -96,7 +92,7 @@ class Equations::StateIn final : public State {
     }
     if (sizeof(Real) == 8) return;
     schedule.add_task("precision check", {.every_steps = first_interval},
-                      [this, &schedule] { check_precision(schedule.step()); });
+                      [this, &schedule] { check_precision(schedule); });
   }
 
   detail::StabilityWatch& stability() override { return stability_.value(); }
@@ -118,12 +114,18 @@ class Equations::StateIn final : public State {
     }
   }
 
-  void run_once(When when, Index step) override {
-    const Array<Index> device_step(device_, std::vector<Index>(1, step));
+  void run_once(When when, Index step, std::optional<double> time) override {
     for (Running& each : running_) {
-      if (each.when == when) run(each, {device_step.data(), 0, time_step_});
+      if (each.when == when) run(each, clock_between_steps(step, time));
     }
     device_.synchronize();
+  }
+
+  double next_time_step(Index step, double time) override {
+    if (!step_formula_ || !step_reductions_) return time_step_;
+    formula::Parameters parameters{};
+    step_reductions_->run(clock_between_steps(step, time), parameters);
+    return step_formula_->value(parameters, time);
   }
 
   std::string why_evaluated() const override {
@@ -159,16 +161,46 @@ class Equations::StateIn final : public State {
            scalars_.setups()[field].name;
   }
 
-  void check_precision(Index step) {
+  StepClock clock_between_steps(Index step, std::optional<double> time) {
+    for_each("transport.set_step", device_, 1,
+             millrace::detail::SetValue<Index>{device_step_.data(), step});
+    return clock_at(device_step_, step, time_step_, time);
+  }
+
+  /// The scope has the scalars, then `solid`, and then the flow's fields.
+  bool reads_flow(const formula::CellProgram& program) const {
+    return flow_ != nullptr && program.used_fields.upper_bound(static_cast<int>(fields_.size())) !=
+                                   program.used_fields.end();
+  }
+
+  std::vector<Binding> bindings_for(const formula::CellProgram& program, const Domain& domain) {
+    const int layers = fields_[0].field->ghosts();
+    const int flow_fields = flow_ != nullptr ? grid_.dimensions() + 1 : 0;
+    if (reads_flow(program) && !flow_state_)
+      flow_state_.emplace(grid_, "flow", FieldShape{flow_fields, layers}, device_);
+    if (program.used_fields.contains(static_cast<int>(fields_.size())) && !solid_)
+      mark_solids(domain, layers);
+    std::vector<Binding> own = fields_;
+    own.push_back({solid_ ? &*solid_ : nullptr, 0});
+    for (int i = 0; i < flow_fields; ++i) own.push_back({flow_state_ ? &*flow_state_ : nullptr, i});
+    return own;
+  }
+
+  void check_precision(const Schedule& schedule) {
+    const Index step = schedule.step();
     // Once the run is under way, what a look could find changes slowly.
     const Index interval = step < 1000 ? first_interval : step < 4000 ? 1000 : 2000;
     if (step % interval != 0) return;
     for (Running& each : running_) {
-      if (each.when != When::step || !each.remainders.empty()) continue;
+      // Before the first step, the parameters of a launch are not known.
+      const bool has_parameters = each.sweep->program().uses(
+          [](formula::Operation own) { return own == formula::Operation::parameter; });
+      if (each.when != When::step || !each.remainders.empty() || (has_parameters && step == 0))
+        continue;
       compensate(each, detail::fields_losing_updates(
-                           each.sweep->program(), reader_of(each.bindings),
-                           static_cast<double>(step) * time_step_,
-                           static_cast<double>(step + interval) * time_step_, each.may_have_gates));
+                           each.sweep->program(), reader_of(each.bindings), schedule.time(),
+                           schedule.time() + static_cast<double>(interval) * schedule.time_step(),
+                           each.may_have_gates));
     }
   }
 
@@ -193,11 +225,7 @@ class Equations::StateIn final : public State {
   }
 
   void run(Running& each, const StepClock& clock) {
-    const formula::CellProgram& program = each.sweep->program();
     if (each.reads_flow) flow_->write_lattice_state(grid_.box(), flow_state_->ref());
-    for (int field = 0; field < std::ssize(ghosts_); ++field) {
-      if (program.reads_neighbours_of(field)) ghosts_[field].update(clock, program.radius);
-    }
     each.sweep->run(clock);
     // After the run the buoyancy must stay as it is, since the flow's velocity is computed with the
     // force of the last step.
@@ -209,7 +237,10 @@ class Equations::StateIn final : public State {
   Grid grid_;
   Device device_ = Device::cpu();
   double time_step_;
-  std::deque<detail::FaceGhosts<Real>> ghosts_;
+  std::optional<formula::DomainFormula> step_formula_;
+  std::optional<millrace::detail::TextReductions<Real>> step_reductions_;
+  Array<Index> device_step_;
+  std::vector<Binding> fields_;  ///< the scalars
   std::optional<Field<Real>> solid_;
   std::optional<Field<Real>> flow_state_;
   std::deque<Running> running_;
@@ -217,18 +248,24 @@ class Equations::StateIn final : public State {
 };
 
 Equations::Equations(const std::vector<Equation>& equations, const Domain& domain, Scalars& scalars,
-                     const lbm::Flow* flow) {
+                     const lbm::Flow* flow,
+                     const std::optional<formula::DomainFormula>& time_step) {
   if (scalars.setups().empty()) throw InputError("equations need a field to work on.");
   if (domain.setup().precision == Precision::fp64) {
-    state_ = std::make_unique<StateIn<double>>(equations, domain, scalars, flow);
+    state_ = std::make_unique<StateIn<double>>(equations, domain, scalars, flow, time_step);
   } else {
-    state_ = std::make_unique<StateIn<float>>(equations, domain, scalars, flow);
+    state_ = std::make_unique<StateIn<float>>(equations, domain, scalars, flow, time_step);
   }
 }
 
 Equations::~Equations() = default;
 void Equations::add_to(Schedule& schedule) { state_->add_to(schedule); }
-void Equations::run_once(When when, Index step) { state_->run_once(when, step); }
+void Equations::run_once(When when, Index step, std::optional<double> time) {
+  state_->run_once(when, step, time);
+}
+double Equations::next_time_step(Index step, double time) {
+  return state_->next_time_step(step, time);
+}
 std::optional<Instability> Equations::find_instability(Index step, bool has_overflowed) {
   return has_overflowed ? state_->stability().explain_overflow() : state_->stability().check(step);
 }

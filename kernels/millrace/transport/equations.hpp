@@ -1,7 +1,7 @@
 // Runs text kernels and reactions on the fields of Scalars. They may also read the flow.
 #pragma once
 
-#include <millrace/formula/cell_program.hpp>
+#include <millrace/formula/kernel_text.hpp>
 #include <millrace/transport/scalars.hpp>
 
 namespace millrace::transport {
@@ -45,8 +45,9 @@ double estimate_memory(const std::vector<Equation>& equations, const DomainSetup
 class Equations {
  public:
   /// Compiles the equations. The scalars and the flow, if there is one, must outlive this object.
+  /// `time_step` is the formula of a time step that adapts.
   Equations(const std::vector<Equation>& equations, const Domain& domain, Scalars& scalars,
-            const lbm::Flow* flow);
+            const lbm::Flow* flow, const std::optional<formula::DomainFormula>& time_step = {});
   ~Equations();
   Equations(const Equations&) = delete;
   Equations& operator=(const Equations&) = delete;
@@ -54,7 +55,10 @@ class Equations {
   /// Call this after the scalars' add_to, and before the flow's.
   void add_to(Schedule& schedule);
   /// Runs the equations of When::before or When::after, with the clock at `step`.
-  void run_once(When when, Index step);
+  /// `time` is needed if the step adapts.
+  void run_once(When when, Index step, std::optional<double> time = {});
+  /// The value of the time step's formula for the present state; see Schedule::StepLength.
+  double next_time_step(Index step, double time);
   /// Looks for a field that grows because the time step is too long. Call it at the first step and
   /// then now and again. With `has_overflowed`, it explains values that are no longer finite.
   std::optional<Instability> find_instability(Index step, bool has_overflowed);

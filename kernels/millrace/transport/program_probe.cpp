@@ -145,6 +145,7 @@ std::vector<double> updated_values(const CellProgram& program, const CellInputs&
       program.update_order, terms.data(), [&](const formula::Term& term, const double*) {
         if (term.operation == Operation::variable) return inputs.values[term.which()];
         if (term.operation == Operation::t) return inputs.time;
+        if (term.operation == Operation::parameter) return program.parameters[term.which()];
         const int axis = static_cast<int>(term.operation) - static_cast<int>(Operation::x);
         return axis < 3 ? position[axis] : 0.5;  // a random number or a sample
       });

@@ -65,6 +65,7 @@ struct AddBoundaryFluxes {
   FieldRef<Real> value;
   FieldRef<Real> remainder;
   Real substep;  ///< as a fraction of the step
+  Real stretch;  ///< the substep over the one that the weights are for
 
   /// A fixed value is applied implicitly, so the step is stable however near the wall is to the
   /// cell's centre.
@@ -76,9 +77,10 @@ struct AddBoundaryFluxes {
     Real implicit_weight = 0;
     for (Index i = by_cell[number].begin; i < by_cell[number].end; ++i) {
       const ScalarPatch& patch = patches[i];
-      gain += patch.fixes_value ? conductances[i] * ((amounts[i] - own) - remainder(cell))
-                                : static_cast<Real>(patch.weight) * amounts[i];
-      implicit_weight += patch.fixes_value ? conductances[i] : 0;
+      gain +=
+          stretch * (patch.fixes_value ? conductances[i] * ((amounts[i] - own) - remainder(cell))
+                                       : static_cast<Real>(patch.weight) * amounts[i]);
+      implicit_weight += patch.fixes_value ? stretch * conductances[i] : 0;
       if (!patch.is_open || !velocity) continue;
       const Real speed =
           (is_upper(patch.side) ? -substep : substep) * velocity(cell, axis_of(patch.side));

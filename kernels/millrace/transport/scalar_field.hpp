@@ -6,6 +6,7 @@
 #include <millrace/lbm/setup/plan.hpp>
 #include <millrace/sweep/sweep.hpp>
 #include <millrace/transport/eddy_transport.hpp>
+#include <millrace/transport/scalar_measures.hpp>
 
 namespace millrace::transport::detail {
 
@@ -23,54 +24,6 @@ struct SetInitialValue {
     const auto own = static_cast<Real>(formula::evaluate(*program, {grid.position(cell), 0, key}));
     // The formula need only be defined in the fluid, so a solid cell gets 0 where it is not finite.
     value(cell) = closed(cell) >= solid_bit && own - own != 0 ? 0 : own;
-  }
-};
-
-struct ScalarSums {
-  double min = unbounded;
-  double max = -unbounded;
-  double fill = 0;     ///< the volume of fluid, in cells
-  double content = 0;  ///< the sum of fill x value
-
-  friend MILLRACE_FN ScalarSums operator+(const ScalarSums& a, const ScalarSums& b) {
-    return {smaller(a.min, b.min), larger(a.max, b.max), a.fill + b.fill, a.content + b.content};
-  }
-};
-
-template <class Real>
-struct SumCell {
-  FieldRef<const Real> closed;
-  FieldRef<const Real> value;
-  FieldRef<const Real> remainder;
-  FieldRef<const Real> surplus;
-
-  MILLRACE_FN ScalarSums operator()(const Cell& cell) const {
-    if (closed(cell) >= solid_bit) return ScalarSums();
-    const double own = value(cell);
-    const double fill = surplus ? 1.0 + surplus(cell) : 1;
-    return {own, own, fill, fill * (own + (remainder ? remainder(cell) : 0))};
-  }
-};
-
-/// Returns the squares of a cell's change since the last comparison and of its deviation from the
-/// mean, and stores its value for the next comparison.
-template <class Real>
-struct CompareCell {
-  FieldRef<const Real> closed;
-  FieldRef<const Real> value;
-  FieldRef<Real> last_compared;
-  double mean;
-
-  MILLRACE_FN Vec<double, 2> operator()(const Cell& cell) const {
-    if (closed(cell) >= solid_bit) return {0, 0};
-    const double own = value(cell);
-    // A change in the last digit is round-off, which on 300 K can be far above the tolerance.
-    constexpr double last_digit = sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52;
-    const double change =
-        larger(std::fabs(own - last_compared(cell)) - last_digit * std::fabs(own), 0.0);
-    last_compared(cell) = value(cell);
-    // The deviation has a floor, since a scalar that becomes uniform is left with only round-off.
-    return {change * change, (own - mean) * (own - mean) + 1e-6 * mean * mean};
   }
 };
 
@@ -92,6 +45,8 @@ class ScalarField {
               const Field<Real>& closed, unsigned stream)
       : closed_(closed),
         substeps_(substeps(setup, domain.setup())),
+        time_step_(domain.setup().time_step),
+        longest_substep_(longest_substep(setup.diffusivity, domain.grid())),
         diffusivity_(setup.diffusivity / domain.units().viscosity() / substeps_),
         flux_unit_(domain.units().velocity() * substeps_),
         value_(std::make_shared<Field<Real>>(like_closed(setup.name))),
@@ -120,6 +75,7 @@ class ScalarField {
              SetInitialValue<Real>{initial.programs(), grid(), domain.setup().seed, stream,
                                    closed.ref(), value_->ref()});
     device().synchronize();
+    if (setup.initial_file) load(*value_, setup.initial_file->file, setup.initial_file->array);
   }
 
   const std::shared_ptr<Field<Real>>& values() const { return value_; }
@@ -144,20 +100,35 @@ class ScalarField {
   void advance(const StepClock& clock, const Field<Real>* velocity) {
     if (!remainder_) return;
     if (eddies_) apply_wall_law(*eddies_);
-    for (int substep = 0; substep < substeps_; ++substep) {
-      if (amounts_vary_) evaluate_amounts(clock, (substep + 1.0) / substeps_);
-      grid().dimensions() == 2 ? sweep_cells<2>(velocity) : sweep_cells<3>(velocity);
+    // With no flow, the time step may adapt.
+    const double count = clock.time_step == time_step_
+                             ? substeps_
+                             : larger(std::ceil(clock.time_step / longest_substep_), 1.0);
+    const double stretch = clock.time_step / time_step_ * (substeps_ / count);
+    for (Index substep = 1; static_cast<double>(substep) <= count; ++substep) {
+      if (amounts_vary_) evaluate_amounts(clock, static_cast<double>(substep) / count);
+      grid().dimensions() == 2 ? sweep_cells<2>(velocity, stretch)
+                               : sweep_cells<3>(velocity, stretch);
       if (eddies_) add_eddy_diffusion(*eddies_);
-      add_boundary_fluxes(velocity);
+      add_boundary_fluxes(velocity, stretch);
       Access::swap_with_spare(*value_);
       if (surplus_) Access::swap_with_spare(*surplus_);
     }
   }
 
   ScalarSums sums() const {
-    return total(reduce("transport.sums", device(), grid().box(), Sum<ScalarSums>{},
-                        SumCell<Real>{closed_.ref(), std::as_const(*value_).ref(), read_remainder(),
-                                      read_surplus()}));
+    const Box& box = grid().box();
+    const SumCell<Real> fields{closed_.ref(), std::as_const(*value_).ref(), read_remainder(),
+                               read_surplus()};
+    if (device().is_cuda())
+      return total(reduce("transport.sums", device(), box, Sum<ScalarSums>{}, fields));
+    // A history row would otherwise sum each field twice, and constant ones again at every row.
+    const millrace::detail::ChangeStamp& stamp = Access::stamp(*value_);
+    if (summed_version_ != stamp.version() || stamp.is_exposed())
+      own_sums_ = millrace::detail::combine_on_cpu(box.rows(), box.extent(0), Sum<ScalarSums>{},
+                                                   SumRow<Real>{fields, box});
+    summed_version_ = stamp.version();
+    return total(own_sums_);
   }
 
   double flux(int boundary_id) const {
@@ -242,21 +213,21 @@ class ScalarField {
   }
 
   /// The second buffer of a field, which a substep writes.
-  static Field<Real>& next(Field<Real>& field) { return Access::spare(field, false); }
+  static Field<Real>& next(Field<Real>& field) { return Access::spare(field); }
   Real substep_fraction() const { return static_cast<Real>(1.0 / substeps_); }
 
   template <int D>
-  void sweep_cells(const Field<Real>* velocity) {
-    const auto diffusivity = static_cast<Real>(diffusivity_);
+  void sweep_cells(const Field<Real>* velocity, double stretch) {
+    const auto diffusivity = static_cast<Real>(diffusivity_ * stretch);
     // The closed sides and the velocity do not change in a substep, so they need no halo exchange.
     if (surplus_) {
       auto inputs = reads(*value_, closed_, *surplus_, *velocity);
-      inputs.exchanged_layers = std::array{2, 0, 1, 0};
+      inputs.exchanged_layers = {2, 0, 1, 0};
       sweep<Direct>(AdvectAndDiffuse<Real, D>{{}, diffusivity, substep_fraction()}, inputs,
                     writes(next(*value_), next(*surplus_), *remainder_));
     } else {
       auto inputs = reads(*value_, closed_);
-      inputs.exchanged_layers = std::array{1, 0};
+      inputs.exchanged_layers = {1, 0};
       sweep<Direct>(Diffuse<Real, D>{{}, diffusivity}, inputs, writes(next(*value_), *remainder_));
     }
   }
@@ -282,7 +253,7 @@ class ScalarField {
                                     Access::ref(*remainder_)});
   }
 
-  void add_boundary_fluxes(const Field<Real>* velocity) {
+  void add_boundary_fluxes(const Field<Real>* velocity, double stretch) {
     const AddBoundaryFluxes<Real> add{by_cell_.data(),
                                       patches_.data(),
                                       amounts_.data(),
@@ -293,12 +264,15 @@ class ScalarField {
                                       surplus_ ? Access::ref(next(*surplus_)) : FieldRef<Real>(),
                                       Access::ref(next(*value_)),
                                       Access::ref(*remainder_),
-                                      substep_fraction()};
+                                      substep_fraction(),
+                                      static_cast<Real>(stretch)};
     for_each("transport.boundaries", device(), by_cell_.size(), add, 8);
   }
 
   const Field<Real>& closed_;
-  int substeps_;
+  int substeps_;  ///< in a step of the length `time_step_`
+  double time_step_;
+  double longest_substep_;
   double diffusivity_;  ///< in lattice units, for a substep
   double flux_unit_;    ///< converts a gain per substep and cell side to a flux in the user's units
   std::shared_ptr<Field<Real>> value_;
@@ -317,6 +291,9 @@ class ScalarField {
   DeviceFormulas formulas_;
   std::vector<double> areas_;
   bool amounts_vary_ = false;
+  // The rank's last sums on a CPU, and the version of the values that they are for.
+  mutable ScalarSums own_sums_;
+  mutable std::optional<Index> summed_version_;
   double largest_spread_ = 0;  ///< the largest sum of squared deviations that a comparison has seen
 };
 

@@ -30,6 +30,16 @@ double change_in(const Formula& formula, const Vec3& point, double from_time, do
 
 }  // namespace
 
+HaloRule halo_rule_of(const ScalarSetup& scalar, int face) {
+  const auto found = scalar.boundary.find(face_name(face));
+  if (found == scalar.boundary.end()) return {};
+  const auto& [kind, amount] = found->second;
+  if (kind == Condition::Kind::value) return HaloRule::value(amount);
+  if (kind == Condition::Kind::gradient) return HaloRule::gradient(amount);
+  // With no diffusivity, no gradient gives the flux. The Scalars stage adds it to the cells.
+  return scalar.diffusivity > 0 ? HaloRule::robin(0, scalar.diffusivity, amount) : HaloRule();
+}
+
 bool is_inert(const ScalarSetup& scalar) {
   return !scalar.advect && scalar.diffusivity == 0 &&
          std::ranges::none_of(scalar.boundary, [](const auto& each) {
@@ -76,6 +86,11 @@ void require_consistent(const ScalarSetup& scalar, const Domain& domain) {
         fmt::format("it would cut each step into {:.3g} parts, and the limit is {}. "
                     "Check its units, or take a time step below {:.3g}.",
                     needed, most_substeps, domain.setup().time_step * most_substeps / needed));
+  }
+  try {
+    if (scalar.initial_file) check_field_file(*scalar.initial_file, domain.grid());
+  } catch (const InputError& error) {
+    throw InputError(key + ".initial", error.what());
   }
   const std::vector<std::string> known = domain.names_in_use();
   for (const auto& [name, condition] : scalar.boundary) {

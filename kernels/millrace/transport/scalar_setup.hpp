@@ -3,6 +3,7 @@
 
 #include <map>
 #include <millrace/domain/domain.hpp>
+#include <millrace/io/field_input.hpp>
 
 namespace millrace::transport {
 
@@ -36,10 +37,14 @@ struct ScalarSetup {
   /// A turbulent flow's eddy viscosity over the scalar's eddy diffusivity. With 0, the scalar gets
   /// neither an eddy diffusivity nor a law of the wall.
   double turbulent_prandtl = 0.85;
+  std::optional<FieldFile> initial_file;  ///< replaces `initial`
 };
 
 /// Throws InputError if the scalar does not fit the domain's boundaries and time step.
 void require_consistent(const ScalarSetup& scalar, const Domain& domain);
+
+/// The rule by which a kernel that reads the scalar's neighbours sees its condition on a face.
+HaloRule halo_rule_of(const ScalarSetup& scalar, int face);
 
 /// Whether transport never changes the scalar: it has no advection, diffusion or boundary flux.
 bool is_inert(const ScalarSetup& scalar);

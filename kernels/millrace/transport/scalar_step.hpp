@@ -130,7 +130,7 @@ struct AdvectAndDiffuse : ScalarKernel<Real, D> {
 
   /// How many cells the fluid on a side moves along `axis` in a substep.
   MILLRACE_FN Real courant_number(const auto& velocity, const CellSide& side, int axis) const {
-    return substep / 2 * (velocity.unchecked(axis, side.low) + velocity.unchecked(axis, side.high));
+    return substep / 2 * (velocity[axis](side.low) + velocity[axis](side.high));
   }
 
   /// The central difference along `axis` at the cell at `offset`, over two cells. Beside a wall it

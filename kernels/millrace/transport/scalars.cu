@@ -1,4 +1,5 @@
 #include <map>
+#include <millrace/field/ghost_exchange.hpp>
 #include <millrace/field/mask.hpp>
 #include <millrace/transport/scalar_field.hpp>
 #include <millrace/transport/scalars.hpp>
@@ -213,14 +214,17 @@ Scalars::Scalars(const Domain& domain, std::vector<ScalarSetup> setups, Device d
   for (int i = 0; i < std::ssize(setups_); ++i) {
     if (std::isfinite(statistics(i).mean)) continue;
     throw InputError("field." + setups_[i].name + ".initial",
-                     "it is not finite in all of the fluid. Make the formula defined there.");
+                     setups_[i].initial_file
+                         ? "the file has values that are not finite in the fluid. Replace them."
+                         : "it is not finite in all of the fluid. Make the formula defined there.");
   }
 }
 
 Scalars::~Scalars() = default;
 
 void Scalars::add_to(Schedule& schedule, const lbm::Flow* flow) {
-  if (schedule.time_step() != time_step_ || schedule.device() != device_)
+  if ((schedule.adapts() ? flow != nullptr : schedule.time_step() != time_step_) ||
+      schedule.device() != device_)
     throw InputError("the scalars' schedule must be made with their time step and device.");
   const bool has_flow = flow != nullptr && flow->grid() == grid_ && flow->device() == device_;
   for (const ScalarSetup& setup : setups_) {
@@ -259,9 +263,9 @@ double Scalars::flux(int scalar, const std::string& boundary) const {
 std::vector<double> Scalars::measure_changes() { return state_->measure_changes(); }
 void Scalars::save(Checkpoint& checkpoint) const { state_->save(checkpoint); }
 
-void Scalars::restore(const CheckpointReader& checkpoint, Index step) {
+void Scalars::restore(const CheckpointReader& checkpoint, Index step, std::optional<double> time) {
   const Array<Index> device_step(device_, std::vector<Index>(1, step));
-  state_->restore(checkpoint, {device_step.data(), 0, time_step_});
+  state_->restore(checkpoint, clock_at(device_step, step, time_step_, time));
   device_.synchronize();
 }
 

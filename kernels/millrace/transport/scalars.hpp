@@ -7,6 +7,13 @@
 
 namespace millrace::transport {
 
+/// The clock outside a schedule's steps. `on_device` holds `step`, and `time` replaces step x
+/// time_step if it is given.
+inline StepClock clock_at(const Array<Index>& on_device, Index step, double time_step,
+                          std::optional<double> time) {
+  return {on_device.data(), 0, time_step, time ? *time - static_cast<double>(step) * time_step : 0};
+}
+
 /// Statistics over the fluid cells.
 struct ScalarStatistics {
   double min = 0;
@@ -45,9 +52,9 @@ class Scalars {
   std::vector<double> measure_changes();
 
   void save(Checkpoint& checkpoint) const;
-  /// `step` is the checkpoint's step count. Restore the scalars before the flow, whose velocity
-  /// depends on their buoyancy.
-  void restore(const CheckpointReader& checkpoint, Index step);
+  /// `step` is the checkpoint's step count, and `time` is needed if the step adapts. Restore the
+  /// scalars before the flow, whose velocity depends on their buoyancy.
+  void restore(const CheckpointReader& checkpoint, Index step, std::optional<double> time = {});
 
  private:
   class State;

@@ -59,7 +59,9 @@ StabilityWatch::StabilityWatch(const std::vector<Equation>& equations,
     if (equation.when != When::step || !equation.is_explicit) continue;
     programs_.push_back(program);
     has_stencil_ |= program.radius > 0 || !program.sampled.empty();
-    can_analyse_ &= program.sampled.empty();
+    // The analysis is that of one Euler step of a fixed length, which acts on a few cells.
+    can_analyse_ &= program.sampled.empty() && program.reductions.empty() &&
+                    !program.has_stages() && !program.scope.adapts_time_step;
     for (const auto& update : program.updates) fields.insert(update.field);
   }
   can_analyse_ &= fields.size() <= most_fields;

@@ -60,6 +60,12 @@ std::vector<ArraySpec> FieldSpec::arrays() const {
   return all;
 }
 
+Names FieldSpec::probed() const {
+  Names names(fields.size());
+  std::ranges::transform(fields, names.begin(), &transport::ScalarSetup::name);
+  return names;
+}
+
 std::vector<MeanSpec> FieldSpec::means() const {
   std::vector<MeanSpec> all;
   all.reserve(fields.size());

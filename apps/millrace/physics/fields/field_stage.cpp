@@ -25,10 +25,18 @@ void FieldStage::add_to(Simulation& simulation) {
   const FlowStage* const carrier = simulation.find<FlowStage>();
   flow_ = carrier != nullptr ? &carrier->flow() : nullptr;
   scalars_.add_to(simulation.schedule(), flow_);
-  if (own_.equations.empty()) return;
-  equations_.emplace(own_.equations, simulation.domain(), scalars_, flow_);
+  if (own_.equations.empty() && !own_.time_step) return;
+  equations_.emplace(own_.equations, simulation.domain(), scalars_, flow_, own_.time_step);
   equations_->run_once(transport::When::before, 0);
   equations_->add_to(simulation.schedule());
+}
+
+double FieldStage::next_time_step() {
+  const Schedule& schedule = simulation_->schedule();
+  const double step =
+      equations_ ? equations_->next_time_step(schedule.step(), schedule.time()) : unbounded;
+  if (!(step > 0)) require_not_diverged();  // which names the field, if one is the cause
+  return step;
 }
 
 bool FieldStage::has_final_pass() const {
@@ -36,7 +44,8 @@ bool FieldStage::has_final_pass() const {
 }
 
 void FieldStage::run_final_pass() {
-  equations_->run_once(transport::When::after, simulation_->schedule().step());
+  equations_->run_once(transport::When::after, simulation_->schedule().step(),
+                       simulation_->schedule().time());
 }
 
 void FieldStage::save(Checkpoint& checkpoint) {
@@ -47,7 +56,7 @@ void FieldStage::save(Checkpoint& checkpoint) {
 }
 
 void FieldStage::restore(const CheckpointReader& checkpoint) {
-  scalars_.restore(checkpoint, simulation_->schedule().step());
+  scalars_.restore(checkpoint, simulation_->schedule().step(), simulation_->schedule().time());
   if (equations_) equations_->restore(checkpoint);
 }
 
@@ -66,8 +75,7 @@ void FieldStage::require_not_diverged() {
     ++overflowed;
   const bool has_overflowed = overflowed < field_count();
   const std::string when = fmt::format("by step {} (t = {:.6g})", schedule.step(), schedule.time());
-  const bool is_due =
-      schedule.step() >= next_stability_check_ || schedule.step() == spec_.run.steps;
+  const bool is_due = schedule.step() >= next_stability_check_ || simulation_->has_reached_end();
   if (equations_ && (is_due || has_overflowed)) {
     next_stability_check_ = schedule.step() + std::clamp<Index>(schedule.step() / 3, 100, 4000);
     if (const auto found = equations_->find_instability(schedule.step(), has_overflowed)) {
@@ -112,7 +120,9 @@ void FieldStage::add_history(HistoryRow& row) const {
 
 std::vector<ProbeReading> FieldStage::read_probe(const lbm::Probe& probe) const {
   std::vector<ProbeReading> readings;
+  const auto wanted = std::ranges::find(spec_.probes, probe.name(), &ProbeSpec::name);
   for (int field = 0; field < field_count(); ++field) {
+    if (wanted != spec_.probes.end() && !wanted->reads(own_.fields[field].name)) continue;
     ProbeReading& reading = readings.emplace_back(ProbeReading{own_.fields[field].name});
     for (const double value :
          transport::read_scalar(probe, scalars_, field, flow_, simulation_->schedule().time()))

@@ -11,7 +11,8 @@ PhysicsKind field_physics();
 
 struct FieldSpec final : StageSpec {
   std::vector<transport::ScalarSetup> fields;
-  std::vector<transport::Equation> equations;  ///< the reactions, and then the kernels
+  std::vector<transport::Equation> equations;       ///< the reactions, and then the kernels
+  std::optional<formula::DomainFormula> time_step;  ///< if it adapts
 
   /// The name of a field's time average, and of its array in the frames.
   static std::string mean_name(const transport::ScalarSetup& field) { return "mean_" + field.name; }
@@ -24,6 +25,7 @@ struct FieldSpec final : StageSpec {
                 ReportText& report) const override;
   std::vector<ArraySpec> arrays() const override;
   std::vector<MeanSpec> means() const override;
+  Names probed() const override;
 };
 
 class FieldStage final : public Stage {
@@ -33,6 +35,7 @@ class FieldStage final : public Stage {
   const transport::Scalars& scalars() const { return scalars_; }
 
   void add_to(Simulation& simulation) override;
+  double next_time_step() override;
   bool has_final_pass() const override;
   void run_final_pass() override;
   void save(Checkpoint& checkpoint) override;

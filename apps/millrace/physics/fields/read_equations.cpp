@@ -91,10 +91,16 @@ transport::Equation read_kernel(const Section& section, const formula::ProgramSc
                                 Names& taken) {
   const std::string name = read_name(section, taken);
   const Entry code = section.required("code", "\"T = T + dt\"");
-  transport::Equation kernel{name, code.kernel(scope)};
+  const std::optional<Entry> scheme = section.optional("scheme");
+  transport::Equation kernel{
+      name, code.kernel(scope, scheme ? std::optional(scheme->choice<formula::TimeScheme>())
+                                      : std::nullopt)};
   const Entry when = section.get("when", "step");
   kernel.when = when.choice<transport::When>();
-  if (kernel.when != transport::When::step) section.restrict({"every_steps"}, {}, when);
+  if (kernel.when != transport::When::step) section.restrict({"every_steps", "scheme"}, {}, when);
+  if (kernel.when != transport::When::step && scope.adapts_time_step &&
+      kernel.program.uses_time_step)
+    code.fail("dt has no value before or after a run whose time step adapts. Leave it out.");
   if (kernel.when == transport::When::step)
     kernel.every_steps = section.get("every_steps", 1).whole(1);
   kernel.program.fast_math = read_fast_math(section);
@@ -117,9 +123,10 @@ std::vector<transport::Equation> read_equations(const Section& root, const Case&
                                                 const std::vector<transport::ScalarSetup>& fields,
                                                 const std::vector<NamedReaction>& reactions) {
   if (reactions.empty() && !root.has("kernel")) return {};
-  const formula::ProgramScope scope = spec.find<FlowSpec>() != nullptr
-                                          ? transport::scope_of(fields, flow_setup(spec), true)
-                                          : transport::scope_of(fields, spec.domain);
+  formula::ProgramScope scope = spec.find<FlowSpec>() != nullptr
+                                    ? transport::scope_of(fields, flow_setup(spec), true)
+                                    : transport::scope_of(fields, spec.domain);
+  scope.adapts_time_step = spec.adapts_time_step;
   std::vector<transport::Equation> equations;
   equations.reserve(reactions.size());
   Names taken;
@@ -128,7 +135,8 @@ std::vector<transport::Equation> read_equations(const Section& root, const Case&
                          transport::When::step, 1, setup.scheme == reaction::Scheme::euler});
   const auto name_for = [](const Section&, int number) { return fmt::format("kernel_{}", number); };
   for (const Section& section :
-       sections_of(root, "kernel", {"name", "code", "when", "every_steps", "fast_math"}, name_for))
+       sections_of(root, "kernel", {"name", "code", "when", "every_steps", "fast_math", "scheme"},
+                   name_for))
     equations.push_back(read_kernel(section, scope, taken));
   // The reactions' outputs are computed last, so that they see the initial state as the kernels
   // leave it.

@@ -1,4 +1,5 @@
 // Reads [[field]].
+#include <millrace/algorithm/statistics.hpp>
 #include <millrace/lbm/output.hpp>
 #include <millrace/physics/fields/field_stage.hpp>
 #include <millrace/physics/fields/readers.hpp>
@@ -74,6 +75,26 @@ std::map<std::string, transport::Condition> read_conditions(const Section& field
   return conditions;
 }
 
+void read_initial(const Section& section, double fallback, transport::ScalarSetup& field) {
+  if (const Entry initial = section.get("initial", fallback); !initial.is_table()) {
+    field.initial = initial.formula(Varies::in_space_randomly);
+    return;
+  }
+  const Section source = section.section("initial", {"file", "array"});
+  const Entry file = source.required("file", "\"start.npy\"");
+  const std::optional<Entry> array = source.optional("array");
+  field.initial_file = {file.file(), array ? array->text() : ""};
+  // A resumed run takes the values from its checkpoint, so the file's folder may change.
+  file.set_meaning(field.initial_file->file.filename().string());
+}
+
+/// The lowest and the highest initial value in a file.
+std::pair<double, double> range_in(const FieldFile& source, const Grid& grid) {
+  Field<float> values(grid, "initial", {1, 0}, Device::cpu());
+  load(values, source.file, source.array);
+  return {minimum(values), maximum(values)};
+}
+
 std::optional<transport::Buoyancy> read_buoyancy(const Section& field, const Grid& grid) {
   if (!field.has("buoyancy")) return std::nullopt;
   const Section buoyancy = field.section("buoyancy", {"acceleration", "reference"});
@@ -89,12 +110,20 @@ double buoyant_speed(const Section& root, const DomainSetup& domain) {
     const std::optional<transport::Buoyancy> buoyancy = read_buoyancy(field, grid);
     if (!buoyancy) continue;
     const double height = std::ranges::max(grid.cells().entries) * grid.spacing();
-    const std::optional<Entry> given = field.optional("initial");
-    const Formula initial = given ? given->formula(Varies::in_space_randomly) : Formula(0);
+    transport::ScalarSetup start;
+    if (field.has("initial")) read_initial(field, 0, start);
+    double spread = 0;
+    if (start.initial_file) {
+      const auto [least, most] = field.required("initial", "").blaming([&] {
+        return range_in(*start.initial_file, grid);
+      });
+      start.initial = (least + most) / 2;
+      spread = most - least;
+    }
+    const Formula& initial = start.initial;
     const double diffusivity = field.get("diffusivity", 0).non_negative();
     const auto conditions = read_conditions(field, domain);
     const std::vector<Vec3> points = sample_positions(grid, grid.global_box());
-    double spread = 0;
     const auto take_in = [&](double difference) {
       if (std::isfinite(difference)) spread = std::max(spread, std::abs(difference));
     };
@@ -132,8 +161,7 @@ std::vector<transport::ScalarSetup> read_scalars(const Section& root, const Case
         field.name.size() == 1 && std::string_view("xyzt").find(field.name) != std::string::npos;
     if (is_name_of_result(field.name) || (is_variable && own == of_models.end()))
       section.required("name", "").fail("the results use this name already. Choose another.");
-    field.initial = section.get("initial", own == of_models.end() ? 0 : own->initial())
-                        .formula(Varies::in_space_randomly);
+    read_initial(section, own == of_models.end() ? 0 : own->initial(), field);
     field.diffusivity = section.get("diffusivity", 0).non_negative();
     const bool is_carried = has_flow && (own == of_models.end() || own->is_state());
     field.advect = section.get("advect", Value::flag(is_carried)).boolean();
@@ -162,6 +190,39 @@ std::optional<double> default_time_step(const Section& root, const Grid& grid,
   return transport::longest_substep(most, grid);
 }
 
+bool is_constant(const Entry& entry) {
+  try {
+    entry.number();
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+/// Reads a solver.time_step that uses dx, t or the fields. It is empty unless that step changes.
+std::optional<formula::DomainFormula> read_adapting_step(
+    const Section& root, Case& spec, const std::vector<transport::ScalarSetup>& fields) {
+  DomainSetup& domain = spec.domain;
+  if (domain.time_step > 0) return std::nullopt;
+  const Section solver = root.section("solver", {"precision", "time_step"});
+  const std::optional<Entry> entry = solver.optional("time_step");
+  if (!entry || !entry->is_text() || is_constant(*entry)) return std::nullopt;
+  domain.precision = solver.get("precision", name_of(domain.precision)).choice<Precision>();
+  formula::DomainFormula step = entry->domain_formula(transport::scope_of(fields, domain));
+  if (step.program.graph.is_number(step.term)) {
+    domain.time_step = step.value({}, 0);
+    if (!(domain.time_step > 0 && std::isfinite(domain.time_step)))
+      entry->fail("this does not come to a number above 0.");
+    return std::nullopt;
+  }
+  // As a unit, any step will do that needs no substeps.
+  const double most =
+      std::ranges::max(fields, {}, &transport::ScalarSetup::diffusivity).diffusivity;
+  domain.time_step = std::min(1.0, transport::longest_substep(most, domain.grid));
+  spec.adapts_time_step = true;
+  return step;
+}
+
 std::shared_ptr<const StageSpec> read_fields(const Section& root, Case& spec, Names& taken) {
   const bool has_flow = spec.find<FlowSpec>() != nullptr;
   const std::vector<NamedReaction> reactions = read_reactions(root);
@@ -172,9 +233,12 @@ std::shared_ptr<const StageSpec> read_fields(const Section& root, Case& spec, Na
     if (has_flow) read_equations(root, spec, {}, reactions);
     return nullptr;
   }
+  stage->time_step = read_adapting_step(root, spec, stage->fields);
   read_time_stepping(root, spec.domain, default_time_step(root, spec.domain.grid, stage->fields));
   stage->equations = read_equations(root, spec, stage->fields, reactions);
   transport::extend_setups_for(stage->equations, stage->fields);
+  if (stage->time_step)
+    transport::extend_setups_for({{"time_step", stage->time_step->program}}, stage->fields);
   return stage;
 }
 

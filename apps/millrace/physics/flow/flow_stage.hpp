@@ -48,6 +48,7 @@ struct FlowSpec final : StageSpec {
                 ReportText& report) const override;
   std::vector<ArraySpec> arrays() const override;
   std::vector<MeanSpec> means() const override;
+  Names probed() const override { return {"velocity", "pressure"}; }
   std::vector<SideSeries> side_series() const override;
   void amend_settings(const Case& spec, Settings& settings, const Settings* earlier) const override;
   std::shared_ptr<const StageSpec> resumed(const Case& spec,

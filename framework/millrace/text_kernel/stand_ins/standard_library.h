@@ -8,8 +8,8 @@
 namespace std {
 
 using ::acos, ::asin, ::atan, ::atan2, ::cbrt, ::ceil, ::cos, ::cosh, ::erf, ::erfc, ::exp, ::expm1,
-    ::fabs, ::floor, ::hypot, ::log, ::log10, ::log2, ::pow, ::round, ::sin, ::sinh, ::sqrt, ::tan,
-    ::tanh;
+    ::fabs, ::floor, ::hypot, ::log, ::log10, ::log1p, ::log2, ::pow, ::round, ::sin, ::sinh,
+    ::sqrt, ::tan, ::tanh;
 
 template <class A, class B>
 inline constexpr bool is_same_v = false;

@@ -4,7 +4,7 @@
 #include <millrace/core/schedule.hpp>
 #include <optional>
 
-namespace millrace::app {
+namespace millrace::detail {
 
 class StopRequests {
  public:
@@ -21,4 +21,4 @@ class StopRequests {
   int signal_ = 0;
 };
 
-}  // namespace millrace::app
+}  // namespace millrace::detail

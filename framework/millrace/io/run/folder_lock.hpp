@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-namespace millrace::app {
+namespace millrace::detail {
 
 class FolderLock {
  public:
@@ -22,4 +22,4 @@ class FolderLock {
   bool is_held_ = false;
 };
 
-}  // namespace millrace::app
+}  // namespace millrace::detail

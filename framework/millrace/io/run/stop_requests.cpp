@@ -1,9 +1,9 @@
 #include <atomic>
 #include <csignal>
 #include <millrace/core/ranks.hpp>
-#include <millrace/output/stop_requests.hpp>
+#include <millrace/io/run/stop_requests.hpp>
 
-namespace millrace::app {
+namespace millrace::detail {
 namespace {
 
 std::atomic<int> first_signal = 0;
@@ -56,4 +56,4 @@ StopRequests::StopRequests(Schedule& schedule, bool catch_signals, std::optional
   schedule.add_task("stop requests", {.every_wall_seconds = 0.1}, check);
 }
 
-}  // namespace millrace::app
+}  // namespace millrace::detail

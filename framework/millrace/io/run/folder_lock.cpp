@@ -6,9 +6,9 @@
 
 #include <cstring>
 #include <millrace/core/error.hpp>
-#include <millrace/output/folder_lock.hpp>
+#include <millrace/io/run/folder_lock.hpp>
 
-namespace millrace::app {
+namespace millrace::detail {
 
 FolderLock::FolderLock(const std::filesystem::path& folder) : file_(folder / ".millrace-lock") {
   while (true) {
@@ -38,4 +38,4 @@ FolderLock::~FolderLock() {
   close(descriptor_);
 }
 
-}  // namespace millrace::app
+}  // namespace millrace::detail
