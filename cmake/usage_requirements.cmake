@@ -20,6 +20,11 @@ target_compile_definitions(millrace PUBLIC $<$<CONFIG:Debug>:MILLRACE_CHECK_BOUN
 # -march sets the width of Pack, so it must be the same everywhere. ISO C++ mode would forbid fused
 # multiply-adds, and errno and traps would keep sqrt and conditions from vectorising.
 set(host_flags -ffp-contract=fast -fno-math-errno -fno-trapping-math)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC cannot flatten a function that it has cloned. A kernel's lambdas and helpers would then stay
+  # calls, and a sweep on the CPU would be up to a hundred times slower.
+  list(APPEND host_flags -fno-ipa-sra -fno-ipa-cp)
+endif()
 if(MILLRACE_CPU_ARCH)
   list(APPEND host_flags -march=${MILLRACE_CPU_ARCH})
 endif()

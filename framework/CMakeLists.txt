@@ -26,7 +26,7 @@ set(runtime_headers
   math/distributions.hpp math/functions.hpp math/random.hpp math/vec.hpp sample/addressing.hpp sample/sampler_ref.hpp
   sweep/direct.hpp sweep/direct_cpu.hpp sweep/direct_gpu.cuh sweep/mistakes.hpp
   sweep/gpu_tile_halo.cuh sweep/job.hpp sweep/shapes.hpp sweep/sources.hpp sweep/stencil.hpp
-  text_kernel/text_support.hpp sweep/tile.hpp sweep/tiled_cpu.hpp sweep/tiled_gpu.cuh)
+  text_kernel/text_support.hpp sweep/tile.hpp sweep/tiled_gpu.cuh sweep/whole_row.hpp)
 list(TRANSFORM runtime_headers PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/millrace/)
 millrace_embed(millrace_headers millrace/text_kernel/compile.hpp millrace::detail::embedded_headers ${runtime_headers})
 add_custom_target(millrace_headers DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/millrace_headers.cpp)

@@ -34,11 +34,13 @@ function(add_python_test name)
     SKIP_RETURN_CODE 77 RESOURCE_LOCK python_environment COST 1000 ${share_cores} ${ARGN})
 endfunction()
 add_python_test(input)
+add_python_test(data)
 
 # These take minutes under the sanitizers, and reach little code that the tests above do not.
 if(NOT MILLRACE_SANITIZE)
   add_python_test(readers)
   add_python_test(docs)
+  add_python_test(mistakes)
   add_python_test(pictures SKIP_REGULAR_EXPRESSION "there is no pvpython")
   foreach(validation poiseuille taylor_green couette momentum mass units axes threads devices sizes
                      cavity_re100 cavity_re1000 cylinder_steady cylinder_shedding

@@ -54,8 +54,10 @@ void expect_same_fields_on_every_cut(const Work& work, double tolerance = 1e-14,
   for (const Periodic periodic : {Periodic::none, Periodic::all, Periodic::y}) {
     const auto make = [](const Grid& grid) {
       Field<double> u(grid, "u", {1, 2});
-      u.set_halo(x_min, HaloRule::value(0.3));
-      u.set_halo(z_max, HaloRule::gradient(-0.2));
+      if (!grid.is_periodic(0)) {
+        u.set_halo(x_min, HaloRule::value(0.3));
+        u.set_halo(z_max, HaloRule::gradient(-0.2));
+      }
       fill(u, Bumps{});
       return u;
     };
@@ -135,6 +137,62 @@ TEST_P(DistributedFields, PoissonAndAdvectionMatchOneRank) {
         return maximum(u);
       },
       1e-9);
+}
+
+TEST_P(DistributedFields, VaryingHaloRulesAndPointsMatchOneRank) {
+  expect_same_fields_on_every_cut([](Field<double>& u) {
+    if (!u.grid().is_periodic(0)) {
+      u.set_halo(x_max, HaloRule::robin(1, 2, "y * z + t"));
+      u.set_halo(z_min, HaloRule::extrapolate());
+    }
+    const PointSet points(u.grid(), {{11.7, 6.6, 5.4}, {0.2, 12.9, 3}});
+    points.inject(u, 3);
+    iterate<Direct>(Lopsided{}, u, 2, {.time = 1, .time_step = 0.5});
+    return points.read(u)[0] + points.read(u)[1];
+  });
+}
+
+TEST_P(DistributedFields, MultigridTakesAsManyIterationsAsOnOneRank) {
+  expect_same_fields_on_every_cut(
+      [](Field<double>& u) {
+        Field<double> f(u.grid(), "f");
+        f.copy_from(u);
+        const fd::PoissonResult result = fd::PoissonSolver<double>(u.grid()).solve(u, f, 1e-9);
+        EXPECT_TRUE(result.converged);
+        return static_cast<double>(result.iterations);
+      },
+      1e-8, 301);
+}
+
+TEST_P(DistributedFields, ASamplerWithAReachNeedsOnlyItsNeighbours) {
+  const auto carry = [](Field<double>& u, double step, std::optional<double> reach) {
+    Field<double> velocity(u.grid(), "velocity", {3, 1});
+    fill(velocity, Bumps{});
+    transport::Advection<double>(u, velocity, reach).step(step);
+    u.device().synchronize();
+  };
+  expect_same_fields_on_every_cut(
+      [&](Field<double>& u) {
+        carry(u, 1.9, u.grid().is_distributed() ? std::optional(2.0) : std::nullopt);
+        return maximum(u);
+      },
+      1e-12);
+  Field<double> u(Grid({90, 13, 11}, Periodic::all).distributed({Ranks::all().count(), 1, 1}), "u");
+  EXPECT_THAT(error_of([&] { carry(u, 9, 1); }), HasSubstr("reach"));
+}
+
+TEST_P(DistributedFields, EachRankLoadsItsOwnBox) {
+  const SharedFolder folder;
+  expect_same_fields_on_every_cut([&](Field<double>& u) {
+    write_vtk(folder / "u.vti", u);
+    Ranks::all().barrier();
+    const std::vector<double> written = u.download();
+    fill(u, 0);
+    load(u, folder / "u.vti");
+    EXPECT_EQ(u.download(), written);
+    Ranks::all().barrier();
+    return 0.0;
+  });
 }
 
 TEST_P(DistributedFields, AHaloThatIsTooThinIsRefusedOnEveryRank) {

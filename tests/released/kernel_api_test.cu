@@ -63,6 +63,7 @@ TEST_P(ReleasedKernels, LaunchesAndReductions) {
   EXPECT_EQ(minimum(u), -23);
   const ReadCell read{std::as_const(u).ref()};
   EXPECT_EQ(reduce("least", device, u.grid().box(), Min<float>{}, read), -23);
+  if (device.is_cuda() != detail::is_gpu_space<Kokkos::DefaultExecutionSpace::memory_space>) return;
   EXPECT_EQ(u.view().extent(0), 8U) << "four cells, and two ghost cells on each side";
 }
 

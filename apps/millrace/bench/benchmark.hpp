@@ -19,8 +19,7 @@ struct Measurement {
   std::string variant;
   double updates_per_second = 0;
   /// The least memory traffic of one unfused update. Fused steps move less, so their speed can
-  /// exceed
-  /// the bandwidth divided by this.
+  /// exceed the bandwidth divided by this.
   double bytes_per_update = 0;
   /// The fraction of the cells that a step updates; solid ones are skipped.
   double active_fraction = 1;

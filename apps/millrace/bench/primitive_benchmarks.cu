@@ -6,8 +6,12 @@
 #include <numeric>
 
 #if defined(__CUDACC__)
+// GCC takes an empty member of CUB's for one that is not initialised.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
+#pragma GCC diagnostic pop
 #endif
 
 namespace millrace::app {

@@ -145,6 +145,7 @@ std::vector<Benchmark> system_benchmarks(int edge) {
           {"components",
            [=](const Report& report) {
              time_species<Direct>(report, square, "direct");
+             time_species<Tiled<4>>(report, square, "fused");
              time_species<Automatic>(report, square, "automatic");
            }},
           {"coefficients",

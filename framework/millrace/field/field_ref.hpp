@@ -28,9 +28,8 @@ struct FieldRef {
 
   MILLRACE_FN T& operator()(const Cell& cell, int component = 0) const {
     check_bounds(cell, component);
-    const Cell local = cell - box.lower;
-    return first[local[0] + local[1] * y_stride + local[2] * z_stride +
-                 component * component_stride];
+    return first[(cell[0] - box.lower[0]) + (cell[1] - box.lower[1]) * y_stride +
+                 (cell[2] - box.lower[2]) * z_stride + component * component_stride];
   }
 
   /// The same memory and strides, as values of another type.

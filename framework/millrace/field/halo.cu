@@ -124,7 +124,9 @@ void detail::apply_halo_rules(const Field<T>& field, unsigned faces, int layers,
                            layers,
                            time};
       for (int i = 0; i < count; ++i) kernel.rules[i] = ghost_rule(field, face, first + i, layers);
-      if (owns_face) for_each("fill_halo", field.device(), last, kernel);
+      bool is_stored = true;
+      for (int i = 0; i < count; ++i) is_stored &= field.halo(face, first + i).is_stored();
+      if (owns_face && !is_stored) for_each("fill_halo", field.device(), last, kernel);
     }
   }
 }

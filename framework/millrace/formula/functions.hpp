@@ -12,14 +12,15 @@ MILLRACE_FN T sign_of(T a) {
   return a > 0 ? T(1) : (a < 0 ? T(-1) : a);
 }
 
-/// Unlike std::fmin and std::fmax, `least` and `greatest` propagate a NaN.
+/// Unlike std::fmin and std::fmax, `least` and `greatest` propagate a NaN. With || in place of |, a
+/// kernel that has many of them would not vectorise.
 template <class T>
 MILLRACE_FN T least(T a, T b) {
-  return b < a || b != b ? b : a;
+  return (b < a) | (b != b) ? b : a;
 }
 template <class T>
 MILLRACE_FN T greatest(T a, T b) {
-  return b > a || b != b ? b : a;
+  return (b > a) | (b != b) ? b : a;
 }
 
 template <class T>

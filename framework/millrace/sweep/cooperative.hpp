@@ -109,7 +109,7 @@ class Tile {
       for (int axis = 0; axis < 3; ++axis)
         nearest[axis] = smaller(larger(cell[axis], own.lower[axis]), own.upper[axis] - 1);
       using Memory = detail::StridedSource<T>;
-      const detail::PastFaces<T, Radius, detail::all_axes, true, Memory> source{
+      const detail::PastFaces<T, Radius, detail::all_axes, Memory> source{
           Memory::at(field.values, nearest), &field.halo, nearest};
       values_[offset_of(cell - own.lower)] = source(cell - nearest, component);
     });

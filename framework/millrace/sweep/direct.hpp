@@ -60,7 +60,7 @@ MILLRACE_FN typename Job::Total visit_direct(const Job& job, const Cell& cell, b
       // A kernel of radius 0 may write the field that it reads.
       using Memory =
           std::conditional_t<Job::radius == 0, StridedSource<Value>, UnchangingSource<Value>>;
-      return PastFaces<T, Job::radius, Axes, true, Memory>{
+      return PastFaces<T, Job::radius, Axes, Memory>{
           {StridedSource<Value>::at(job.template input<i>(), cell)}, &job.halos[i], cell};
     };
     return apply_and_store<Copies>(job, cell, applies, source_of, faults);

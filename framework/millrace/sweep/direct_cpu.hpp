@@ -2,6 +2,7 @@
 #pragma once
 
 #include <millrace/sweep/direct.hpp>
+#include <millrace/sweep/whole_row.hpp>
 
 namespace millrace::detail {
 
@@ -22,24 +23,29 @@ MILLRACE_FN void along_row(const Job& job, int begin, int end, typename Job::Tot
 /// the registers. `__restrict` says that no store changes the job.
 template <class Job>
 class CpuRows {
+  using T = typename Job::T;
   using Total = typename Job::Total;
+  static constexpr int slowest = Job::dimensions - 1;
+  static constexpr bool blends_row_ends = Job::radius > 0 && !Job::handles_faces && !Job::reduces;
 
  public:
-  explicit CpuRows(const Job& job) : job_(job) {
+  CpuRows(const Job& job, bool prefetches)
+      : job_(job), stored_(job.inputs[0].box), prefetches_(prefetches) {
     for (int i = 0; i < Job::reads; ++i) {
       for (int face = 0; face < 2 * Job::dimensions; ++face) {
-        const Halo<typename Job::T>& halo = job.halos[i];
+        const Halo<T>& halo = job.halos[i];
         const bool mirrors = !Job::handles_faces && (halo.mirrored_faces & face_bit(face)) != 0;
         if (mirrors || halo.periods[axis_of(face)] != 0) margins_[face] = Job::radius;
       }
+      stored_ = intersection(stored_, job.inputs[i].box);
       copies_first_ |= Job::iterates && job.inputs[i].components > Pending<int>::tracked;
     }
   }
 
   Total sweep(const Box& cells) {
     Total total = job_.combine.identity();
-    // The ends of a few rows are done together, while those rows are in the first-level cache.
-    constexpr int rows_together = 16;
+    // Ends that are done apart must follow while their rows are in the first-level cache.
+    constexpr int rows_together = blends_row_ends ? 1 << 14 : 16;
     Box rows = cells;
     for (int z = cells.lower[2]; z < cells.upper[2]; ++z) {
       rows.lower[2] = z;
@@ -77,15 +83,19 @@ class CpuRows {
     return sweep_rows(rows);
   }
 
-  /// The part of `rows` that reads nothing past the two faces of an axis.
-  Box away_from_faces(Box rows, int axis) const {
-    const int end = rows.upper[axis];
-    const int low = margins_[face_of(axis, false)];
-    const int high = margins_[face_of(axis, true)];
-    if (low > 0) rows.lower[axis] = smaller(larger(rows.lower[axis], low), end);
-    if (high > 0)
-      rows.upper[axis] = larger(smaller(end, job_.halos[0].cells[axis] - high), rows.lower[axis]);
+  /// The part of `rows` from `begin` to `end` along an axis. If it is empty, it still lies within
+  /// them.
+  static Box clipped(Box rows, int axis, int begin, int end) {
+    rows.lower[axis] = smaller(larger(rows.lower[axis], begin), rows.upper[axis]);
+    rows.upper[axis] = larger(smaller(rows.upper[axis], end), rows.lower[axis]);
     return rows;
+  }
+
+  /// The part of `rows` that reads nothing past the two faces of an axis.
+  Box away_from_faces(const Box& rows, int axis) const {
+    if constexpr (Job::radius == 0) return rows;
+    return clipped(rows, axis, margins_[face_of(axis, false)],
+                   job_.halos[0].cells[axis] - margins_[face_of(axis, true)]);
   }
 
   /// Calls visit(box) for the parts of `whole` before and after `middle` along an axis.
@@ -100,26 +110,43 @@ class CpuRows {
   }
 
   Total sweep_rows(const Box& rows) {
+    if (!job_.is_unrestricted()) return by_columns(rows);
     Total total = job_.combine.identity();
     const auto add = [&](const Total& part) { total = job_.combine(total, part); };
-    const auto add_columns = [&](const Box& box) { add(by_columns<all_axes>(box)); };
-    if (!job_.is_unrestricted()) return by_columns<all_axes>(rows);
+    const auto add_with_single_ends = [&](const Box& part) {
+      const Box middle = away_from_faces(part, 0);
+      add(by_faces(middle));
+      if constexpr (Job::radius > 0)
+        on_both_sides(part, middle, 0, [&](const Box& end) { add(by_columns(end)); });
+    };
+    const int period = job_.halos[0].periods[0];
+    if (!blends_row_ends || Job::dimensions == 1 || (period != 0 && period < Job::radius)) {
+      add_with_single_ends(rows);
+    } else {
+      // A periodic x has no ghost cells, so WholeRow loads from the rows before and after. The
+      // first and the last row in memory have none.
+      const int margin = period != 0 ? Job::radius + 1 : 0;
+      const Box whole =
+          clipped(rows, slowest, stored_.lower[slowest] + margin, stored_.upper[slowest] - margin);
+      add(by_faces(whole));
+      on_both_sides(rows, whole, slowest, add_with_single_ends);
+    }
+    return total;
+  }
+
+  /// Gives the rows beside the faces of y and z a loop of their own.
+  Total by_faces(const Box& rows) {
+    if (rows.size() == 0) return job_.combine.identity();
     if constexpr (Job::handles_faces) {
       // Wrapping along y and z costs nothing inside the loop, so one loop serves every row.
-      add(by_rows<y_and_z_axes>(away_from_faces(rows, 0)));
-      on_both_sides(rows, away_from_faces(rows, 0), 0, add_columns);
-      return total;
+      return by_rows<y_and_z_axes>(rows);
     } else {
       Box inner = away_from_faces(rows, 1);
       if (away_from_faces(rows, 2).size() == 0) inner.upper[1] = inner.lower[1];
-      add(by_rows<0>(away_from_faces(inner, 0)));
-      if constexpr (Job::radius > 0)
-        on_both_sides(inner, away_from_faces(inner, 0), 0,
-                      [&](const Box& ends) { add(by_columns<x_axis>(ends)); });
+      Total total = by_rows<0>(inner);
       if constexpr (Job::radius > 0 && Job::dimensions > 1) {
         on_both_sides(rows, inner, 1, [&](const Box& at_face) {
-          add(by_rows<y_and_z_axes>(away_from_faces(at_face, 0)));
-          on_both_sides(at_face, away_from_faces(at_face, 0), 0, add_columns);
+          total = job_.combine(total, by_rows<y_and_z_axes>(at_face));
         });
       }
       return total;
@@ -131,17 +158,50 @@ class CpuRows {
   Total by_rows(const Box box) __restrict {
     Total total = job_.combine.identity();
     Faults faults = 0;
+    RowEnds<T, larger(Job::radius, 1)> ends[Job::read_slots];
+    for (int i = 0; i < Job::reads && blends_row_ends; ++i) ends[i].find(job_.halos[i], box);
     for (int y = box.lower[1]; y < box.upper[1]; ++y) {
-      along_row(job_, box.lower[0], box.upper[0], total, [&](int x) {
-        return visit_direct<Axes, false>(job_, {x, y, box.lower[2]}, true, faults);
+      if (Job::dimensions == 3 && prefetches_) prefetch(box, y + 2);
+      const Cell first{box.lower[0], y, box.lower[2]};
+      along_row(job_, 0, box.extent(0), total, [&](int along) {
+        const Cell cell{first[0] + along, y, first[2]};
+        if constexpr (blends_row_ends) {
+          const auto source_of = [&](auto slot) MILLRACE_INLINED_LAMBDA {
+            constexpr int i = decltype(slot)::index;
+            using Value = typename Job::template Input<i>;
+            using Row = WholeRow<T, Job::radius, Value>;
+            return PastFaces<T, Job::radius, Axes, Row>{
+                {StridedSource<Value>::at(job_.template input<i>(), first), &ends[i], along},
+                &job_.halos[i],
+                cell};
+          };
+          return apply_and_store<false>(job_, cell, true, source_of, faults);
+        } else {
+          return visit_direct<Axes, false>(job_, cell, true, faults);
+        }
       });
     }
     faults_ |= faults;
     return total;
   }
 
-  /// Goes along y, so that the halo rules of x are worked out once for all rows.
-  template <unsigned Axes>
+  /// Fetches what a row to come needs from memory. In 3-D, a CPU's own prefetcher loses track of
+  /// that among the rows that come from the cache.
+  MILLRACE_FOR_SPEED(always_inline) void prefetch(const Box& box, int y) const {
+    const auto fetch = [&](const auto& field, int ahead) MILLRACE_INLINED_LAMBDA {
+      const Cell start{box.lower[0], y, box.lower[2] + ahead};
+      if (!field.box.contains(start)) return;
+      for (int component = 0; component < field.components; ++component) {
+        const auto* const row = &field(start, component);
+        for (int x = 0; x < box.extent(0); x += 64 / sizeof(*row))
+          __builtin_prefetch(row + x, 0, 2);
+      }
+    };
+    for (int i = 0; i < Job::reads; ++i) fetch(job_.inputs[i], Job::radius);
+    for (int i = 0; i < Job::writes; ++i) fetch(job_.outputs[i], 0);
+  }
+
+  /// Takes any cells, one by one. It goes along y, so that the halo rules of x are worked out once.
   MILLRACE_FOR_SPEED(flatten, noinline)
   Total by_columns(const Box box) __restrict {
     Total total = job_.combine.identity();
@@ -149,9 +209,8 @@ class CpuRows {
     for (int x = box.lower[0]; x < box.upper[0]; ++x) {
       for (int y = box.lower[1]; y < box.upper[1]; ++y) {
         const Cell cell{x, y, box.lower[2]};
-        total = job_.combine(
-            total,
-            visit_direct<Axes>(job_, cell, Axes != all_axes || job_.is_active(cell), faults));
+        total =
+            job_.combine(total, visit_direct<all_axes>(job_, cell, job_.is_active(cell), faults));
       }
     }
     faults_ |= faults;
@@ -159,17 +218,20 @@ class CpuRows {
   }
 
   Job job_;
+  Box stored_;  ///< the cells that every input has in memory
+  bool prefetches_;
   int margins_[face_count]{};  ///< the cells at each face that need a halo rule or a periodic wrap
   bool copies_first_ = false;
   Faults faults_ = 0;
 };
 
+/// `prefetches` says that the cells are not in the caches.
 template <class Job>
-typename Job::Total sweep_cpu_block(const Job& job, const Box& cells) {
+typename Job::Total sweep_cpu_block(const Job& job, const Box& cells, bool prefetches) {
   Job part = job;
   part.box = cells;
   part.active = intersection(job.active, cells);
-  return CpuRows<Job>(part).sweep(cells);
+  return CpuRows<Job>(part, prefetches).sweep(cells);
 }
 
 }  // namespace millrace::detail

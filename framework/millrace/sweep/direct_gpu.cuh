@@ -22,16 +22,21 @@ __device__ __forceinline__ typename Job::Total visit_only_cell(const Job& job, c
   return visit_direct<all_axes>(job, cell, job.is_active(cell), faults);
 }
 
-/// The launch's grid has either the shape of `blocks`, or one axis that numbers all of them.
+/// The launch's grid has either the shape of `blocks`, with its bands stacked along z, or one axis
+/// that numbers all of them.
 template <class Job>
 __device__ __forceinline__ void sweep_gpu_block(const Job& job, const Box& blocks,
                                                 typename Job::Total* totals) {
   constexpr int items = GpuDirectShape{Job::shape()}.cells_per_thread();
   constexpr int slowest_axis = Job::dimensions - 1;
-  const Cell block = gridDim.y == 1 && gridDim.z == 1
-                         ? block_at(blocks, blockIdx.x)
-                         : Cell{static_cast<int>(blockIdx.x), static_cast<int>(blockIdx.y),
-                                static_cast<int>(blockIdx.z)};
+  Cell block = gridDim.y == 1 && gridDim.z == 1
+                   ? block_at(blocks, blockIdx.x)
+                   : Cell{static_cast<int>(blockIdx.x), static_cast<int>(blockIdx.y),
+                          static_cast<int>(blockIdx.z)};
+  if (constexpr int band = GpuDirectShape{Job::shape()}.band(); band > 0 && gridDim.y == band) {
+    block[1] += band * static_cast<int>(blockIdx.z / blocks.extent(2));
+    block[2] = static_cast<int>(blockIdx.z % blocks.extent(2));
+  }
   Cell first{block[0] * static_cast<int>(blockDim.x) + static_cast<int>(threadIdx.x),
              block[1] * static_cast<int>(blockDim.y) + static_cast<int>(threadIdx.y), block[2]};
   first[slowest_axis] *= items;

@@ -179,7 +179,7 @@ struct Job {
       auto& pending = pending_of(slot);
       const int count = inputs[slot].components;
       const int end = is_before ? count : smaller(count, int{pending.tracked});
-      for (int c = is_before ? pending.tracked : 1; c < end && pending.others != nullptr; ++c) {
+      for (int c = is_before ? pending.tracked : 1; c < end && !pending.drops_others; ++c) {
         if (is_before || !pending.is_written(c))
           pending.others[c * pending.others_stride] = source_of(slot)(Cell{}, c);
       }

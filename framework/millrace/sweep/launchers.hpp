@@ -1,11 +1,11 @@
-// Launches the direct and the tiled engine on the CPU or a GPU, for a kernel that is compiled with
-// the program.
+// Launches the engines on the CPU or a GPU, for a kernel that is compiled with the program.
 #pragma once
 
 #include <millrace/algorithm/reduce.hpp>
 #include <millrace/math/flush_denormals.hpp>
+#include <millrace/sweep/cpu_blocks.hpp>
 #include <millrace/sweep/direct_cpu.hpp>
-#include <millrace/sweep/tiled_cpu.hpp>
+#include <millrace/sweep/tile.hpp>
 
 #if defined(__CUDACC__)
 #include <millrace/sweep/direct_gpu.cuh>
@@ -25,46 +25,21 @@ typename Operation::Value for_cpu_blocks(const Box& box, const Cell& size, const
   });
 }
 
-/// The largest box that starts at row `first` of `box` and holds only rows before `end`.
-inline Box leading_rows(const Box& box, Index first, Index end) {
-  Box rows{box.row_start(first), box.upper};
-  const Index planes = rows.lower[1] == box.lower[1] ? (end - first) / box.extent(1) : 0;
-  rows.upper[2] = rows.lower[2] + static_cast<int>(larger<Index>(planes, 1));
-  rows.upper[1] = static_cast<int>(smaller<Index>(box.upper[1], rows.lower[1] + end - first));
-  return rows;
+/// The bytes of one cell in all the fields of a Job or a TextJob.
+template <class Job>
+Index cell_bytes_of(const Job& job) {
+  Index values = 0;
+  for (const auto& input : job.inputs) values += input.components;
+  for (const auto& output : job.outputs) values += output.components;
+  return larger<Index>(values, 1) * sizeof(job.frame.inverse_spacing);
 }
 
-/// Gives each CPU thread an equal share of a box's rows, and calls sweep(cells) for the blocks of
-/// `size` that cover each share. Unlike for_cpu_blocks, it keeps all threads busy on a small grid,
-/// but the blocks depend on the number of threads, so a reduction cannot use it.
-template <class Sweep>
-void for_equal_cpu_shares(const Box& box, const Cell& size, const Sweep& sweep) {
-  const Index shares = cpu_threads();
-  run_on_cpu(shares, ceil_div(box.size(), shares), [&](Index share) {
-    const FlushDenormals flush;
-    const Index end = box.rows() * (share + 1) / shares;
-    for (Index row = box.rows() * share / shares; row < end;) {
-      const Box part = leading_rows(box, row, end);
-      const Box blocks = blocks_covering(part, size);
-      for (Index i = 0; i < blocks.size(); ++i) sweep(block_of(part, size, blocks.cell_at(i)));
-      row += part.rows();
-    }
-  });
-}
-
-/// Whether the steps of a kernel that can be fused run faster so.
-inline bool fusing_pays(Device device, const JobShape& job, const Box& box) {
-  if (device.is_cuda()) return true;
-  return box.size() * job.value_bytes * job.reads > (Index{16} << 20);
-}
-
-inline void* tile_memory(Index bytes) { return scratch(Device::cpu(), bytes); }
-
-template <int Steps, class Job>
-typename Job::Total run_tiled_on_cpu(const TilePlan<Job>& plan) {
-  return for_cpu_blocks(
-      plan.box, cpu_tile(Job::shape(), Steps, plan.all_components(), plan.box), plan.job.combine,
-      [&](const Box& owned) { return CpuTile<Job, Steps>(plan, owned, tile_memory).run(); });
+/// `jobs` make the even and the odd steps.
+template <class Job>
+void run_fused_on_cpu(const std::array<Job, 2>& jobs, int steps) {
+  for_skewed_blocks(
+      Job::shape(), jobs[0].box, cell_bytes_of(jobs[0]), steps,
+      [&](int step, const Box& cells) { sweep_cpu_block(jobs[step % 2], cells, step == 0); });
 }
 
 /// Why a tile does not fit a GPU; empty if it does. `plane_values` is the largest number of
@@ -110,8 +85,10 @@ typename Job::Total run_direct_on_gpu(const char* name, Device device, const Job
   const Box blocks = shape.blocks(job.box);
   // A grid in the shape of the blocks saves each thread two divisions. CUDA limits its y and z, and
   // a reduction numbers its totals along x.
-  const bool is_shaped = !Job::reduces && larger(blocks.extent(1), blocks.extent(2)) <= 65535;
-  const dim3 grid = is_shaped ? dim3(blocks.extent(0), blocks.extent(1), blocks.extent(2))
+  const int band = shape.band() > 0 ? smaller(shape.band(), blocks.extent(1)) : blocks.extent(1);
+  const Index layers = ceil_div(blocks.extent(1), band) * blocks.extent(2);
+  const bool is_shaped = !Job::reduces && larger<Index>(band, layers) <= 65535;
+  const dim3 grid = is_shaped ? dim3(blocks.extent(0), band, static_cast<unsigned>(layers))
                               : dim3(static_cast<unsigned>(blocks.size()));
   return launch_and_combine<Job::reduces>(
       name, device, blocks.size(), job.combine, [&](typename Job::Total* totals) {
@@ -159,8 +136,9 @@ inline namespace MILLRACE_LAUNCH_ABI {
 template <class Job>
 typename Job::Total run_direct(const char* name, Device device, const Job& job) {
   if (!device.is_cuda()) {
-    const Cell size = cpu_block(Job::shape(), job.box);
-    const auto sweep = [&](const Box& cells) { return sweep_cpu_block(job, cells); };
+    const Cell size = cpu_block(Job::shape(), job.box, cell_bytes_of(job));
+    const bool prefetches = exceeds_cpu_caches(job.box, cell_bytes_of(job));
+    const auto sweep = [&](const Box& cells) { return sweep_cpu_block(job, cells, prefetches); };
     if (Job::reduces || job.box.rows() < cpu_threads())
       return for_cpu_blocks(job.box, size, job.combine, sweep);
     for_equal_cpu_shares(job.box, size, sweep);

@@ -35,6 +35,12 @@ struct FractionalIndex {
                 "fd::average_ahead, a staggered difference or a Sampler");
 };
 
+template <int Reach, int Radius>
+struct RadiusFor {
+  static_assert(Reach <= Radius,
+                "this difference reads beyond the kernel's radius. Set `radius` to its reach");
+};
+
 template <class T>
 inline constexpr bool is_fraction = false;
 template <>

@@ -19,11 +19,12 @@ struct JobShape {
   int value_bytes;
   KernelWeight weight;
 
-  /// The number of steps that Automatic fuses. Fusing more costs more in ghost layers, registers
-  /// and shared memory than it saves.
-  constexpr int automatic_steps() const {
+  /// The number of steps that Automatic fuses on a GPU. Fusing more costs more in ghost layers,
+  /// registers and shared memory than it saves. `more_components` are those beyond one for each
+  /// field.
+  constexpr int automatic_steps(int more_components = 0) const {
     if (radius != 1 || dimensions == 1) return 1;
-    const int words = reads * value_bytes / 4;
+    const int words = (reads + more_components) * value_bytes / 4;
     if (dimensions == 2) return words <= 4 ? 4 : 1;
     return words == 1 ? 3 : (words == 2 ? 2 : 1);
   }
@@ -54,6 +55,9 @@ struct GpuDirectShape {
     return job.dimensions == 1 ? threads
                                : (likely_samples() ? 16 : (box.extent(0) > 96 ? 128 : 32));
   }
+  /// The blocks along y that go through all of z before the next ones start, so that the planes of
+  /// a wide stencil stay in the second-level cache. It is 0 if all go together.
+  constexpr int band() const { return job.dimensions == 3 && job.radius > 1 ? 64 : 0; }
   constexpr Box blocks(const Box& box) const {
     Cell cells{width(box), threads / width(box), 1};
     cells[job.dimensions - 1] *= cells_per_thread();
@@ -69,11 +73,11 @@ struct GpuTileSizes {
         radius_y(job.dimensions == 3 ? job.radius : 0),
         radius_z(job.dimensions >= 2 ? job.radius : 0),
         width(job.dimensions == 3 ? 64 : 256),
-        height(job.dimensions == 3 ? 32 : 1),
         window(2 * radius_z + 1),
         planes(window + 1),
         registers_per_row(steps * window * job.reads * job.value_bytes / 4),
-        rows(job.dimensions < 3 ? 1 : (registers_per_row <= 9 ? 8 : 4)),
+        rows(job.dimensions < 3 ? 1 : (registers_per_row > 9 ? 4 : (job.radius == 4 ? 9 : 8))),
+        height(job.dimensions < 3 ? 1 : (rows == 9 ? 36 : 32)),
         threads(width * height / rows),
         lag(radius_z + 1),
         blocks_per_sm(registers_per_row <= 3 ? 3 : (registers_per_row <= 9 ? 2 : 1)),
@@ -88,11 +92,11 @@ struct GpuTileSizes {
   int radius_y;
   int radius_z;
   int width;
-  int height;
   int window;  ///< planes that a stage reads
   int planes;  ///< planes in a ring: the window, and one that is being written
   int registers_per_row;
   int rows;  ///< rows that each thread takes
+  int height;
   int threads;
   int lag;  ///< planes by which a stage trails the one before
   int blocks_per_sm;
@@ -109,35 +113,11 @@ struct GpuTileSizes {
   /// The size of the part of `box` that one tile writes, in the tile's axes. A long march spreads
   /// the cost of filling the pipeline, but there must be enough tiles to fill the GPU.
   constexpr Cell owned(const Box& box) const {
-    Cell size{owned_width, owned_height, steps > 2 ? 128 : 64};
+    Cell size{owned_width, owned_height,
+              job.radius > 2 || (steps > 2 && job.dimensions < 3) ? 128 : 64};
     while (size[2] > 8 * steps && blocks_covering(box, size).size() < 512) size[2] /= 2;
     return size;
   }
 };
-
-/// The block size of the direct engine on the CPU. A band of rows goes through all of z before the
-/// next, so that its planes stay in the cache.
-constexpr Cell cpu_block(const JobShape& job, const Box& box) {
-  const Index row_bytes = Index{box.extent(0)} * job.value_bytes * larger(job.reads, 1);
-  const auto band =
-      static_cast<int>(larger<Index>((3 << 19) / (row_bytes * (2 * job.radius + 1)), 4));
-  return {1 << 14, band, 64};
-}
-
-/// The size of the part of `box` that one CPU tile writes, in the tile's axes. It has as many rows
-/// as let the rings fit a core's share of the caches, but always more rows than its ghost layers
-/// have.
-constexpr Cell cpu_tile(const JobShape& job, int steps, int components, const Box& box) {
-  constexpr Index cache_bytes = 2 << 20;
-  const int ghosts = 2 * steps * job.radius;
-  const auto even_share = [&](int axis, Index most) {
-    return static_cast<int>(ceil_div(box.extent(axis), ceil_div(box.extent(axis), most)));
-  };
-  const int length = even_share(0, job.dimensions == 3 ? 512 : 2048);
-  const Index row_bytes =
-      Index{length + ghosts} * job.value_bytes * components * steps * (2 * job.radius + 1);
-  return {length, even_share(1, larger<Index>(cache_bytes / row_bytes - ghosts, 2 * ghosts + 1)),
-          even_share(2, 128)};
-}
 
 }  // namespace millrace::detail

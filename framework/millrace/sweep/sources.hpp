@@ -17,9 +17,12 @@ struct StridedSource {
   static MILLRACE_FN StridedSource at(const FieldRef<const T>& field, const Cell& cell) {
     return {&field(cell), field.y_stride, field.z_stride, field.component_stride};
   }
+  MILLRACE_FN const T* address(const Cell& offset, int component) const {
+    return centre +
+           (offset[0] + offset[1] * y_stride + offset[2] * z_stride + component * component_stride);
+  }
   MILLRACE_FN T operator()(const Cell& offset, int component) const {
-    return centre[offset[0] + offset[1] * y_stride + offset[2] * z_stride +
-                  component * component_stride];
+    return *address(offset, component);
   }
 };
 
@@ -67,58 +70,71 @@ inline constexpr unsigned x_axis = 1;
 inline constexpr unsigned y_and_z_axes = 6;
 inline constexpr unsigned all_axes = 7;
 
+/// The cell that stands for a neighbour along one axis, and the halo rule that applies to its
+/// value.
+template <class T>
+struct Image {
+  int offset;
+  bool has_rule = false;
+  T sign = 1;
+  T shift = 0;
+
+  /// It has no branches, so along a row the work for y and z is done once, and the loop vectorises.
+  template <int Radius, int Axis>
+  static MILLRACE_FN Image of(const Halo<T>& halo, int index, int offset) {
+    if (offset == 0) return {0};
+    const bool upwards = offset > 0;
+    const int face = face_of(Axis, upwards);
+    const int count = halo.cells[Axis];
+    const int wanted = index + offset;
+    const bool mirrors =
+        (upwards ? wanted >= count : wanted < 0) & ((halo.mirrored_faces & face_bit(face)) != 0);
+    const int to_mirror = (upwards ? 2 * count : 0) - 1 - 2 * wanted;
+    int found = wanted + only_if(mirrors, to_mirror);
+    // An index wraps more than once only on an axis that is shorter than the radius.
+    const int period = halo.periods[Axis];
+    MILLRACE_UNROLL
+    for (int turn = 0; turn < Radius; ++turn) {
+      if (turn < larger(offset, -offset))
+        found += upwards ? only_if(found >= count, -period) : only_if(found < 0, period);
+    }
+    const MirrorRule<T>& rule = halo.rules[face];
+    const T applies = static_cast<T>(static_cast<int>(mirrors));
+    return {
+        found - index, true, 1 + applies * (rule.sign - 1),
+        applies * (rule.offset + rule.slope * static_cast<T>(upwards ? -to_mirror : to_mirror))};
+  }
+
+  MILLRACE_FN T ghost(T value) const { return has_rule ? sign * value + shift : value; }
+  /// An integer field is only mirrored in a kernel if its rule is the even one.
+  MILLRACE_FN int ghost(int value) const { return value; }
+
+ private:
+  /// GCC makes a branch of ?:, and then cannot move the work out of the loop along a row.
+  static MILLRACE_FN int only_if(bool condition, int value) {
+    return value & -static_cast<int>(condition);
+  }
+};
+
 /// Lets another source be read past the domain's faces, along the axes whose bits are in `Axes`.
-/// It has no branches, so along a row the work for y and z is done once, and the loop vectorises.
-/// `Wraps` is off for a tile, which already holds the cells from the other side of a periodic axis.
-template <class T, int Radius, unsigned Axes, bool Wraps, class Source>
+template <class T, int Radius, unsigned Axes, class Source>
 struct PastFaces {
   Source source;
   const Halo<T>* halo;
   Cell cell;
 
   MILLRACE_FN auto operator()(const Cell& offset, int component) const {
-    Cell inside = offset;
-    T signs[3]{};
-    T shifts[3]{};
-    MILLRACE_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      if (!resolves(axis, offset)) continue;
-      const bool upwards = offset[axis] > 0;
-      const int face = face_of(axis, upwards);
-      const int count = halo->cells[axis];
-      const int wanted = cell[axis] + offset[axis];
-      const bool mirrors =
-          (upwards ? wanted >= count : wanted < 0) & ((halo->mirrored_faces & face_bit(face)) != 0);
-      int found = mirrors ? (upwards ? 2 * count : 0) - 1 - wanted : wanted;
-      const MirrorRule<T> rule = halo->rules[face];
-      const T applies = static_cast<T>(static_cast<int>(mirrors));
-      signs[axis] = 1 + applies * (rule.sign - 1);
-      shifts[axis] =
-          applies *
-          (rule.offset + rule.slope * static_cast<T>(upwards ? wanted - found : found - wanted));
-      // An index wraps more than once only on an axis that is shorter than the radius.
-      const int period = halo->periods[axis];
-      MILLRACE_UNROLL
-      for (int turn = 0; turn < (Wraps ? Radius : 0); ++turn) {
-        if (turn < larger(offset[axis], -offset[axis]))
-          found += upwards ? (found >= count ? -period : 0) : (found < 0 ? period : 0);
-      }
-      inside[axis] = found - cell[axis];
-    }
-    auto value = source(inside, component);
-    // An integer field is only mirrored here if its rule is the even one.
-    if constexpr (std::is_same_v<decltype(value), T>) {
-      MILLRACE_UNROLL
-      for (int axis = 0; axis < 3; ++axis) {
-        if (resolves(axis, offset)) value = signs[axis] * value + shifts[axis];
-      }
-    }
-    return value;
+    const Image<T> x = image<0>(offset);
+    const Image<T> y = image<1>(offset);
+    const Image<T> z = image<2>(offset);
+    return z.ghost(y.ghost(x.ghost(source({x.offset, y.offset, z.offset}, component))));
   }
 
  private:
-  static MILLRACE_FN bool resolves(int axis, const Cell& offset) {
-    return (Axes >> axis & 1U) != 0 && offset[axis] != 0;
+  template <int Axis>
+  MILLRACE_FN Image<T> image(const Cell& offset) const {
+    if constexpr ((Axes >> Axis & 1U) == 0) return {offset[Axis]};
+    return Image<T>::template of<Radius, Axis>(*halo, cell[Axis], offset[Axis]);
   }
 };
 

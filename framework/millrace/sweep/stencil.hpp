@@ -17,6 +17,12 @@ struct Frame {
   FaultRef fault;
 };
 
+/// A sum with no loop. Nothing on the way from a Stencil to its value may loop over the axes: GCC
+/// would keep the stencils of a long kernel in memory, and not vectorise it.
+MILLRACE_FN Cell moved(const Cell& cell, const Cell& offset) {
+  return {cell[0] + offset[0], cell[1] + offset[1], cell[2] + offset[2]};
+}
+
 }  // namespace detail
 
 /// The cell that a kernel is working on.
@@ -42,18 +48,21 @@ class Place {
   /// Returns `allowed`, and notes `fault` if that is false.
   MILLRACE_FN bool check(bool allowed, detail::Fault fault) const {
     if (faults_ != nullptr) {
-      *faults_ |= allowed ? 0 : detail::bit_of(fault);
+      *faults_ |= (static_cast<detail::Faults>(allowed) - 1) & detail::bit_of(fault);
     } else if (!allowed) {
       frame_->fault.raise(fault);
     }
     return allowed;
   }
-  /// The component, or 0 if the field lacks it.
+  /// The component, or the last if the field lacks it. A branch here would keep a CPU from
+  /// vectorising.
   MILLRACE_FN int checked(int component) const {
-    const bool exists = (component == 0) | ((component > 0) & (component < components_));
-    return check(exists, detail::Fault::no_such_component) ? component : 0;
+    const auto wanted = static_cast<unsigned>(component);
+    const auto last = static_cast<unsigned>(components_ - 1);
+    check(wanted <= last, detail::Fault::no_such_component);
+    return static_cast<int>(wanted < last ? wanted : last);
   }
-  MILLRACE_FN void move_by(const Cell& offset) { cell_ += offset; }
+  MILLRACE_FN void move_by(const Cell& offset) { cell_ = detail::moved(cell_, offset); }
 
  private:
   const detail::Frame<Real>* frame_;
@@ -78,13 +87,7 @@ class Stencil : public Place<Real, D> {
     return (*this)(offset_of(dx, dy, dz));
   }
   MILLRACE_FN T operator()(const Cell& offset) const {
-    Cell total = shift_ + offset;
-    MILLRACE_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      const int most = axis < D ? Radius : 0;
-      const bool within = (total[axis] >= -most) & (total[axis] <= most);
-      total[axis] = this->check(within, detail::Fault::beyond_radius) ? total[axis] : 0;
-    }
+    const Cell total{reach<0>(offset), reach<1>(offset), reach<2>(offset)};
     return source_(total, this->checked(component_));
   }
   /// The value `cells` away along an axis.
@@ -100,7 +103,7 @@ class Stencil : public Place<Real, D> {
   }
   MILLRACE_FN Stencil at(const Cell& offset) const {
     Stencil other = *this;
-    other.shift_ += offset;
+    other.shift_ = detail::moved(shift_, offset);
     other.move_by(offset);
     return other;
   }
@@ -135,6 +138,15 @@ class Stencil : public Place<Real, D> {
   // NOLINTEND(google-explicit-constructor,misc-unconventional-assign-operator)
 
  private:
+  /// How far a read is from the kernel's cell along an axis, or 0 if that is beyond the radius.
+  template <int Axis>
+  MILLRACE_FN int reach(const Cell& offset) const {
+    constexpr int most = Axis < D ? Radius : 0;
+    const int total = shift_[Axis] + offset[Axis];
+    const bool within = (total >= -most) & (total <= most);
+    return this->check(within, detail::Fault::beyond_radius) ? total : 0;
+  }
+
   template <class X, class Y, class Z>
   static MILLRACE_FN Cell offset_of(X dx, Y dy, Z dz) {
     return {detail::mistake::whole(dx), detail::mistake::whole(dy), detail::mistake::whole(dz)};
@@ -156,8 +168,9 @@ struct Pending {
 
   const T* old;      ///< the cell's old value, which Output::operator() reads
   Index old_stride;  ///< the stride between components
-  T* others;         ///< the address of component 0; if null, other components are dropped
+  T* others;         ///< the address of component 0
   Index others_stride;
+  bool drops_others = false;
   T first{};
   bool has_first = false;
   unsigned assigned = 1;
@@ -199,7 +212,7 @@ class Output : public Place<Real, D> {
       return;
     }
     const int component = this->checked(component_);
-    if (pending_->others != nullptr) pending_->others[component * pending_->others_stride] = value;
+    if (!pending_->drops_others) pending_->others[component * pending_->others_stride] = value;
     pending_->assigned |= component_ < pending_->tracked ? 1U << (component_ & 31) : 0;
   }
   /// Sets the first N components.
@@ -224,8 +237,9 @@ class Output : public Place<Real, D> {
   MILLRACE_FN void operator*=(T factor) const { *this = (*this)() * factor; }
   template <int N>
   MILLRACE_FN void operator+=(const Vec<T, N>& changes) const {
-    MILLRACE_UNROLL
-    for (int i = 0; i < N; ++i) (*this)[i] += changes[i];
+    // All are loaded first, since a GPU would wait for each load that follows a store.
+    const Vec<T, N> old = *this;
+    *this = old + changes;
   }
 
   /// What the kernel has last assigned or, until then, the value from before the sweep.
@@ -233,7 +247,7 @@ class Output : public Place<Real, D> {
     const detail::Pending<T>& own = *pending_;
     if (component_ == 0) return own.has_first ? own.first : *own.old;
     const int component = this->checked(component_);
-    return own.is_written(component_) && own.others != nullptr
+    return own.is_written(component_) && !own.drops_others
                ? own.others[component * own.others_stride]
                : own.old[component * own.old_stride];
   }

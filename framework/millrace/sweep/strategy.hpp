@@ -7,7 +7,8 @@ namespace millrace {
 
 /// Each cell reads straight from the fields.
 struct Direct {};
-/// Cells read from a tile in shared memory, or in a CPU's cache. iterate fuses `Steps` steps in it.
+/// On a GPU, cells read from a tile in shared memory. iterate fuses `Steps` steps in that tile, or
+/// in a CPU's cache.
 template <int Steps = 1>
 struct Tiled {
   static_assert(Steps >= 1, "a tile makes at least one step");
@@ -30,6 +31,7 @@ std::string tile_problem([[maybe_unused]] Device device, [[maybe_unused]] const 
   return "";
 }
 
+/// A CPU has no tiles, so it can make only a single step here.
 template <int Steps, class Job>
 typename Job::Total run_tiled(const char* name, Device device, const Job& job) {
   static_assert(Steps == 1 || Job::iterates, "only iterate can fuse steps");
@@ -39,7 +41,7 @@ typename Job::Total run_tiled(const char* name, Device device, const Job& job) {
   if (const std::string problem = tile_problem<Steps>(device, job); !problem.empty()) {
     throw InputError(problem + ". Fuse fewer steps, or use the Direct or Automatic strategy.");
   }
-  if (!device.is_cuda()) return run_tiled_on_cpu<Steps>(TilePlan<Job>(job));
+  if (!device.is_cuda()) return run_direct(name, device, job);
 #if defined(__CUDACC__)
   return run_tiled_on_gpu<Steps>(name, device, TilePlan<Job>(job));
 #else

@@ -97,41 +97,65 @@ typename Operation::Value run_sweep(const Operation& combine, const Kernel& kern
   }
 }
 
-/// Runs the steps of iterate. `in` is the state and then the coefficients.
-template <class Strategy, class StepJob>
-void run_steps(const typename StepJob::Kernel& kernel, FieldList in, const SpareBuffers& next,
-               Index steps, const Where& where) {
-  const Device device = device_of(in[0]);
-  const auto make = [&] { return make_job<StepJob>(kernel, {}, in, next.fields(), where); };
-  constexpr int radius = StepJob::radius;
+/// Makes as many of the steps as it can in fused passes, and returns their number. make() gives the
+/// job for the next step.
+template <class Strategy, class Make>
+Index run_fused_steps(Device device, const Make& make, const SpareBuffers& next, Index steps) {
+  using StepJob = decltype(make());
+  constexpr bool is_automatic = std::is_same_v<Strategy, Automatic>;
   constexpr int fused = [] {
     if constexpr (requires { Strategy::steps; }) return Strategy::steps;
-    if constexpr (std::is_same_v<Strategy, Direct> || !StepJob::scalars || StepJob::has_integers)
-      return 1;
-    return StepJob::shape().automatic_steps();
+    return StepJob::has_integers ? 1 : StepJob::shape().automatic_steps(StepJob::scalars ? 0 : 1);
   }();
-  Index step = 0;
-  if constexpr (fused > 1) {
-    bool can_fuse =
-        std::ranges::none_of(in, [](AnyField field) { return reads_ghost_cells(field, radius); });
-    if (grid_of(in[0]).is_distributed()) {
-      can_fuse = false;  // each step needs a halo exchange first
-    } else if constexpr (std::is_same_v<Strategy, Automatic>) {
-      const StepJob job = make();
-      can_fuse = can_fuse && job.is_unrestricted() && fusing_pays(device, job.shape(), job.box) &&
-                 tile_problem<fused>(device, job).empty();
-    } else if (!can_fuse) {
-      throw InputError(
-          "steps cannot be fused over ghost cells in memory, since a tile renews its own only by a "
-          "fixed value or gradient. Use the Automatic strategy.");
+  const StepJob job = make();
+  Index done = 0;
+  if (!device.is_cuda()) {
+    const int most =
+        cpu_fused_steps(job.shape(), job.box, cell_bytes_of(job), is_automatic ? 0 : fused);
+    while (most > 1 && steps - done > 1) {
+      const auto count = static_cast<int>(ceil_div(steps - done, ceil_div(steps - done, most)));
+      const StepJob forth = make();
+      next.swap();
+      run_fused_on_cpu<StepJob>({forth, make()}, count);
+      if (count % 2 == 0) next.swap();
+      done += count;
     }
-    for (; can_fuse && step + fused <= steps; step += fused) {
+  } else if constexpr (fused > 1) {
+    const int more_components = TilePlan<StepJob>(job).all_components() - StepJob::reads;
+    const bool pays = job.is_unrestricted() && job.shape().automatic_steps(more_components) > 1;
+    if (is_automatic && !(pays && tile_problem<fused>(device, job).empty())) return 0;
+    for (; done + fused <= steps; done += fused) {
       run_tiled<fused>("iterate", device, make());
       next.swap();
     }
   }
+  return done;
+}
+
+/// Runs the steps of iterate. `in` is the state and then the coefficients.
+template <class Strategy, class StepJob>
+void run_steps(const typename StepJob::Kernel& kernel, FieldList in, const SpareBuffers& next,
+               Index steps, const Where& where) {
+  const auto make = [&] { return make_job<StepJob>(kernel, {}, in, next.fields(), where); };
+  constexpr int radius = StepJob::radius;
+  constexpr bool is_automatic = std::is_same_v<Strategy, Automatic>;
+  constexpr bool fuses = !is_among<Strategy, Direct, Tiled<1>>;
+  Index step = 0;
+  if constexpr (fuses) {
+    const bool reads_ghosts =
+        std::ranges::any_of(in, [](AnyField field) { return reads_ghost_cells(field, radius); });
+    // On a distributed grid, each step needs a halo exchange first.
+    const bool is_distributed = grid_of(in[0]).is_distributed();
+    if (reads_ghosts && !is_distributed && !is_automatic) {
+      throw InputError(
+          "steps cannot be fused over ghost cells in memory, since a tile renews its own only by a "
+          "fixed value or gradient. Use the Automatic strategy.");
+    }
+    if (!reads_ghosts && !is_distributed)
+      step = run_fused_steps<Strategy>(device_of(in[0]), make, next, steps);
+  }
   // Steps left over after fusing use the direct engine, which saves compiling a second tile.
-  using Single = std::conditional_t<fused == 1, Strategy, Direct>;
+  using Single = std::conditional_t<fuses && !is_automatic, Direct, Strategy>;
   std::vector<int> layers(in.size(), radius);
   for (; step < steps; ++step) {
     const GhostUpdate ghosts(in, radius, radius > 0 ? halo_time(in, where, step) : HaloTime{},

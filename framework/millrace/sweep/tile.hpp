@@ -1,4 +1,4 @@
-// The parts of the tiled engine that the CPU and the GPU share. Freestanding.
+// The layout of a tile on the GPU. Freestanding.
 //
 // A tile covers a patch of the fast axes, and marches along the slowest. Each fused step is a stage
 // with a ring buffer of planes (a "ring"), fed by the stage before, so the fields are read and
@@ -56,10 +56,6 @@ struct TileAxis {
 
   MILLRACE_FN int cell(int index) const {
     if (period == 0 || (index >= 0 && index < period)) return index;
-#if !defined(__CUDA_ARCH__)
-    // A CPU gets here for the ghost cells of every row, so it avoids the slow division.
-    if (index >= -period && index < 2 * period) return index < 0 ? index + period : index - period;
-#endif
     return wrapped(index, period);
   }
   /// The nearest index that can be loaded. Beyond it any value will do, since a halo rule replaces
@@ -68,10 +64,6 @@ struct TileAxis {
     return smaller(larger(index, stored_lower), stored_upper - 1);
   }
   MILLRACE_FN int loaded_cell(int index) const { return clamped(cell(index)); }
-  /// Whether the index stands for a cell that is `margin` or more from the domain's faces.
-  MILLRACE_FN bool is_inside(int index, int margin = 0) const {
-    return period != 0 || (index >= margin && index < cells - margin);
-  }
 };
 
 /// `stored` holds the cells that every input has.

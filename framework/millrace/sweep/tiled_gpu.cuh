@@ -48,6 +48,8 @@ class GpuTileThread {
         x_(owned.lower[0] - Steps * Job::radius + static_cast<int>(threadIdx.x)),
         y_(owned.lower[1] - Steps * Shape::radius_y + static_cast<int>(threadIdx.y) * rows),
         own_(shared + Shape::lead + threadIdx.y * rows * Shape::width + threadIdx.x),
+        prefetched_(in_plane(job_.inputs[0], plan.axes[0].loaded_cell(x_),
+                             plan.axes[1].loaded_cell(y_ + static_cast<int>(threadIdx.x) % rows))),
         total_(job_.combine.identity()) {
     MILLRACE_UNROLL
     for (int row = 0; row < rows; ++row) {
@@ -65,16 +67,20 @@ class GpuTileThread {
   __device__ __forceinline__ typename Job::Total run() {
     const int first = owned_.lower[2] - Steps * Shape::radius_z;
     const bool has_ghosts_in_planes = halo_.has_ghosts_in_planes();
+    const int end = owned_.upper[2] + Steps * Shape::lag;
+    const bool meets_faces =
+        has_ghosts_in_planes || halo_.has_ghosts(2, first - Steps * Shape::lag, end);
     const TileAxis& along_z = plan_.axes[2];
     int written = 0;  // the plane of each ring that this turn writes
     int next_loaded = along_z.cell(first);
-    // Unrolling by a whole window lets the columns shift by renaming registers, with no moves.
-    constexpr int unroll = Restricted || window > 3 ? 1 : window;
+    // Unrolling lets the columns shift by renaming registers, with fewer moves.
+    constexpr int unroll = Restricted ? 1 : smaller(window, 3);
 #pragma unroll unroll
-    for (int front = first; front < owned_.upper[2] + Steps * Shape::lag; ++front) {
+    for (int front = first; front < end; ++front) {
       Plane loaded;
       load(along_z.clamped(next_loaded), written, loaded);
       next_loaded = next_loaded + 1 == along_z.period && along_z.period != 0 ? 0 : next_loaded + 1;
+      if constexpr (Shape::D == 3) prefetch(along_z.clamped(next_loaded));
       // A wide stencil leaves so few registers that the compiler would delay the loads; this
       // barrier keeps them here.
       if constexpr (window > 3) __syncwarp();
@@ -83,10 +89,12 @@ class GpuTileThread {
       run_stages<Steps - 1, Restricted>(front, centre, written);
       shift_in(0, written, loaded);
       __syncthreads();
-      const bool has_ghost_planes =
-          halo_.has_ghosts(2, front - (Steps - 1) * Shape::lag - Job::radius, front);
-      if (has_ghosts_in_planes || has_ghost_planes)
-        apply_halo_rules(front, written, has_ghost_planes);
+      if (meets_faces) {
+        const bool has_ghost_planes =
+            halo_.has_ghosts(2, front - (Steps - 1) * Shape::lag - Job::radius, front);
+        if (has_ghosts_in_planes || has_ghost_planes)
+          apply_halo_rules(front, written, has_ghost_planes);
+      }
       written = written + 1 == Shape::planes ? 0 : written + 1;
     }
     return total_;
@@ -100,7 +108,11 @@ class GpuTileThread {
   }
   template <class Value>
   static __device__ __forceinline__ Value* plane_of(const FieldRef<Value>& field, int z) {
-    return field.first + (z - field.box.lower[marching]) * field.stride(marching);
+    Value* plane = field.first + (z - field.box.lower[marching]) * field.stride(marching);
+    // This hides the sum from the compiler, which would otherwise redo it in 64 bits for each row.
+    asm("" : "+l"(plane));
+    __builtin_assume(__isGlobal(plane));
+    return plane;
   }
   __device__ __forceinline__ T* slot(int stage, int input, int row, int plane) const {
     return own_ + ((stage * plan_.all_components() + plan_.components_before(input)) *
@@ -128,6 +140,11 @@ class GpuTileThread {
             job_.inputs[i], z)[from_[i][row] + component * job_.inputs[i].component_stride];
       });
     }
+  }
+
+  /// Starts the next plane on its way from memory. Neighbouring threads take different rows.
+  __device__ __forceinline__ void prefetch(int z) const {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(plane_of(job_.inputs[0], z) + prefetched_));
   }
 
   __device__ __forceinline__ void shift_in(int stage, int written, const Plane& newest) {
@@ -184,8 +201,8 @@ class GpuTileThread {
           const FieldRef<T>& field = job_.outputs[i];
           targets[i] = plane_of(field, z) +
                        (in_plane(field, x_, y_) + row * static_cast<unsigned>(field.y_stride));
-          pending[i] = {targets[i], field.component_stride, stores ? targets[i] : nullptr,
-                        field.component_stride};
+          pending[i] = {targets[i], field.component_stride, targets[i], field.component_stride,
+                        !stores};
         } else {
           pending[i].write_to(slot(Stage + 1, i, row, written), Shape::component_stride);
         }
@@ -223,6 +240,7 @@ class GpuTileThread {
   int x_;
   int y_;
   T* own_;  ///< the thread's first row in the first plane of the first ring
+  unsigned prefetched_;
   unsigned owned_rows_ = 0;
   unsigned from_[Job::reads][rows];  ///< where each row is loaded from, within a plane
   T columns_[Steps][Job::reads][window][rows]{};

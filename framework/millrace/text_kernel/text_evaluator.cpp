@@ -68,7 +68,7 @@ class CellEvaluator {
         const auto& [field, offset] = program_.reads[term.which()];
         if (offset == Cell{}) return own_[field];
         const std::size_t i = places_[field];
-        using Source = PastFaces<T, CellProgram::most_radius, all_axes, true, StridedSource<T>>;
+        using Source = PastFaces<T, CellProgram::most_radius, all_axes, StridedSource<T>>;
         return Source{StridedSource<T>::at(job_.inputs[i], cell), &job_.halos[i], cell}(offset, 0);
       }
       case Operation::parameter:

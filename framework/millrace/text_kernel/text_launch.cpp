@@ -3,6 +3,7 @@
 #include <millrace/sweep/launchers.hpp>
 #include <millrace/text_kernel/compile.hpp>
 #include <millrace/text_kernel/text_launch.hpp>
+#include <utility>
 
 namespace millrace::detail {
 namespace {
@@ -77,12 +78,15 @@ void add_tile_plan(StructBytes& members, const TextJob<T>& job, int dimensions) 
     members.add(first_component);
 }
 
-template <class Sweep>
-void for_each_cpu_block(const Box& box, const Cell& size, const Sweep& sweep) {
-  for_cpu_blocks(box, size, NoReduction{}, [&](const Box& cells) {
-    sweep(cells);
-    return NoReduction::Value{};
-  });
+/// The job of the next step, which reads what `job` writes. Its kernel must be autonomous.
+template <class T>
+TextJob<T> reversed(TextJob<T> job) {
+  for (std::size_t i = 0; i < job.outputs.size(); ++i) {
+    const FieldRef<const T> read = std::exchange(job.inputs[i], job.outputs[i].read_only());
+    job.outputs[i] = {const_cast<T*>(read.first), read.y_stride, read.z_stride,
+                      read.component_stride,      read.box,      read.components};
+  }
+  return job;
 }
 
 }  // namespace
@@ -93,8 +97,8 @@ std::size_t job_bytes(const formula::CellProgram& program) {
 
 CompiledText::CompiledText(const formula::CellProgram& program, Device device)
     : plan_(program), device_(device) {
-  // Fused and single steps must agree to the bit. So a kernel that can be fused gets no FMAs, which
-  // the compiler would place differently in each.
+  // Fused and single steps must agree to the bit. So a kernel that a GPU can fuse gets no FMAs,
+  // which the compiler would place differently in each.
   const CompileJob job{
       source_of(program, device.is_cuda() ? SourceTarget::cuda : SourceTarget::cpu),
       plan_.fused_steps == 1};
@@ -104,7 +108,7 @@ CompiledText::CompiledText(const formula::CellProgram& program, Device device)
                         : load_library(compile_for_cpu(job));
   direct_ = find("direct");
   if (device.is_cuda() && plan_.prefers_gpu_tile) tiled_ = find("tiled");
-  if (plan_.fused_steps > 1) fused_ = find("fused");
+  if (device.is_cuda() && plan_.fused_steps > 1) fused_ = find("fused");
   if (direct_ == nullptr) throw CannotCompile("the compiler left the kernel out");
 }
 
@@ -118,9 +122,11 @@ bool CompiledText::fits_gpu_tile(const TextJob<T>& job, int steps) const {
 
 template <class T>
 int CompiledText::fused_steps(const TextJob<T>& job) const {
-  const bool can =
-      fused_ != nullptr && (!device_.is_cuda() || fits_gpu_tile(job, plan_.fused_steps));
-  return can ? plan_.fused_steps : 1;
+  if (!device_.is_cuda()) {
+    // An odd number of steps ends in the second buffer, as a single step does.
+    return (cpu_fused_steps(plan_.shape, job.box, cell_bytes_of(job)) - 1) | 1;
+  }
+  return fused_ != nullptr && fits_gpu_tile(job, plan_.fused_steps) ? plan_.fused_steps : 1;
 }
 
 template <class T>
@@ -128,15 +134,16 @@ void CompiledText::run(const TextJob<T>& job, int steps) const {
   const JobShape& shape = plan_.shape;
   StructBytes members = packed_job(job);
   const Box tile_box = in_tile_axes(job.box, shape.dimensions);
+  auto* const on_cpu = reinterpret_cast<void (*)(const void*, const Box&, bool)>(direct_);
   if (!device_.is_cuda() && steps == 1) {
-    auto* const direct = reinterpret_cast<void (*)(const void*, const Box&)>(direct_);
-    for_equal_cpu_shares(job.box, cpu_block(shape, job.box),
-                         [&, packed = members.data()](const Box& cells) { direct(packed, cells); });
+    const bool prefetches = exceeds_cpu_caches(job.box, cell_bytes_of(job));
+    for_equal_cpu_shares(job.box, cpu_block(shape, job.box, cell_bytes_of(job)),
+                         [&](const Box& cells) { on_cpu(members.data(), cells, prefetches); });
   } else if (!device_.is_cuda()) {
-    auto* const fused = reinterpret_cast<void (*)(const void*, const Box&, ThreadMemory)>(fused_);
-    for_each_cpu_block(
-        tile_box, cpu_tile(shape, steps, shape.reads, tile_box),
-        [&, packed = members.data()](const Box& owned) { fused(packed, owned, tile_memory); });
+    StructBytes back = packed_job(reversed(job));
+    for_skewed_blocks(shape, job.box, cell_bytes_of(job), steps, [&](int step, const Box& cells) {
+      on_cpu((step % 2 == 0 ? members : back).data(), cells, step == 0);
+    });
   } else if (steps > 1 || (tiled_ != nullptr && fits_gpu_tile(job, 1))) {
     const GpuTileSizes sizes{shape, steps};
     add_tile_plan(members, job, shape.dimensions);

@@ -32,7 +32,7 @@ class CompiledText {
   /// Throws CannotCompile.
   CompiledText(const formula::CellProgram& program, Device device);
 
-  /// How many time steps one tiled sweep can fuse for this job; 1 if it cannot fuse.
+  /// How many time steps one pass can fuse for this job; 1 if it cannot fuse.
   template <class T>
   int fused_steps(const TextJob<T>& job) const;
   /// Advances by `steps`, which is either 1 or fused_steps(job).

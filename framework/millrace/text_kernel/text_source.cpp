@@ -56,16 +56,10 @@ static_assert(sizeof(Sweep) == {});
 }
 
 constexpr const char* cpu_direct = R"(
-extern "C" [[gnu::visibility("default")]] void direct(const Sweep& job, const millrace::Box& cells) {
-  sweep_cpu_block(job, cells);
+extern "C" [[gnu::visibility("default")]] void direct(const Sweep& job, const millrace::Box& cells,
+                                                      bool prefetches) {
+  sweep_cpu_block(job, cells, prefetches);
 }
-)";
-
-constexpr const char* cpu_fused = R"(
-extern "C" [[gnu::visibility("default")]] void fused(const Steps& job, const millrace::Box& owned,
-                                                     ThreadMemory memory) {{
-  CpuTile<Steps, {}>(TilePlan<Steps>(job), owned, memory).run();
-}}
 )";
 
 constexpr const char* gpu_direct = R"(
@@ -104,20 +98,19 @@ std::string source_of(const CellProgram& program, SourceTarget target) {
   if (program.has_stages()) return source_of(program.stage_program(), target);
   const detail::TextPlan plan(program);
   const bool is_gpu = target == SourceTarget::cuda;
-  const bool fuses = plan.fused_steps > 1;
+  const bool fuses = is_gpu && plan.fused_steps > 1;
   std::string text = program.sampled.empty() ? "" : "#include <millrace/sample/sampler_ref.hpp>\n";
   text += fmt::format(
       "#include <millrace/sweep/{}>\n#include <millrace/text_kernel/text_support.hpp>\n",
       is_gpu ? "direct_gpu.cuh" : "direct_cpu.hpp");
   if (fuses || (is_gpu && plan.prefers_gpu_tile))
-    text +=
-        fmt::format("#include <millrace/sweep/{}>\n", is_gpu ? "tiled_gpu.cuh" : "tiled_cpu.hpp");
+    text += "#include <millrace/sweep/tiled_gpu.cuh>\n";
   text += "\nusing namespace millrace::detail;\nusing namespace millrace::formula;\n" +
           functor_of(program, plan);
   if (fuses)
     text += fmt::format("using Steps = Job<Kernel, Real, {0}, {1}, {1}, true, true>;\n",
                         plan.shape.dimensions, plan.shape.reads);
-  if (!is_gpu) return text + cpu_direct + (fuses ? fmt::format(cpu_fused, plan.fused_steps) : "");
+  if (!is_gpu) return text + cpu_direct;
   const detail::GpuDirectShape direct{plan.shape};
   text += fmt::format(gpu_direct, direct.threads, direct.blocks_per_sm());
   if (plan.prefers_gpu_tile) text += gpu_tiled("tiled", "Sweep", {plan.shape, 1});

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <millrace/math/vec.hpp>
+#include <millrace/sweep/mistakes.hpp>
 
 namespace millrace::fd {
 namespace detail {
@@ -30,8 +31,7 @@ MILLRACE_FN constexpr double forward_weight(int order, int k) {
 template <int Order, int K = Order / 2, class Stencil>
 MILLRACE_FN auto staggered_sum(const Stencil& u, int axis) {
   static_assert(Order == 2 || Order == 4 || Order == 6 || Order == 8, "the order is 2, 4, 6 or 8");
-  static_assert(Stencil::radius >= Order / 2,
-                "this difference reads beyond the kernel's radius: set it to Order / 2");
+  static_cast<void>(sizeof(millrace::detail::mistake::RadiusFor<Order / 2, Stencil::radius>));
   constexpr auto weight = static_cast<typename Stencil::Value>(staggered_weight(Order, K));
   const auto term = weight * (u.along(axis, K) - u.along(axis, 1 - K));
   if constexpr (K == 1) {
@@ -44,8 +44,7 @@ MILLRACE_FN auto staggered_sum(const Stencil& u, int axis) {
 template <int Order, int Sign, int K = Order, class Stencil>
 MILLRACE_FN auto one_sided_sum(const Stencil& u, int axis) {
   static_assert(Order >= 1 && Order <= 4, "the order of a one-sided difference is from 1 to 4");
-  static_assert(Stencil::radius >= Order,
-                "this difference reads beyond the kernel's radius: set it to Order");
+  static_cast<void>(sizeof(millrace::detail::mistake::RadiusFor<Order, Stencil::radius>));
   constexpr auto weight = static_cast<typename Stencil::Value>(Sign * forward_weight(Order, K));
   const auto term = weight * (u.along(axis, Sign * K) - u());
   if constexpr (K == 1) {

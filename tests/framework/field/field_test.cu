@@ -1,6 +1,7 @@
 #include <cstdint>
 #include <millrace/field/fill.hpp>
 #include <millrace/field/halo.hpp>
+#include <millrace/field/kokkos_view.hpp>
 
 #include "support/testing.hpp"
 
@@ -47,12 +48,12 @@ TEST_P(Fields, TheFirstInteriorCellOfEachRowIsAligned) {
   }
 }
 
-TEST_P(Fields, ViewsAndRefsAddressTheSameValues) {
-  Field<float> field(Grid({9, 4, 3}), "test", {.components = 2});
-  const auto slice = field.view({{2, 1, 2}, {9, 4, 3}}, 1);
+TEST(FieldLayout, ViewsAndRefsAddressTheSameValues) {
+  Field<float> field(Grid({9, 4, 3}), "test", {.components = 2}, Device::cpu());
+  const auto slice = field.view<Kokkos::HostSpace>({{2, 1, 2}, {9, 4, 3}}, 1);
   EXPECT_EQ(slice.extent(0), 7U);
   EXPECT_EQ(slice.data() + 3 * slice.stride(0) + 2 * slice.stride(1), &field.ref()({5, 3, 2}, 1));
-  EXPECT_THAT(error_of([&] { return field.view({{0, 0, 0}, {11, 1, 1}}); }),
+  EXPECT_THAT(error_of([&] { return field.view<Kokkos::HostSpace>({{0, 0, 0}, {11, 1, 1}}); }),
               HasSubstr("does not hold"));
 }
 
@@ -89,7 +90,7 @@ TEST(FieldLayout, RowsAndComponentsArePaddedSeparately) {
   // number; 8 x 6 rows fill 120, which is padded to 121.
   for (const auto& [rows, blocks] : {std::pair(3, 105), std::pair(4, 121)}) {
     Field<float> field(Grid({301, rows, 2}), "test", {.components = 3, .ghosts = 2}, Device::cpu());
-    const auto view = field.view();
+    const auto view = field.view<Kokkos::HostSpace>();
     EXPECT_EQ(view.extent(0), 305U);
     EXPECT_EQ(view.stride(0), 1U);
     EXPECT_EQ(view.stride(1), 320U);

@@ -20,7 +20,7 @@ struct AddFarNeighbours {
   static constexpr int dimensions = 3;
   static constexpr bool millrace_handles_faces = true;
   MILLRACE_FN void operator()(auto u, auto sum) const {
-    sum = sum() + u(2, -1, 1) + 3 * u(-1, 2, -2) + 7 * u.unchecked(1, {-2, -2, 2});
+    sum = sum() + u(2, -1, 1) + 3 * u(-1, 2, -2) + 7 * u[1](-2, -2, 2);
   }
 };
 

@@ -85,6 +85,7 @@ struct Pair {
     for (int face = 0; face < face_count; ++face) {
       plain.fixes_value[face] = draw(0, 1) == 1;
       plain.amounts[face] = draw(-4, 4) / 8.0;
+      if (axis_of(face) >= grid.dimensions() || grid.is_periodic(axis_of(face))) continue;
       field.set_halo(
           static_cast<Face>(face),
           (plain.fixes_value[face] ? HaloRule::value : HaloRule::gradient)(plain.amounts[face]));
