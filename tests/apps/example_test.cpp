@@ -51,13 +51,13 @@ TEST_P(Examples, ElasticWavesFollowTheGreensFunction) {
   ASSERT_EQ(result.status, 0) << result.err;
   const auto traces = here.columns("out/elastic/receivers_stress.csv");
   const std::vector<double>& times = traces.at("time");
-  EXPECT_EQ(times.size(), 700U);
+  EXPECT_EQ(times.size(), 701U);
   EXPECT_LT(error_of_explosion(times, traces.at("point0.0"), traces.at("point0.1"), 300), 0.01);
   // Linear interpolation between cells damps the second receiver's trace.
   EXPECT_LT(error_of_explosion(times, traces.at("point1.0"), traces.at("point1.1"),
                                std::hypot(197.5, 247.5)),
             0.02);
-  EXPECT_EQ(read_series(here / "out/elastic/fields.pvd").size(), 7U);
+  EXPECT_EQ(read_series(here / "out/elastic/fields.pvd").size(), 8U);
 }
 
 TEST_P(Examples, EulerFollowsSodsSolution) {
@@ -86,7 +86,7 @@ TEST_P(Examples, ARunLoopStopsOnASignalResumesBitForBitAndKeepsResults) {
 
   // A GPU may finish before the signal comes.
   const Result stopped = here.shell(on_device("euler") + "-o legs & " +
-                                    wait_until("[ -e legs/fields.pvd ]") + "; kill $!; wait $!");
+                                    wait_until("[ -e legs/fields.pvd ]") + "kill $!; wait $!");
   if (!default_device().is_cuda()) {
     EXPECT_EQ(stopped.status, 143) << stopped.err;
   }

@@ -46,11 +46,11 @@ TEST_P(TextSolvers, SeismicFollowsTheGreensFunction) {
 TEST_P(TextSolvers, AnAdaptingStepResumesBitForBit) {
   const WakeWorkspace here;
   here.write("wake.toml", R"toml(
-domain = { size = [1], cells = [64], periodic = ["x"] }
+domain = { spacing = 0.015625, cells = [64, 2], periodic = ["x"] }
 solver.time_step = "0.4 * dx / max_of(abs(u))"
 field = [{ name = "u", initial = "1 + sin(2*pi*x)" }]
-kernel = [{ scheme = "rk3", code = "F = u^2 / 2; du_dt = (F[-1] - F) / dx" }]
-probe = [{ name = "gauge", point = [0.3], every_steps = 3 }]
+kernel = [{ scheme = "rk3", code = "F = u^2 / 2; du_dt = (F[-1,0] - F) / dx" }]
+probe = [{ name = "gauge", point = [0.3, 0.01], every_steps = 3 }]
 )toml");
   ASSERT_EQ(here.wake("-o whole --set run.steps=200").status, 0);
   for (const char* const end : {"77", "200"})
@@ -65,7 +65,7 @@ TEST_P(TextSolvers, SchemesHaveTheirOrder) {
   // The solution is exp(sin t). The mean is taken anew at each stage.
   const auto error = [](const std::string& scheme, const std::string& step) {
     const nlohmann::json fields = fields_after(R"toml(
-domain = { size = [1], cells = [4] }
+domain = { size = [1, 1], cells = [4, 4] }
 run.end_time = 1
 field = [{ name = "u", initial = 1 }]
 [[kernel]]
@@ -125,16 +125,16 @@ net = hops[-1,0] - hops
 
 TEST(TextSolverInput, MistakesAreNamed) {
   const std::string start =
-      "domain = { size = [1], cells = [8] }\nrun.steps = 1\n"
+      "domain = { size = [1, 1], cells = [8, 8] }\nrun.steps = 1\n"
       "solver.time_step = 0.1\nfield = [{ name = 'u' }]\n";
   const std::vector<std::pair<std::string, std::string>> wrong_cases{
       {"kernel = [{ code = 'du_dt = 1' }]", "scheme"},
       {"kernel = [{ code = 'u = 1', scheme = 'rk2' }]", "du_dt"},
-      {"kernel = [{ code = 'a = u[5]; u = a[5]' }]", "add up"},
-      {"kernel = [{ code = 'u = ddy(u)' }]", "1-D"},
+      {"kernel = [{ code = 'a = u[5,0]; u = a[5,0]' }]", "add up"},
+      {"kernel = [{ code = 'u = ddz(u)' }]", "2-D"},
       {"functions.'f(a)' = 'f(a)'\nkernel = [{ code = 'u = f(u)' }]", "calls itself"},
       {"functions.'sin(a)' = 'a'", "taken"},
-      {"probe = [{ name = 'p', point = [0.5], fields = ['w'] }]", "\"w\""}};
+      {"probe = [{ name = 'p', point = [0.5, 0.5], fields = ['w'] }]", "\"w\""}};
   const Workspace here;
   for (const auto& [text, says] : wrong_cases) {
     here.write("case.toml", start + text);

@@ -83,7 +83,7 @@ Comparisons modelled_channels(const Overrides&) {
 /// streaks.
 Comparisons resolved_channel(const Overrides&) {
   return {channel(
-      0, 45, false, 0.09,
+      0, 45, false, 0.03,
       {"initial.velocity=['bulk * (1.25 * (1 - (z-1)^4) + 0.4 * z * (2-z) * sin(2.5*pi*y))', "
        "'bulk * z * (2-z) * (0.15 * sin(0.625*pi*x) + 0.1 * sin(0.9375*pi*x + 3*z))', "
        "'0.05 * bulk * z * (2-z) * randn()']"})};

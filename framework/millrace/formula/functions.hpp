@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <millrace/core/portable.hpp>
+#include <type_traits>
 
 namespace millrace::formula {
 
@@ -12,15 +13,29 @@ MILLRACE_FN T sign_of(T a) {
   return a > 0 ? T(1) : (a < 0 ? T(-1) : a);
 }
 
-/// Unlike std::fmin and std::fmax, `least` and `greatest` propagate a NaN. With || in place of |, a
-/// kernel that has many of them would not vectorise.
+/// `value`, or NaN if `other` is. With a branch for that, GCC does not vectorise a nested min or
+/// max.
+template <class T>
+MILLRACE_FN T or_nan_of(T other, T value) {
+#if defined(__CUDA_ARCH__)
+  return other != other ? other : value;
+#else
+  std::conditional_t<sizeof(T) == 8, long long, int> bits = 0;
+  __builtin_memcpy(&bits, &value, sizeof bits);
+  bits |= -static_cast<decltype(bits)>(other != other);
+  __builtin_memcpy(&value, &bits, sizeof bits);
+  return value;
+#endif
+}
+
+/// Unlike std::fmin and std::fmax, `least` and `greatest` propagate a NaN.
 template <class T>
 MILLRACE_FN T least(T a, T b) {
-  return (b < a) | (b != b) ? b : a;
+  return or_nan_of(b, b < a ? b : a);
 }
 template <class T>
 MILLRACE_FN T greatest(T a, T b) {
-  return (b > a) | (b != b) ? b : a;
+  return or_nan_of(b, b > a ? b : a);
 }
 
 template <class T>

@@ -85,7 +85,7 @@ class TableReader {
       ++line_number_;
       const Cells filled = split(line, false);
       if (filled.empty()) continue;
-      if (is_comment(filled[0]) || (table.empty() && is_title(filled))) {
+      if (is_comment(filled[0]) || (table.empty() && (is_title(filled) || is_caption(line)))) {
         // numpy.savetxt writes its titles as a comment.
         if (table.empty())
           titles_.push_back(is_comment(filled[0]) ? detail::trimmed(line, "# \t") : line);
@@ -108,6 +108,13 @@ class TableReader {
  private:
   [[noreturn]] void fail(const std::string& message) const {
     throw InputError(fmt::format("{}:{}: {}", name_, line_number_, message));
+  }
+
+  /// Words such as "Pump 3" are no row, if the rows are not separated by spaces.
+  bool is_caption(std::string_view line) const {
+    const std::string_view all = detail::trimmed(text_, " \t\r\n");
+    return !detail::starts_like_number(trimmed(line)) && separator_of(line) == ' ' &&
+           separator_of(all.substr(all.rfind('\n') + 1)) != ' ';
   }
 
   int line_of(std::string_view cell) const {

@@ -96,12 +96,12 @@ typename Job::Total run_direct_on_gpu(const char* name, Device device, const Job
       });
 }
 
-template <class Job, int Steps>
+template <class Job, int Steps, bool IsWhole>
 __global__ void __launch_bounds__(GpuTileShape<Job, Steps>::threads,
                                   GpuTileShape<Job, Steps>::blocks_per_sm)
     tiled_kernel(const __grid_constant__ TilePlan<Job> plan, const Cell size, const Box tiles,
                  typename Job::Total* totals) {
-  sweep_gpu_tile<Steps>(plan, size, tiles, totals);
+  sweep_gpu_tile<Steps, IsWhole>(plan, size, tiles, totals);
 }
 
 template <int Steps, class Job>
@@ -113,7 +113,8 @@ std::string gpu_tile_problem(Device device, const TilePlan<Job>& plan) {
                           Job::reduces ? sizes.threads * sizeof(typename Job::Total) : 0);
 }
 
-template <int Steps, class Job>
+/// For `IsWhole`, see sweep_gpu_tile.
+template <int Steps, bool IsWhole = false, class Job>
 typename Job::Total run_tiled_on_gpu(const char* name, Device device, const TilePlan<Job>& plan) {
   constexpr GpuTileSizes sizes{Job::shape(), Steps};
   const Cell size = sizes.owned(plan.box);
@@ -122,9 +123,9 @@ typename Job::Total run_tiled_on_gpu(const char* name, Device device, const Tile
   const std::size_t bytes = sizeof(typename Job::T) * sizes.shared_values(plan.all_components());
   return launch_and_combine<Job::reduces>(
       name, device, tiles.size(), plan.job.combine, [&](typename Job::Total* totals) {
-        cudaFuncSetAttribute(tiled_kernel<Job, Steps>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             bytes);
-        tiled_kernel<Job, Steps>
+        cudaFuncSetAttribute(tiled_kernel<Job, Steps, IsWhole>,
+                             cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+        tiled_kernel<Job, Steps, IsWhole>
             <<<tiles.size(), threads, bytes, cudaStreamPerThread>>>(plan, size, tiles, totals);
       });
 }

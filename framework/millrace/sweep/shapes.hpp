@@ -20,11 +20,10 @@ struct JobShape {
   KernelWeight weight;
 
   /// The number of steps that Automatic fuses on a GPU. Fusing more costs more in ghost layers,
-  /// registers and shared memory than it saves. `more_components` are those beyond one for each
-  /// field.
-  constexpr int automatic_steps(int more_components = 0) const {
+  /// registers and shared memory than it saves.
+  constexpr int automatic_steps() const {
     if (radius != 1 || dimensions == 1) return 1;
-    const int words = (reads + more_components) * value_bytes / 4;
+    const int words = reads * value_bytes / 4;
     if (dimensions == 2) return words <= 4 ? 4 : 1;
     return words == 1 ? 3 : (words == 2 ? 2 : 1);
   }

@@ -43,6 +43,8 @@ class Place {
   MILLRACE_FN Real spacing() const { return static_cast<Real>(frame_->spacing); }
   MILLRACE_FN Real inverse_spacing() const { return frame_->inverse_spacing; }
   MILLRACE_FN int components() const { return components_; }
+  /// The same cell in a field of another number of components.
+  MILLRACE_FN Place with_components(int count) const { return {*frame_, cell_, count, faults_}; }
 
  protected:
   /// Returns `allowed`, and notes `fault` if that is false.

@@ -32,7 +32,7 @@ std::string tile_problem([[maybe_unused]] Device device, [[maybe_unused]] const 
 }
 
 /// A CPU has no tiles, so it can make only a single step here.
-template <int Steps, class Job>
+template <int Steps, bool IsWhole = false, class Job>
 typename Job::Total run_tiled(const char* name, Device device, const Job& job) {
   static_assert(Steps == 1 || Job::iterates, "only iterate can fuse steps");
   static_assert(Job::reads > 0,
@@ -43,7 +43,7 @@ typename Job::Total run_tiled(const char* name, Device device, const Job& job) {
   }
   if (!device.is_cuda()) return run_direct(name, device, job);
 #if defined(__CUDACC__)
-  return run_tiled_on_gpu<Steps>(name, device, TilePlan<Job>(job));
+  return run_tiled_on_gpu<Steps, IsWhole>(name, device, TilePlan<Job>(job));
 #else
   refuse_gpu_launch(name);
 #endif

@@ -10,6 +10,7 @@
 
 #include <millrace/field/decomposition.hpp>
 #include <millrace/sweep/signature.hpp>
+#include <millrace/sweep/split_components.hpp>
 #include <millrace/sweep/strategy.hpp>
 
 namespace millrace {
@@ -97,37 +98,49 @@ typename Operation::Value run_sweep(const Operation& combine, const Kernel& kern
   }
 }
 
-/// Makes as many of the steps as it can in fused passes, and returns their number. make() gives the
-/// job for the next step.
-template <class Strategy, class Make>
-Index run_fused_steps(Device device, const Make& make, const SpareBuffers& next, Index steps) {
+// These two make as many of the steps as they can in fused passes, and return their number. make()
+// gives the job for the next step. `Wanted` is the number of steps in a pass, or 0 to choose it.
+
+template <int Wanted, class Make>
+Index fuse_on_cpu(const Make& make, const SpareBuffers& next, Index steps) {
   using StepJob = decltype(make());
-  constexpr bool is_automatic = std::is_same_v<Strategy, Automatic>;
-  constexpr int fused = [] {
-    if constexpr (requires { Strategy::steps; }) return Strategy::steps;
-    return StepJob::has_integers ? 1 : StepJob::shape().automatic_steps(StepJob::scalars ? 0 : 1);
-  }();
+  const StepJob job = make();
+  const int most = cpu_fused_steps(job.shape(), job.box, cell_bytes_of(job), Wanted);
+  Index done = 0;
+  while (most > 1 && steps - done > 1) {
+    const auto count = static_cast<int>(ceil_div(steps - done, ceil_div(steps - done, most)));
+    const StepJob forth = make();
+    next.swap();
+    run_fused_on_cpu<StepJob>({forth, make()}, count);
+    if (count % 2 == 0) next.swap();
+    done += count;
+  }
+  return done;
+}
+
+template <int Wanted, class Make>
+Index fuse_on_gpu(Device device, const Make& make, const SpareBuffers& next, Index steps) {
+  using StepJob = decltype(make());
+  constexpr int fused = Wanted > 0 ? Wanted : StepJob::shape().automatic_steps();
   const StepJob job = make();
   Index done = 0;
-  if (!device.is_cuda()) {
-    const int most =
-        cpu_fused_steps(job.shape(), job.box, cell_bytes_of(job), is_automatic ? 0 : fused);
-    while (most > 1 && steps - done > 1) {
-      const auto count = static_cast<int>(ceil_div(steps - done, ceil_div(steps - done, most)));
-      const StepJob forth = make();
-      next.swap();
-      run_fused_on_cpu<StepJob>({forth, make()}, count);
-      if (count % 2 == 0) next.swap();
-      done += count;
-    }
-  } else if constexpr (fused > 1) {
-    const int more_components = TilePlan<StepJob>(job).all_components() - StepJob::reads;
-    const bool pays = job.is_unrestricted() && job.shape().automatic_steps(more_components) > 1;
-    if (is_automatic && !(pays && tile_problem<fused>(device, job).empty())) return 0;
+  if constexpr (Wanted == 0 && (fused == 1 || StepJob::has_integers)) {
+    return 0;
+  } else if constexpr (Wanted > 0 || StepJob::scalars) {
+    if (Wanted == 0 && !(job.is_unrestricted() && tile_problem<fused>(device, job).empty()))
+      return 0;
     for (; done + fused <= steps; done += fused) {
-      run_tiled<fused>("iterate", device, make());
+      run_tiled<fused, Wanted == 0>("iterate", device, make());
       next.swap();
     }
+  } else if constexpr (StepJob::reads == 1) {
+    const auto as_fields = [&](auto count) {
+      const auto split = [&] { return split_components<decltype(count)::index>(make()); };
+      if (job.inputs[0].components == count) done = fuse_on_gpu<0>(device, split, next, steps);
+    };
+    as_fields(Slot<2>{});
+    as_fields(Slot<3>{});
+    as_fields(Slot<4>{});
   }
   return done;
 }
@@ -151,8 +164,13 @@ void run_steps(const typename StepJob::Kernel& kernel, FieldList in, const Spare
           "steps cannot be fused over ghost cells in memory, since a tile renews its own only by a "
           "fixed value or gradient. Use the Automatic strategy.");
     }
-    if (!reads_ghosts && !is_distributed)
-      step = run_fused_steps<Strategy>(device_of(in[0]), make, next, steps);
+    constexpr int wanted = [] {
+      if constexpr (requires { Strategy::steps; }) return Strategy::steps;
+      return 0;
+    }();
+    if (const Device device = device_of(in[0]); !reads_ghosts && !is_distributed)
+      step = device.is_cuda() ? fuse_on_gpu<wanted>(device, make, next, steps)
+                              : fuse_on_cpu<wanted>(make, next, steps);
   }
   // Steps left over after fusing use the direct engine, which saves compiling a second tile.
   using Single = std::conditional_t<fuses && !is_automatic, Direct, Strategy>;

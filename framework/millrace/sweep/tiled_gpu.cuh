@@ -80,7 +80,8 @@ class GpuTileThread {
       Plane loaded;
       load(along_z.clamped(next_loaded), written, loaded);
       next_loaded = next_loaded + 1 == along_z.period && along_z.period != 0 ? 0 : next_loaded + 1;
-      if constexpr (Shape::D == 3) prefetch(along_z.clamped(next_loaded));
+      if constexpr (Shape::D == 3 && Steps * Job::radius > 1)
+        prefetch(along_z.clamped(next_loaded));
       // A wide stencil leaves so few registers that the compiler would delay the loads; this
       // barrier keeps them here.
       if constexpr (window > 3) __syncwarp();
@@ -89,7 +90,7 @@ class GpuTileThread {
       run_stages<Steps - 1, Restricted>(front, centre, written);
       shift_in(0, written, loaded);
       __syncthreads();
-      if (meets_faces) {
+      if (Shape::D < 3 || meets_faces) {
         const bool has_ghost_planes =
             halo_.has_ghosts(2, front - (Steps - 1) * Shape::lag - Job::radius, front);
         if (has_ghosts_in_planes || has_ghost_planes)
@@ -109,9 +110,12 @@ class GpuTileThread {
   template <class Value>
   static __device__ __forceinline__ Value* plane_of(const FieldRef<Value>& field, int z) {
     Value* plane = field.first + (z - field.box.lower[marching]) * field.stride(marching);
-    // This hides the sum from the compiler, which would otherwise redo it in 64 bits for each row.
-    asm("" : "+l"(plane));
-    __builtin_assume(__isGlobal(plane));
+    if constexpr (Shape::D == 3) {
+      // This hides the sum from the compiler, which would otherwise redo it in 64 bits for each
+      // row.
+      asm("" : "+l"(plane));
+      __builtin_assume(__isGlobal(plane));
+    }
     return plane;
   }
   __device__ __forceinline__ T* slot(int stage, int input, int row, int plane) const {

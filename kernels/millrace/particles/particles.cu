@@ -182,9 +182,7 @@ void Particles::add_to(Schedule& schedule, const lbm::Flow& flow) {
   state.schedule = &schedule;
   state.flow = &flow;
   state.advance(schedule.step(), 0);
-  schedule.add_stage([&state](const StepClock& clock) {
-    state.advance(state.schedule->step() + clock.step_in_batch, 1);
-  });
+  schedule.add_stage([&state](const StepClock&) { state.advance(state.schedule->step(), 1); });
 }
 
 void Particles::require_not_diverged() const {

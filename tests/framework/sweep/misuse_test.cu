@@ -67,6 +67,12 @@ TEST_P(Misuse, SweepsSayWhatIsWrong) {
               HasSubstr("cannot be fused"));
 }
 
+struct ShiftFirst {
+  static constexpr int radius = 1;
+  static constexpr int dimensions = 2;
+  MILLRACE_FN void operator()(auto u, auto next) const { next = u(1); }
+};
+
 TEST_P(Misuse, OnlyAGpuCanMixDevicesOrOverfillATile) {
   if (!default_device().is_cuda()) GTEST_SKIP() << "this is about the GPU";
   const Grid grid({9, 7});
@@ -74,7 +80,7 @@ TEST_P(Misuse, OnlyAGpuCanMixDevicesOrOverfillATile) {
   Field<float> on_host(grid, "on_host", {}, Device::cpu());
   EXPECT_THAT(complaint([&] { sweep(Shift<1>{}, reads(many), writes(on_host)); }),
               HasSubstr("different devices"));
-  EXPECT_THAT(complaint([&] { iterate<Tiled<2>>(Shift<1>{}, many, 2); }),
+  EXPECT_THAT(complaint([&] { iterate<Tiled<2>>(ShiftFirst{}, many, 2); }),
               HasSubstr("too big for shared memory"));
 }
 

@@ -213,6 +213,23 @@ TEST_P(Strategies, FusedStepsMatchASerialLoop) {
   check_iterate<Automatic, float, 3, 1>();
 }
 
+// Rows this long give a CPU several bands, and three threads an uneven split.
+TEST_P(Strategies, SkewedStepsOnALargeGridMatchSingleOnes) {
+  const int usual = cpu_threads();
+  set_cpu_threads(3);
+  for (const Periodic periodic : {Periodic::none, Periodic::all}) {
+    Field<float> fused(Grid({1100, 41, 53}, periodic), "fused");
+    Field<float> single(fused.grid(), "single");
+    fill(fused, Noise{5});
+    single.copy_from(fused);
+    iterate(Lopsided<float, 3, 1>{}, fused, 15);
+    for (int step = 0; step < 15; ++step) iterate(Lopsided<float, 3, 1>{}, single, 1);
+    EXPECT_TRUE(std::ranges::equal(fused.download(), single.download(),
+                                   [](float a, float b) { return std::abs(a - b) < 1e-6F; }));
+  }
+  set_cpu_threads(usual);
+}
+
 TEST_P(Strategies, FusedStepsOfSeveralFieldsMatchASerialLoop) {
   EXPECT_TRUE(rc::check([] {
     const Grid grid = draw_grid(3, 1);

@@ -191,6 +191,31 @@ TEST_P(Systems, FusedStepsReadTheirCoefficientsUnchanged) {
   EXPECT_EQ(std::as_const(k).ref().first, place);
 }
 
+/// Leaves the last component as it is, and the first at some cells.
+struct Braid {
+  static constexpr int radius = 1, dimensions = 2;
+  MILLRACE_FN void operator()(auto q, auto next) const {
+    if (q.cell()[0] % 3 != 0) next = (q[1](1, -1) + q[2](-1, 0)) / 2;
+    next[1] = next() - q(0, 1) / 4;
+  }
+};
+
+TEST_P(Systems, FusedStepsOfComponentsMatchSingleOnes) {
+  const Grid grid({500, 243}, Periodic::y, 0.05);
+  Field<float> fused(grid, "fused", {.components = 3});
+  Field<float> single(grid, "single", {.components = 3});
+  for (Field<float>* const field : {&fused, &single}) {
+    fill(*field, Hump{});
+    field->set_halo(x_min, HaloRule::value(0.5));
+  }
+  iterate(Braid{}, fused, 9);
+  iterate<Direct>(Braid{}, single, 9);
+  for (int component = 0; component < 3; ++component) {
+    EXPECT_THAT(fused.download(grid.box(), component),
+                Pointwise(FloatNear(1e-6F), single.download(grid.box(), component)));
+  }
+}
+
 TEST_P(Systems, AViewIsNeverOfTheWrongMemory) {
   Field<float> u(Grid({4, 3}), "u");
   if (u.device().is_cuda()) {

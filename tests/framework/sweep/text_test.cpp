@@ -75,11 +75,14 @@ TEST_P(TextKernels, AgreeWithTheEvaluatorOnRandomFormulas) {
 
 TEST_P(TextKernels, FusedStepsAreSingleOnesToTheBitAndTilesAgreeWithTheEvaluator) {
   const std::vector<std::pair<Grid, std::string>> cases{
-      {Grid({70, 37, 21}, Periodic::y),
+      // A CPU fuses only on grids that exceed its caches.
+      {Grid({170, 87, 71}, Periodic::y),
        "u = u + 0.1 * (u[1,0,0] + u[-1,0,0] + u[0,1,0] + u[0,-1,0] + u[0,0,1] + u[0,0,-1] - 6*u)"},
-      {Grid({300, 41}, Periodic::x),
+      {Grid({700, 241}, Periodic::x),
        "both = u * v[1,1]; u = u[0,-1] - both / 7; v = (v[-1,0] + v[0,1]) / 2 + 0.1 * both"},
       {Grid({70, 37, 21}, Periodic::x), "u = (u[3,0,0] + u[0,-3,1] + u[-1,2,-3]) / 3"}};
+  const int usual = cpu_threads();
+  set_cpu_threads(2);
   for (const auto& [grid, code] : cases) {
     Bench<float> batched(grid, {"u", "v"}, default_device(), 3);
     Bench<float> single(grid, {"u", "v"}, default_device(), 3);
@@ -95,6 +98,7 @@ TEST_P(TextKernels, FusedStepsAreSingleOnesToTheBitAndTilesAgreeWithTheEvaluator
     EXPECT_EQ(largest_gap(batched.owned[0], single.owned[0]), 0) << code;
     EXPECT_LT(largest_gap(batched.owned[0], evaluated.owned[0]), 1e-6) << code;
   }
+  set_cpu_threads(usual);
 }
 
 TEST_P(TextKernels, WritesLandTogetherAndSkippedCellsKeepTheirValues) {

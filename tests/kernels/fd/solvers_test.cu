@@ -102,7 +102,7 @@ TEST_P(Solvers, PoissonIterationsDoNotGrowWithTheGrid) {
     const Grid grid(std::vector(dimensions, cells), periodic, 1.0 / cells);
     Field<double> u(grid, "u");
     Field<double> f(grid, "f");
-    u.set_halo(HaloRule::value(0));
+    if (periodic == Periodic::none) u.set_halo(HaloRule::value(0));
     fd::PoissonSolver<double> solver(grid);
     fill(f, Lump{contrast});
     solver.set_coefficient(f);
