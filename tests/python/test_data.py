@@ -1,5 +1,6 @@
 """Fields and table columns from the files that NumPy, h5py, VTK and spreadsheets write."""
 
+import base64
 from pathlib import Path
 
 import h5py
@@ -44,7 +45,7 @@ def write_vti(name, values, on_cells=False, mode="Appended"):
 
 
 @pytest.mark.parametrize("order", "CF")
-@pytest.mark.parametrize("kind", ["<f4", ">f8", "<i8", ">i2", "u1"])
+@pytest.mark.parametrize("kind", ["<f2", "<f4", ">f8", "<i8", ">i2", "u1"])
 def test_npy(kind, order):
     np.save("u.npy", VALUES.astype(kind, order=order))
     expect_loaded('{ file = "u.npy" }')
@@ -90,6 +91,24 @@ def test_a_file_that_is_cut_short_is_refused(name):
     said = run(f'{{ file = "{name}"{FILES[name]} }}', status=2).stderr
     assert name in said and "[3, 4, 5]" in said and "cut short" in said
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("damage", ["ascii", "binary", "piece"])
+def test_a_vti_file_that_lacks_values_is_refused_as_a_field_and_as_a_body(damage):
+    values = VALUES.astype("f8")
+    encoded = base64.b64encode(np.uint32(values.nbytes).tobytes() + values.tobytes()).decode()
+    text = encoded[:-8] if damage == "binary" else " ".join(map(str, values.ravel()[:-3]))
+    Path("u.vti").write_text(f"""<VTKFile type="ImageData" version="0.1" byte_order="LittleEndian">
+<ImageData WholeExtent="0 5 0 4 0 3" Origin="0 0 0" Spacing="1 1 1">
+<Piece Extent="0 5 0 4 0 {2 if damage == "piece" else 3}"><CellData>
+<DataArray type="Float64" Name="T" format="{"binary" if damage == "binary" else "ascii"}">{text}
+</DataArray></CellData></Piece></ImageData></VTKFile>""")
+    said = run('{ file = "u.vti" }', status=2).stderr
+    assert "cut short" in said and said.count("[3, 4, 5]") == 2
+    with Path("case.toml").open("a") as case:
+        case.write('body = [{ name = "rock", shape = "image", file = "u.vti" }]')
+    said = millrace("check", "case.toml", status=2).stderr
+    assert "body.rock" in said and "cut short" in said
 
 
 @pytest.mark.parametrize("kind", ["c8", "U3", "O", [("a", "f4")]])

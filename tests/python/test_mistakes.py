@@ -14,7 +14,8 @@ PROGRAM = """
 #include <millrace/sweep/sweep.hpp>
 using namespace millrace;
 struct K {{ static constexpr int radius = 1, dimensions = 2; MILLRACE_FN {} }};
-void call(Field<float>& u, Field<float>& v, Field<float>& w, Field<double>& d) {{ {}
+void call(Field<float>& u, Field<float>& v, Field<float>& w, Field<double>& d,
+          Field<int>& labels) {{ {}
 }}
 """
 

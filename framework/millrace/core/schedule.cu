@@ -146,9 +146,13 @@ Index Schedule::next_batch_size(Index end_step) const {
 void Schedule::run_adapted_step(double end_time) {
   const double wanted = step_length_();
   const double left = end_time - adapted_time_;
-  // An infinite step is what a stability limit gives for a state at rest.
-  const bool is_last = wanted >= left * (1 - 1e-9) && std::isfinite(left);
-  if (!is_last && !(std::isfinite(wanted) && adapted_time_ + wanted > adapted_time_)) {
+  // A source or a boundary may set a state at rest in motion, so no step is known to be safe.
+  if (wanted == HUGE_VAL) {
+    throw InputError("the time step has no limit at step " + std::to_string(step_) +
+                     ", as happens for a state at rest. Give it one, as in min(0.01, ...).");
+  }
+  const bool is_last = wanted >= left * (1 - 1e-9);
+  if (!is_last && !(adapted_time_ + wanted > adapted_time_)) {
     std::ostringstream text;
     text << "the time step comes to " << wanted << " at step " << step_ << " (t = " << adapted_time_
          << "). The state is not finite, or the time step's formula is not defined for it.";
@@ -207,8 +211,9 @@ std::optional<std::vector<int>> Schedule::phases() const {
 
 bool Schedule::is_due(const ScheduledTask& task) const {
   const double wall_interval = task.trigger.every_wall_seconds;
-  return task.trigger.next_step(step_, time_step_) == step_ ||
-         (wall_interval > 0 && now_ - task.last_wall_time >= wall_interval);
+  const bool is_selected = adapts() ? task.trigger.selects(step_, time_before_step_, adapted_time_)
+                                    : task.trigger.next_step(step_, time_step_) == step_;
+  return is_selected || (wall_interval > 0 && now_ - task.last_wall_time >= wall_interval);
 }
 
 void Schedule::run_task(ScheduledTask& task) {

@@ -39,11 +39,25 @@ struct FillGhosts {
   }
 
  private:
-  MILLRACE_FN double amount_at(const GhostRule& rule, Cell cell) const {
+  /// A formula may be undefined past an edge of the face, so it is continued there as a plane.
+  MILLRACE_FN double amount_at(const GhostRule& rule, const Cell& cell) const {
     if (rule.program == nullptr) return rule.amount;
-    // The formula may be undefined past an edge of the face, so clamp the point to the face.
-    cell = grid.wrap(cell);
-    for (int a = 0; a < 3; ++a) cell[a] = smaller(larger(cell[a], 0), grid.cells()[a] - 1);
+    const Cell wanted = grid.wrap(cell);
+    Cell nearest;
+    for (int a = 0; a < 3; ++a) nearest[a] = smaller(larger(wanted[a], 0), grid.cells()[a] - 1);
+    const double at_nearest = formula_at(rule, nearest);
+    double amount = at_nearest;
+    for (int a = 0; a < 3; ++a) {
+      const int beyond = wanted[a] - nearest[a];
+      if (beyond == 0 || grid.cells()[a] == 1) continue;
+      Cell inner = nearest;
+      inner[a] += beyond > 0 ? -1 : 1;
+      amount += larger(beyond, -beyond) * (at_nearest - formula_at(rule, inner));
+    }
+    return amount;
+  }
+
+  MILLRACE_FN double formula_at(const GhostRule& rule, const Cell& cell) const {
     const int axis = axis_of(face);
     Vec3 point = grid.position(cell);
     point[axis] = grid.origin()[axis] + (is_upper(face) ? grid.length(axis) : 0);

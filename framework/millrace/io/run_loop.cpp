@@ -34,16 +34,19 @@ class RunLoop::Leg {
     if (resumes) series_.rewind();
     const detail::StopRequests stop(schedule_, true, std::nullopt);
     add_tasks();
-    {
+    try {
       std::optional<detail::Progress> progress;
       if (!loop_.is_quiet_)
         progress.emplace(schedule_, loop_.grid_ ? loop_.grid_->global_box().size() : 0,
                          [this] { return share_done(); });
       plan_.steps ? schedule_.run(*plan_.steps - schedule_.step())
                   : schedule_.run_until(plan_.end_time.value_or(0));
+      if (has_ended()) write_frame();
+      write_checkpoint();
+    } catch (const DivergedError&) {
+      write_traces();
+      throw;
     }
-    if (has_ended()) write_frame();
-    write_checkpoint();
     say(fmt::format("{} at t = {:.6g}, after {} steps. Results are in {}.\n{}",
                     has_ended() ? "finished" : "interrupted", schedule_.time(), schedule_.step(),
                     loop_.folder_.string(),
@@ -166,6 +169,11 @@ class RunLoop::Leg {
     series_.write(*loop_.grid_, all_arrays(), schedule_.step(), schedule_.time());
   }
 
+  void write_traces() const {
+    for (const Receivers* const each : loop_.receivers_)
+      each->write_csv(file(each->name() + ".csv"));
+  }
+
   void write_checkpoint() {
     require_not_diverged();
     Checkpoint checkpoint;
@@ -173,8 +181,7 @@ class RunLoop::Leg {
     checkpoint.add("time", schedule_.time());
     for (const Part& part : loop_.parts_) part.save(checkpoint);
     series_.save(checkpoint);
-    for (const Receivers* const each : loop_.receivers_)
-      each->write_csv(file(each->name() + ".csv"));
+    write_traces();
     checkpoint.write(file(checkpoint_name), file(previous_name));
   }
 

@@ -40,13 +40,17 @@ struct ReadAtPoint {
   }
 };
 
-/// Between the last cell's centre and a face that is not periodic, the weights extrapolate.
-void add_shares(const Grid& grid, const Vec3& point, int number, std::vector<PointShare>& shares) {
+/// Between the last cell's centre and a face that is not periodic, the weights either extrapolate
+/// or give all to that cell. A source must not extrapolate, which would drain the cell before.
+void add_shares(const Grid& grid, const Vec3& point, int number, bool extrapolates,
+                std::vector<PointShare>& shares) {
   for (int corner = 0; corner < 1 << grid.dimensions(); ++corner) {
     PointShare share{{}, number, 1};
     for (int axis = 0; axis < grid.dimensions(); ++axis) {
       const int count = grid.cells()[axis];
-      const double place = count > 1 ? (point[axis] - grid.position({})[axis]) / grid.spacing() : 0;
+      double place = count > 1 ? (point[axis] - grid.position({})[axis]) / grid.spacing() : 0;
+      if (!grid.is_periodic(axis) && !extrapolates)
+        place = larger(smaller(place, count - 1.0), 0.0);
       int below = static_cast<int>(std::floor(place));
       if (!grid.is_periodic(axis)) below = larger(smaller(below, count - 2), 0);
       const int side = corner >> axis & 1;
@@ -69,11 +73,13 @@ PointSet::PointSet(const Grid& grid, std::vector<Vec3> points, Device device)
       throw InputError("the point " + grid.describe_point(point) +
                        " is outside the domain. Move it inside.");
     const Index first = std::ssize(shares);
-    add_shares(grid, point, static_cast<int>(ranges.size()), shares);
+    add_shares(grid, point, static_cast<int>(ranges.size()), true, shares);
     ranges.push_back({first, std::ssize(shares)});
   }
   by_point_ = {Array<PointShare>(device, shares), Array<Range>(device, ranges)};
 
+  shares.clear();
+  for (int i = 0; i < std::ssize(points_); ++i) add_shares(grid, points_[i], i, false, shares);
   std::stable_sort(shares.begin(), shares.end(), [&](const PointShare& a, const PointShare& b) {
     return grid.box().number_of(a.cell) < grid.box().number_of(b.cell);
   });

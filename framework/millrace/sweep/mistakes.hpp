@@ -48,6 +48,23 @@ inline constexpr bool is_fraction<float> = true;
 template <>
 inline constexpr bool is_fraction<double> = true;
 
+template <class T>
+inline constexpr bool is_int = false;
+template <>
+inline constexpr bool is_int<int> = true;
+
+template <class T>
+struct DifferenceOf {
+  static_assert(!is_int<T>, "the fd:: functions need a field of float or double, not of int");
+};
+
+/// Compiles only if a difference of this reach can be taken of the stencil.
+template <int Reach, class Stencil>
+MILLRACE_FN void check_difference() {
+  static_cast<void>(sizeof(RadiusFor<Reach, Stencil::radius>));
+  static_cast<void>(sizeof(DifferenceOf<typename Stencil::Value>));
+}
+
 /// Converts an offset or a component to int, unless it is a floating-point number.
 template <class Number>
 MILLRACE_FN constexpr int whole(Number number) {

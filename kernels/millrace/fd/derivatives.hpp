@@ -23,7 +23,7 @@ MILLRACE_FN constexpr double weight(int order, int k) {
 template <int Order, int Power, class Stencil, int K = Order / 2, class Term>
 MILLRACE_FN auto weighted_sum(const Term& term) {
   static_assert(Order == 2 || Order == 4 || Order == 6 || Order == 8, "the order is 2, 4, 6 or 8");
-  static_cast<void>(sizeof(millrace::detail::mistake::RadiusFor<Order / 2, Stencil::radius>));
+  millrace::detail::mistake::check_difference<Order / 2, Stencil>();
   constexpr auto factor =
       static_cast<typename Stencil::Value>(weight(Order, K) * (Power == 2 ? 2.0 / K : 1));
   if constexpr (K == 1) {

@@ -4,6 +4,7 @@
 
 #include <limits>
 #include <millrace/algorithm/statistics.hpp>
+#include <millrace/core/schedule.hpp>
 #include <millrace/fd/derivatives.hpp>
 #include <millrace/fd/multigrid.hpp>
 #include <millrace/field/fill.hpp>
@@ -19,24 +20,27 @@ struct PoissonResult {
 
 namespace detail {
 
-/// r = spacing^2 (div(k grad u) - f) - shift. Returns the sums of r, of r^2, and of the squares of
-/// what a relative change of u by 1 would do to r.
+/// r = spacing^2 (div(k grad u) - f) - shift. Returns the sums of r, of r^2, of the squares of what
+/// a relative change of u by 1 would do to r, and of the energy k |grad u|^2 in cell units.
 struct PoissonResidual {
   static constexpr int radius = 1;
   double shift;
 
-  MILLRACE_FN Vec3 operator()(auto u, auto f, auto k, auto r) const {
+  MILLRACE_FN Vec<double, 4> operator()(auto u, auto f, auto k, auto r) const {
     double value = -u.spacing() * u.spacing() * static_cast<double>(f()) - shift;
     double diagonal = 0;
+    double energy = 0;
     MILLRACE_UNROLL
     for (int side = 0; side < 2 * u.dimensions; ++side) {
       const int step = is_upper(side) ? 1 : -1;
       const auto conductance = in_series(k(), k.along(axis_of(side), step));
-      value += conductance * (u.along(axis_of(side), step) - u());
+      const double rise = u.along(axis_of(side), step) - u();
+      value += conductance * rise;
+      energy += conductance * rise * rise / 2;
       diagonal += conductance;
     }
     r = static_cast<decltype(f())>(value);
-    return {value, value * value, diagonal * u() * diagonal * u()};
+    return {value, value * value, diagonal * u() * diagonal * u(), energy};
   }
 };
 
@@ -109,7 +113,8 @@ class PoissonSolver {
   /// face fixes a value, the part of `f` that has no solution (its mean) is left out, and the mean
   /// of `u` stays as it was. Rounding u leaves a residual that grows with the square of the cells
   /// along an axis. The default tolerance is 1e-3 in float and 1e-8 in double, or that residual if
-  /// it is larger.
+  /// it is larger. A small residual can hide a large, smooth error, so the solver also goes on
+  /// until the error in grad u is within the tolerance.
   [[nodiscard]] PoissonResult solve(Field<T>& u, const Field<T>& f,
                                     std::optional<double> tolerance = {},
                                     int most_iterations = 10'000) {
@@ -119,14 +124,25 @@ class PoissonSolver {
     const double of_zero = residual_of(product_, f).squared;
     Residual residual = residual_of(u, f);
     const double scale = of_zero > 0 ? of_zero : residual.squared;
-    const double goal = std::pow(tolerance.value_or(sizeof(T) == 4 ? 1e-3 : 1e-8), 2) * scale;
+    const double share = std::pow(tolerance.value_or(sizeof(T) == 4 ? 1e-3 : 1e-8), 2);
+    const double goal = share * scale;
 
     // Iterate a little past the goal, since the updated residual drifts from the true one.
     const double aim = larger(goal / 4, std::pow(std::numeric_limits<T>::epsilon(), 2) * scale);
-    const int iterations = run_conjugate_gradients(u, residual, aim, most_iterations);
-    if (iterations > 0) residual = residual_of(u, f);
-    return {residual.squared <= (tolerance ? goal : goal + residual.round_off), iterations,
-            residual.squared == 0 ? 0 : std::sqrt(residual.squared / scale)};
+    // A poor guess has far more energy than the solution, and so sets too loose an aim at first.
+    constexpr int most_passes = 3;
+    int iterations = 0;
+    bool is_accurate = false;
+    for (int pass = 0; pass < most_passes && !is_accurate; ++pass) {
+      const Pass done = run_conjugate_gradients(u, residual, pass == 0 ? aim : HUGE_VAL, share / 4,
+                                                most_iterations - iterations);
+      iterations += done.iterations;
+      if (done.iterations > 0) residual = residual_of(u, f);
+      is_accurate = done.error <= share * residual.energy;
+    }
+    return {residual.squared <= (tolerance ? goal : goal + residual.round_off) &&
+                (is_accurate || iterations < most_iterations),
+            iterations, residual.squared == 0 ? 0 : std::sqrt(residual.squared / scale)};
   }
 
  private:
@@ -134,6 +150,11 @@ class PoissonSolver {
     double mean;           ///< which a singular problem cannot remove; otherwise 0
     double squared;        ///< the squared norm of the rest
     double round_off = 0;  ///< the squared norm that rounding u may leave
+    double energy = 0;     ///< that of the guess
+  };
+  struct Pass {
+    int iterations = 0;
+    double error = 0;  ///< the energy of the error that is left, as the preconditioner estimates it
   };
 
   double cell_count() const { return static_cast<double>(product_.grid().global_box().size()); }
@@ -144,27 +165,35 @@ class PoissonSolver {
 
   Residual residual_of(const Field<T>& guess, const Field<T>& f) {
     const auto sums = [&](double shift) {
-      return sweep_reduce<Direct>(Sum<Vec3>{}, detail::PoissonResidual{shift},
+      return sweep_reduce<Direct>(Sum<Vec<double, 4>>{}, detail::PoissonResidual{shift},
                                   reads(guess, f, coefficient_), writes(multigrid_.right_side()));
     };
-    Vec3 found = sums(0);
+    Vec<double, 4> found = sums(0);
     if (is_singular_) found = sums(found[0] / cell_count());
     Residual residual = split(found[0], found[1]);
     residual.round_off = std::pow(2 * std::numeric_limits<T>::epsilon(), 2) * found[2];
+    residual.energy = found[3];
     return residual;
   }
 
-  int run_conjugate_gradients(Field<T>& u, Residual residual, double aim, int most_iterations) {
+  /// Stops when the squared residual is below `aim`, and the error's energy is below `share` of
+  /// that of the guess, or of the first error.
+  Pass run_conjugate_gradients(Field<T>& u, Residual residual, double aim, double share,
+                               int most_iterations) {
     using Pair = Sum<Vec<double, 2>>;
     Field<T>& r = multigrid_.right_side();
     auto searched = reads(direction_, multigrid_.matrix());
     searched.exchanged_layers = {1, 0};
-    int iterations = 0;
-    for (double before = 0; residual.squared > aim && iterations < most_iterations; ++iterations) {
+    double energy = residual.energy;
+    double before = 0;
+    for (int iterations = 0;; ++iterations) {
       const Field<T>& z = multigrid_.cycle();
       const auto sums = sweep_reduce<Direct>(Pair{}, detail::PoissonAlignment{}, reads(z, r));
       const double alignment = sums[1] - sums[0] * residual.mean;
-      if (!(alignment > 0)) break;  // only round-off is left
+      if (!(alignment > 0)) return {iterations, 0};  // only round-off is left
+      if (iterations == 0) energy = larger(energy, alignment);
+      if (iterations >= most_iterations || (residual.squared <= aim && alignment <= share * energy))
+        return {iterations, alignment};
       sweep(detail::PoissonDirection<T>{static_cast<T>(iterations > 0 ? alignment / before : 0),
                                         static_cast<T>(split(sums[0], 0).mean)},
             reads(z), writes(direction_));
@@ -177,7 +206,6 @@ class PoissonSolver {
       residual = split(left[0], left[1]);
       before = alignment;
     }
-    return iterations;
   }
 
   void adopt_rules(const Field<T>& u, const Field<T>& f) {
@@ -187,6 +215,9 @@ class PoissonSolver {
         (grid != grid.whole() && !grid.is_distributed()))
       throw InputError(
           "Poisson's equation needs two different fields of one component, on a whole grid.");
+    if (millrace::detail::FieldAccess::rules(u).varies_in_time() && Schedule::running() == nullptr)
+      throw InputError("a halo rule of \"" + u.name() +
+                       "\" uses t, and no Schedule is running. Solve within a stage or a task.");
     detail::FaceDepths depths{-1, -1, -1, -1, -1, -1};
     is_singular_ = true;
     for (int face = 0; face < 2 * grid.dimensions(); ++face) {

@@ -31,7 +31,7 @@ MILLRACE_FN constexpr double forward_weight(int order, int k) {
 template <int Order, int K = Order / 2, class Stencil>
 MILLRACE_FN auto staggered_sum(const Stencil& u, int axis) {
   static_assert(Order == 2 || Order == 4 || Order == 6 || Order == 8, "the order is 2, 4, 6 or 8");
-  static_cast<void>(sizeof(millrace::detail::mistake::RadiusFor<Order / 2, Stencil::radius>));
+  millrace::detail::mistake::check_difference<Order / 2, Stencil>();
   constexpr auto weight = static_cast<typename Stencil::Value>(staggered_weight(Order, K));
   const auto term = weight * (u.along(axis, K) - u.along(axis, 1 - K));
   if constexpr (K == 1) {
@@ -44,7 +44,7 @@ MILLRACE_FN auto staggered_sum(const Stencil& u, int axis) {
 template <int Order, int Sign, int K = Order, class Stencil>
 MILLRACE_FN auto one_sided_sum(const Stencil& u, int axis) {
   static_assert(Order >= 1 && Order <= 4, "the order of a one-sided difference is from 1 to 4");
-  static_cast<void>(sizeof(millrace::detail::mistake::RadiusFor<Order, Stencil::radius>));
+  millrace::detail::mistake::check_difference<Order, Stencil>();
   constexpr auto weight = static_cast<typename Stencil::Value>(Sign * forward_weight(Order, K));
   const auto term = weight * (u.along(axis, Sign * K) - u());
   if constexpr (K == 1) {
@@ -70,12 +70,13 @@ MILLRACE_FN auto derivative_behind(const Stencil& u, int axis) {
 
 template <class Stencil>
 MILLRACE_FN auto average_ahead(const Stencil& u, int axis) {
+  millrace::detail::mistake::check_difference<1, Stencil>();
   return (u() + u.along(axis, 1)) / 2;
 }
 
 template <class Stencil>
 MILLRACE_FN auto average_behind(const Stencil& u, int axis) {
-  return (u() + u.along(axis, -1)) / 2;
+  return average_ahead(u.shifted(axis, -1), axis);
 }
 
 /// The derivative at the cell, from the cells ahead of it. It needs a radius of Order.

@@ -42,6 +42,21 @@ void expect_continued(const Field<double>& q, const Quadric& first, const Quadri
   }
 }
 
+struct Twist {
+  static constexpr int radius = 1, dimensions = 2;
+  MILLRACE_FN double operator()(auto u) const { return fd::mixed_derivative(u, 0, 1); }
+};
+
+TEST_P(HaloRules, AFormulaGoesOnIntoTheCorners) {
+  const Grid grid({7, 5}, Periodic::none, 0.5);
+  Field<double> u(grid, "u");
+  Field<double> twist(grid, "twist");
+  fill(u, Quadric{1, 2, 0, 3});
+  u.set_halo(HaloRule::value("1 + 2*x + 3*x*y"));
+  sweep(Twist{}, reads(u), writes(twist));
+  EXPECT_THAT(twist.download(), testing::Each(testing::DoubleNear(3, 1e-12)));
+}
+
 TEST_P(HaloRules, EachComponentHasItsOwnReflection) {
   const Quadric odd{0, 2, 0, 1};
   const Quadric even{3, 0, 4};

@@ -88,6 +88,21 @@ TEST_P(Systems, AnAdaptingStepEndsAtTheGivenTime) {
   EXPECT_EQ(schedule.time(), 2);
   length = NAN;
   EXPECT_THAT(error_of<Error>([&] { schedule.run_until(3); }), HasSubstr("time step"));
+  length = INFINITY;
+  EXPECT_THAT(error_of([&] { schedule.run_until(3); }), HasSubstr("at rest"));
+}
+
+TEST_P(Systems, WithAnAdaptingStepATaskRunsAtTheFirstStepToReachEachOfItsTimes) {
+  double length = 0;
+  Schedule schedule([&] { return length += 1; });  // to the times 1, 3, 6, 10, 15, 21 and 28
+  std::vector<double> times;
+  std::vector<double> later_times;
+  schedule.add_task("all", {.every_time = 5}, [&] { times.push_back(schedule.time()); });
+  schedule.add_task("later", {.every_time = 12, .from_time = 2},
+                    [&] { later_times.push_back(schedule.time()); });
+  schedule.run(7);
+  EXPECT_THAT(times, testing::ElementsAre(0, 6, 10, 15, 21, 28));
+  EXPECT_THAT(later_times, testing::ElementsAre(3, 15, 28));
 }
 
 template <int Radius>

@@ -97,6 +97,23 @@ TEST_P(Solvers, PoissonFindsTheKinkBetweenTwoConductors) {
   EXPECT_THAT(error_of([&] { solver.set_coefficient(k); }), HasSubstr("above zero"));
 }
 
+TEST_P(Solvers, PoissonSolvesForASmallRiseOnALargeValueFromAnyGuess) {
+  const Grid grid({256, 256}, Periodic::none, 1.0 / 256);
+  Field<float> u(grid, "u");
+  Field<float> f(grid, "f");
+  u.set_halo(HaloRule::value(300));
+  fill(f, -100);
+  fd::PoissonSolver<float> solver(grid);
+  for (const float guess : {300.0F, 0.0F}) {
+    fill(u, guess);
+    EXPECT_TRUE(solver.solve(u, f).converged);
+    // The series solution for a square gives 0.07367 f at its centre.
+    EXPECT_NEAR(maximum(u), 307.367, 0.01) << guess;
+  }
+  fill(u, 300);
+  EXPECT_FALSE(solver.solve(u, f, {}, 1).converged);
+}
+
 TEST_P(Solvers, PoissonIterationsDoNotGrowWithTheGrid) {
   const auto iterations = [](int dimensions, int cells, Periodic periodic, double contrast) {
     const Grid grid(std::vector(dimensions, cells), periodic, 1.0 / cells);
@@ -129,6 +146,7 @@ TEST_P(Solvers, PointSourcesKeepTheirAmountAndReceiversInterpolate) {
   const PointSet points(grid, {{2.1, 2.2}, {2.2, 2.1}, {0.1, 1}, {3, 4.45}});
   points.inject(u, {1, 2, 4, 8});
   EXPECT_NEAR(sum(u) * 0.25, 15, 1e-12);
+  EXPECT_EQ(minimum(u), 0);
   EXPECT_GT(u.download()[5], 0) << "beyond the periodic face";
 
   fill(u, Layers{3});

@@ -13,6 +13,7 @@
 #include <cmath>
 #include <millrace/core/error.hpp>
 #include <millrace/geometry/voxels.hpp>
+#include <millrace/io/arrays/vti_checks.hpp>
 #include <millrace/io/vtk_quiet.hpp>
 #include <sstream>
 
@@ -92,6 +93,9 @@ Voxels parse_vti(std::string_view text, const std::string& name, const SolidRang
   const vtkNew<vtkXMLImageDataReader> reader;
   reader->ReadFromInputStringOn();
   reader->SetInputString(std::string(text));
+  reader->UpdateInformation();
+  std::istringstream stream{std::string(text)};
+  if (errors.any() || !detail::has_all_values(*reader, stream)) fail();
   reader->Update();
   if (errors.any()) fail();
 

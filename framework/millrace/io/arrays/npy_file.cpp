@@ -14,6 +14,7 @@
 #include <millrace/core/text.hpp>
 #include <millrace/io/arrays/array_file.hpp>
 #include <millrace/io/files.hpp>
+#include <millrace/math/half.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -26,6 +27,11 @@ double decode_npy(const char* bytes, bool is_big_endian) {
   return static_cast<double>(std::bit_cast<Number>(copy));
 }
 
+double decode_npy_half(const char* bytes, bool is_big_endian) {
+  return decode_binary16(
+      static_cast<std::uint16_t>(decode_npy<std::uint16_t>(bytes, is_big_endian)));
+}
+
 using NpyDecoder = double (*)(const char*, bool);
 const std::map<std::string_view, NpyDecoder> npy_decoders{
     {"f4", decode_npy<float>},         {"f8", decode_npy<double>},
@@ -33,7 +39,7 @@ const std::map<std::string_view, NpyDecoder> npy_decoders{
     {"i2", decode_npy<std::int16_t>},  {"i4", decode_npy<std::int32_t>},
     {"i8", decode_npy<std::int64_t>},  {"u1", decode_npy<std::uint8_t>},
     {"u2", decode_npy<std::uint16_t>}, {"u4", decode_npy<std::uint32_t>},
-    {"u8", decode_npy<std::uint64_t>}};
+    {"u8", decode_npy<std::uint64_t>}, {"f2", decode_npy_half}};
 
 /// The file is mapped, so only the pages of the blocks that are asked for are read.
 class NpyFile final : public ArrayFile {
@@ -99,7 +105,7 @@ class NpyFile final : public ArrayFile {
     if (decoder == npy_decoders.end()) {
       problem =
           fmt::format("its type is \"{}\". Save real or whole numbers, as with astype('float32').",
-                      valid_utf8(type.substr(0, 20)));
+                      type.starts_with('[') ? "record" : valid_utf8(type.substr(0, 20)));
       return;
     }
     decode_ = decoder->second;

@@ -14,6 +14,7 @@
 #include <fstream>
 #include <millrace/core/error.hpp>
 #include <millrace/io/arrays/array_file.hpp>
+#include <millrace/io/arrays/vti_checks.hpp>
 #include <millrace/io/files.hpp>
 #include <millrace/io/vtk_quiet.hpp>
 
@@ -54,7 +55,8 @@ class VtiArray final : public ArrayFile {
       shape.push_back(std::max<Index>(
           Index{whole_.at(2 * axis + 1)} - whole_.at(2 * axis) + (is_on_points_ ? 1 : 0), 1));
     pads_vectors = true;
-    if (!has_closing_tag(file)) {
+    std::ifstream stream(file, std::ios::binary);
+    if (!has_closing_tag(file) || !has_all_values(*reader_, stream)) {
       problem = "it is cut short. Export or copy it again.";
       return;
     }

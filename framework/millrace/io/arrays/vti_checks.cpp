@@ -1,0 +1,94 @@
+#include <vtkXMLDataElement.h>
+#include <vtkXMLDataParser.h>
+#include <vtkXMLImageDataReader.h>
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+#include <limits>
+#include <millrace/io/arrays/vti_checks.hpp>
+#include <string_view>
+#include <vector>
+
+namespace millrace::detail {
+namespace {
+
+std::vector<vtkXMLDataElement*> children_named(vtkXMLDataElement* parent, std::string_view name) {
+  std::vector<vtkXMLDataElement*> children;
+  for (int i = 0; parent != nullptr && i < parent->GetNumberOfNestedElements(); ++i) {
+    if (parent->GetNestedElement(i)->GetName() == name)
+      children.push_back(parent->GetNestedElement(i));
+  }
+  return children;
+}
+
+double places_in(vtkXMLDataElement& element, const char* extent, bool counts_points) {
+  std::array<double, 6> ends{};
+  if (element.GetVectorAttribute(extent, 6, ends.data()) != 6) return 0;
+  double count = 1;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const double cells = ends.at(2 * axis + 1) - ends.at(2 * axis);
+    count *= cells < 0 ? 0 : counts_points ? cells + 1 : std::max(cells, 1.0);
+  }
+  return count;
+}
+
+double base64_bytes(vtkXMLDataElement& array, std::istream& file) {
+  file.clear();
+  file.seekg(array.GetXMLByteIndex()).ignore(std::numeric_limits<std::streamsize>::max(), '>');
+  double digits = 0;
+  for (std::istreambuf_iterator<char> c(file), end; c != end && *c != '<'; ++c)
+    digits += *c > ' ' && *c != '=' ? 1 : 0;
+  return 0.75 * digits;
+}
+
+bool has_last_value(vtkXMLDataParser& parser, vtkXMLDataElement& array, double places) {
+  int type = 0;
+  if (array.GetWordTypeAttribute("type", type) == 0) return false;
+  if (places == 0 || type == VTK_BIT || type == VTK_STRING) return true;
+  double components = 1;
+  array.GetScalarAttribute("NumberOfComponents", components);
+  const double count = places * components;
+  if (!(count >= 1 && count < 0x1p53)) return false;
+  const auto last = static_cast<vtkTypeUInt64>(count - 1);
+  vtkTypeUInt64 value = 0;
+  if (vtkTypeInt64 offset = 0; array.GetScalarAttribute("offset", offset) != 0)
+    return parser.ReadAppendedData(offset, &value, last, 1, type) == 1;
+
+  const char* const format = array.GetAttribute("format");
+  const bool is_ascii = format == nullptr || std::string_view(format) != "binary";
+  // VTK seeks within base64 by counting characters, and would read on past the element's end.
+  constexpr double least_header_bytes = 4;
+  const double bytes =
+      least_header_bytes + count * static_cast<double>(parser.GetWordTypeSize(type));
+  if (!is_ascii && parser.GetCompressor() == nullptr &&
+      base64_bytes(array, *parser.GetStream()) < bytes)
+    return false;
+  return parser.ReadInlineData(&array, is_ascii ? 1 : 0, &value, last, 1, type) == 1;
+}
+
+}  // namespace
+
+bool has_all_values(vtkXMLImageDataReader& reader, std::istream& file) {
+  vtkXMLDataParser& parser = *reader.GetXMLParser();
+  vtkXMLDataElement* const image = parser.GetRootElement()->FindNestedElementWithName("ImageData");
+  if (image == nullptr) return false;
+  parser.SetStream(&file);
+  bool is_whole = true;
+  for (const bool on_points : {true, false}) {
+    double covered = 0;
+    for (vtkXMLDataElement* const piece : children_named(image, "Piece")) {
+      const double places = places_in(*piece, "Extent", on_points);
+      const auto arrays = children_named(
+          piece->FindNestedElementWithName(on_points ? "PointData" : "CellData"), "DataArray");
+      for (vtkXMLDataElement* const array : arrays)
+        is_whole = is_whole && has_last_value(parser, *array, places);
+      covered += arrays.empty() ? 0 : places;
+    }
+    is_whole &= covered == 0 || covered >= places_in(*image, "WholeExtent", on_points);
+  }
+  parser.SetStream(nullptr);
+  return is_whole;
+}
+
+}  // namespace millrace::detail
