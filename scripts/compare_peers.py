@@ -63,7 +63,9 @@ def main() -> None:
     parser.add_argument("millrace", help="the path of the command")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--only", choices=["flow", "stencil", "waves"])
-    parser.add_argument("--edge", type=int, help="default: 512, but 192 for flows and waves on a CPU")
+    parser.add_argument(
+        "--edge", type=int, help="default: 512, but 192 for flows and waves on a CPU"
+    )
     parser.add_argument("--rounds", type=int, default=5, help="each figure is their median")
     options = parser.parse_args()
     if options.rounds < 1 or (options.edge is not None and options.edge < 16):

@@ -74,7 +74,8 @@ def findings(source: Path, flags: list[str]) -> str:
     # GCC's omp.h, without an attribute that it does not know.
     gcc_headers = subprocess.check_output(["g++", "-print-file-name=include"], text=True).strip()
     borrowed = [f"-idirafter{gcc_headers}", "-D__malloc__(...)=__malloc__"]
-    command = ["clang-tidy-19", "--quiet", str(source), "--", *flags, *borrowed]
+    known = [flag for flag in flags if not flag.startswith("-fno-ipa-")]
+    command = ["clang-tidy-19", "--quiet", str(source), "--", *known, *borrowed]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode != 0:
         return result.stdout or result.stderr or f"{source}: clang-tidy failed\n"

@@ -184,11 +184,14 @@ TEST_P(DistributedFields, ASamplerWithAReachNeedsOnlyItsNeighbours) {
 TEST_P(DistributedFields, EachRankLoadsItsOwnBox) {
   const SharedFolder folder;
   expect_same_fields_on_every_cut([&](Field<double>& u) {
-    write_vtk(folder / "u.vti", u);
+    // Every rank has its own copy of the field that is not cut.
+    const int owner = u.grid().is_distributed() ? 0 : Ranks::all().rank();
+    const std::filesystem::path file = folder / ("u" + std::to_string(owner) + ".vti");
+    write_vtk(file, u);
     Ranks::all().barrier();
     const std::vector<double> written = u.download();
     fill(u, 0);
-    load(u, folder / "u.vti");
+    load(u, file);
     EXPECT_EQ(u.download(), written);
     Ranks::all().barrier();
     return 0.0;

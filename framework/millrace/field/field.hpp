@@ -102,7 +102,7 @@ class Field {
   /// Takes the values of a field with the same grid and components. Ghost cells stay as they are.
   void copy_from(const Field& other);
   /// Exchanges the values. Each field keeps its name and its boundary conditions.
-  void swap(Field& other);
+  void swap(Field& other);  // NOLINT(*-noexcept-swap): it may copy, or refuse
   friend void swap(Field& a, Field& b) { a.swap(b); }  // NOLINT(*-noexcept-swap,*-exception-escape)
 
  private:
@@ -203,7 +203,7 @@ struct FieldAccess {
 // the names and the halo rules too, so that a wall would alternate between two time levels.
 namespace std {  // NOLINT(cert-dcl58-cpp)
 template <class T>
-void swap(millrace::Field<T>& a, millrace::Field<T>& b) {  // NOLINT(cert-dcl58-cpp)
+void swap(millrace::Field<T>& a, millrace::Field<T>& b) {  // NOLINT(cert-dcl58-cpp,*-noexcept-swap)
   a.swap(b);
 }
 }  // namespace std

@@ -118,7 +118,7 @@ class TableReader {
   }
 
   int line_of(std::string_view cell) const {
-    return 1 + static_cast<int>(std::count(text_.data(), cell.data(), '\n'));
+    return 1 + static_cast<int>(std::count(text_.data(), std::to_address(cell.begin()), '\n'));
   }
 
   /// The rows of titles that have a cell for each column. R gives its index column no cell.

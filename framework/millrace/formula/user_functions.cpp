@@ -55,7 +55,8 @@ const Function* Parser::user_function(const std::string& name) const {
 // Functions that call each other twice grow exponentially, so the total has a limit.
 void Parser::count_expansion(std::size_t size) {
   constexpr std::size_t most = 1'000'000;
-  if ((expanded_ += size) > most) fail("the functions make this formula too long. Split it up.");
+  expanded_ += size;
+  if (expanded_ > most) fail("the functions make this formula too long. Split it up.");
 }
 
 Node Parser::user_call(const std::string& name, const Function& function) {

@@ -30,9 +30,11 @@ void expect_wrapped_or_stored_neighbours(const Grid& grid) {
   fill(u, DistinctIntegers{}, 1);
   fill(u, DistinctIntegers{}, 0);
   // The stored ghost cells differ from what the rule in force would give.
-  u.set_halo(HaloRule::value(5));
-  fill_halo(u);
-  u.set_halo(HaloRule::gradient(0));
+  if (grid.periodic() != Periodic::all) {
+    u.set_halo(HaloRule::value(5));
+    fill_halo(u);
+    u.set_halo(HaloRule::gradient(0));
+  }
   sweep(AddFarNeighbours{}, reads(u), writes(sum));
 
   const std::vector<double> stored = u.download(u.stored_box());
