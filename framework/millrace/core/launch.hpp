@@ -5,6 +5,7 @@
 #include <millrace/core/device.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/fault.hpp>
+#include <millrace/core/thread_team.hpp>
 #include <millrace/field/box.hpp>
 #include <type_traits>
 
@@ -38,8 +39,18 @@ void run_on_cpu(Index count, Index cost, const Kernel& kernel) {
     for (Index i = 0; i < count; ++i) kernel(i);
     return;
   }
-#pragma omp parallel for schedule(static)
-  for (Index i = 0; i < count; ++i) kernel(i);
+  ThreadTeam& team = ThreadTeam::own();
+  const double start = wall_time();
+  const int threads = team.size(cpu_threads(), start);
+  double longest_share = 0;
+#pragma omp parallel num_threads(threads) reduction(max : longest_share)
+  {
+    const double own_start = wall_time();
+#pragma omp for schedule(static) nowait
+    for (Index i = 0; i < count; ++i) kernel(i);
+    longest_share = wall_time() - own_start;
+  }
+  if (threads > 1) team.note_loop(start, wall_time(), longest_share);
 }
 
 template <class Kernel>

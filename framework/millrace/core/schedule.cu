@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <bit>
-#include <chrono>
 #include <cmath>
 #include <millrace/core/launch.hpp>
 #include <millrace/core/ranks.hpp>
@@ -29,10 +28,6 @@ class Temporarily {
 };
 
 }  // namespace
-
-double wall_time() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 Schedule::Schedule(double time_step, Device device)
     : time_step_(time_step), device_step_(device, 1) {

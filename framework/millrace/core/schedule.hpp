@@ -6,6 +6,7 @@
 #include <millrace/core/memory.hpp>
 #include <millrace/core/recording.hpp>
 #include <millrace/core/step_clock.hpp>
+#include <millrace/core/thread_team.hpp>
 #include <millrace/core/trigger.hpp>
 #include <optional>
 #include <string>
@@ -118,8 +119,5 @@ class Schedule {
   std::map<std::pair<int, std::vector<int>>, detail::Recording> recordings_;
   std::vector<ScheduledTask> tasks_;
 };
-
-/// Seconds on a steady clock, from an arbitrary start.
-double wall_time();
 
 }  // namespace millrace

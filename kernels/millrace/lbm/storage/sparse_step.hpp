@@ -2,6 +2,7 @@
 // thread fills its vectors with the fluid cells of a row.
 #pragma once
 
+#include <atomic>
 #include <bit>
 #include <millrace/lbm/storage/dense_step.hpp>
 #include <millrace/lbm/storage/sparse_slots.hpp>
@@ -167,15 +168,23 @@ void stream_and_collide(Device device, const SparseStep<Stored>& step, const Col
                                         UpdateFluidCell<Lattice, Stored, Collision>{step, collide});
   }
   // Rows differ in their number of fluid cells, so the threads take a few at a time.
-#pragma omp parallel for schedule(dynamic, 16) if (step.count > 512)
-  for (Index row = 0; row < step.cells.rows(); ++row) {
+  constexpr Index rows_per_turn = 16;
+  const Index rows = step.cells.rows();
+  const Index threads = cpu_threads();
+  std::atomic<Index> taken = 0;
+  millrace::detail::run_on_cpu(threads, 4 * step.count / threads, [&](Index) {
     const FlushDenormals flush;
-    SparseRow<Lattice, Stored> cells(step, step.cells.row_start(row));
-    while (cells.gather()) {
-      cells.collide_gathered(collide);
-      cells.scatter();
+    for (Index first = taken.fetch_add(rows_per_turn); first < rows;
+         first = taken.fetch_add(rows_per_turn)) {
+      for (Index row = first; row < smaller(first + rows_per_turn, rows); ++row) {
+        SparseRow<Lattice, Stored> cells(step, step.cells.row_start(row));
+        while (cells.gather()) {
+          cells.collide_gathered(collide);
+          cells.scatter();
+        }
+      }
     }
-  }
+  });
 }
 
 }  // namespace MILLRACE_LAUNCH_ABI
