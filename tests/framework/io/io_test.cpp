@@ -75,6 +75,21 @@ TEST(VtkSeries, AQueuedFrameIsPublishedOnlyWhenItIsWhole) {
   EXPECT_EQ(image.arrays.at("position"), image.points);
 }
 
+TEST(VtkSeries, ALongIndexIsCompleteAfterEachFrameAndDropsFramesThatAreGone) {
+  const ScratchFolder folder;
+  const Grid grid({2, 2});
+  Index largest_read = 0;
+  VtkSeries series(folder / "test.pvd");
+  for (int step = 0; step < 100; ++step) {
+    if (step == 85) std::filesystem::remove(series.frame_file(0));
+    if (step == 90) std::filesystem::remove(folder / "test.pvd");
+    series.write(grid, positions_of(grid, 100, largest_read), step, step);
+    const auto listed = read_series(folder / "test.pvd");
+    ASSERT_EQ(std::ssize(listed), step < 85 ? step + 1 : step);
+    ASSERT_EQ(listed.back().file, series.frame_file(step));
+  }
+}
+
 TEST(VtkImage, AFailedWriteLeavesTheOldFile) {
   const ScratchFolder folder;
   write_text_file(folder / "test.vti", "old");

@@ -2,15 +2,23 @@
 // only ParaView has.
 #include <fmt/format.h>
 
+#include <millrace/core/error.hpp>
 #include <millrace/io/files.hpp>
 #include <millrace/io/frames/series_format.hpp>
 #include <millrace/io/frames/vti_frame.hpp>
+#include <millrace/io/open_file.hpp>
 #include <millrace/io/xml.hpp>
 
 namespace millrace::detail {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::string_view index_start = R"(<?xml version="1.0"?>
+<VTKFile type="Collection" version="1.0">
+  <Collection>
+)";
+constexpr std::string_view index_end = "  </Collection>\n</VTKFile>\n";
 
 class NumberedFiles final : public SeriesFormat {
  public:
@@ -36,28 +44,16 @@ class NumberedFiles final : public SeriesFormat {
     fs::create_directories(root_ / naming_.folder, reported_by_the_write);
   }
 
+  /// Rewriting the index for each frame would take quadratic time. So a long one is appended to,
+  /// until it has grown by an eighth or its oldest frame is gone.
   void update_index(const std::vector<SeriesFrame>& frames) override {
     if (!naming_.index_prefix) return;
-    std::string entries;
+    constexpr std::size_t always_rewritten = 64;
     std::error_code ignored;
-    // A frame that the user has moved away stays known, and is listed again if it comes back.
-    for (const SeriesFrame& frame : frames) {
-      const fs::path file = naming_.frame_file(series_, frame.step);
-      if (!fs::exists(root_ / file, ignored)) continue;
-      entries += fmt::format("    <DataSet timestep=\"{}\" file=\"{}\"/>\n", frame.time,
-                             xml_escaped(file.string()));
-    }
-    if (entries.empty()) {
-      fs::remove(index_file(), ignored);
-      return;
-    }
-    write_text_file(index_file(), fmt::format(R"(<?xml version="1.0"?>
-<VTKFile type="Collection" version="1.0">
-  <Collection>
-{}  </Collection>
-</VTKFile>
-)",
-                                              entries));
+    const bool appends =
+        frames.size() > always_rewritten && 8 * frames.size() < 9 * frames_at_rewrite_ &&
+        fs::exists(oldest_listed_, ignored) && fs::file_size(index_file(), ignored) == index_bytes_;
+    appends ? append_to_index(frames.back()) : rewrite_index(frames);
   }
 
   bool take_in(const SeriesFrame& frame) override {
@@ -68,7 +64,7 @@ class NumberedFiles final : public SeriesFormat {
   void rewind(std::vector<SeriesFrame>& frames) override {
     // The index changes first, so that it never names a file that is gone.
     if (!frames.empty()) announce_index();
-    update_index(frames);
+    if (naming_.index_prefix) rewrite_index(frames);
     for (const SeriesFrame& frame : frames) record_.announce(frame_file(frame.step));
 
     const Index last_step = frames.empty() ? -1 : frames.back().step;
@@ -90,10 +86,54 @@ class NumberedFiles final : public SeriesFormat {
     if (naming_.index_prefix) record_.announce(index_file());
   }
 
+  std::string entry_of(const SeriesFrame& frame) const {
+    return fmt::format("    <DataSet timestep=\"{}\" file=\"{}\"/>\n", frame.time,
+                       xml_escaped(naming_.frame_file(series_, frame.step).string()));
+  }
+
+  void rewrite_index(const std::vector<SeriesFrame>& frames) {
+    std::string entries;
+    std::error_code ignored;
+    frames_at_rewrite_ = 0;
+    // A frame that the user has moved away stays known, and is listed again if it comes back.
+    for (const SeriesFrame& frame : frames) {
+      if (!fs::exists(frame_file(frame.step), ignored)) continue;
+      if (entries.empty()) oldest_listed_ = frame_file(frame.step);
+      entries += entry_of(frame);
+    }
+    if (entries.empty()) {
+      fs::remove(index_file(), ignored);
+      return;
+    }
+    const std::string text = fmt::format("{}{}{}", index_start, entries, index_end);
+    write_text_file(index_file(), text);
+    frames_at_rewrite_ = frames.size();
+    index_bytes_ = text.size();
+  }
+
+  /// One write replaces the closing tags, so a kill leaves a valid index.
+  void append_to_index(const SeriesFrame& frame) {
+    const std::string entry = entry_of(frame);
+    const auto offset = static_cast<Index>(index_bytes_ - index_end.size());
+    OpenFile index(index_file());
+    try {
+      index.write(offset, entry + std::string(index_end));
+    } catch (const ResourceError&) {
+      index.resize(static_cast<Index>(index_bytes_));
+      index.write(offset, index_end);
+      throw;
+    }
+    index.close();
+    index_bytes_ += entry.size();
+  }
+
   fs::path root_;
   FrameNaming naming_;
   std::string series_;
   FileRecord record_;
+  std::size_t frames_at_rewrite_ = 0;
+  std::uintmax_t index_bytes_ = 0;
+  fs::path oldest_listed_;
 };
 
 }  // namespace
