@@ -187,7 +187,9 @@ ShapePtr read_shape(const Section& section, const Grid& grid, Context& context) 
 std::vector<Section> body_sections(const Section& root) {
   Names keys{"name", "shape", "invert", "velocity", "torque_center", "wall_model"};
   keys.insert(keys.end(), shape_keys.begin(), shape_keys.end());
-  return root.named_sections("body", keys);
+  std::vector<Section> sections = root.named_sections("body", keys);
+  require_few_enough_bodies(sections.size());
+  return sections;
 }
 
 const Voxels* read_first_image(const Section& root, Context& context) {

@@ -139,7 +139,7 @@ void Field<T>::copy_from(const Field& other) {
 }
 
 template <class T>
-void Field<T>::swap(Field& other) {
+void Field<T>::swap(Field& other) {  // NOLINT(*-noexcept-swap,*-exception-escape)
   if (&other == this) return;
   if (lender_ || other.lender_) {
     // The user's view must go on showing this field.

@@ -7,9 +7,10 @@
 namespace millrace {
 
 /// Estimates the volume (in 2-D, the area) to about 0.1%, from points spread through the shape's
-/// bounds. Empty if the shape is unbounded.
+/// bounds. Empty if the shape is unbounded, or if its bounds are only an estimate.
 inline std::optional<double> enclosed_volume(const Shape& shape, int dimensions) {
   Bounds bounds = shape.bounds();
+  if (bounds.lower != shape.wrapping_bounds().lower) return std::nullopt;
   if (dimensions == 2) bounds.lower[2] = bounds.upper[2] = 0;
   const Vec3 size = bounds.size();
   if (!std::isnormal(norm(size)) || size[0] == 0) return std::nullopt;

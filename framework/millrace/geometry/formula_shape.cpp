@@ -1,7 +1,7 @@
 // A solid given by the sign of a formula.
 #include <algorithm>
 #include <cmath>
-#include <millrace/geometry/shape.hpp>
+#include <millrace/geometry/formula_bounds.hpp>
 
 namespace millrace {
 namespace {
@@ -9,11 +9,14 @@ namespace {
 class FormulaShape final : public Shape {
  public:
   FormulaShape(Formula level, const Grid& grid)
-      : level_(std::move(level)), dimensions_(grid.dimensions()), spacing_(grid.spacing()) {
+      : level_(std::move(level)),
+        dimensions_(grid.dimensions()),
+        spacing_(grid.spacing()),
+        bounds_(detail::proven_bounds(level_, grid)) {
     estimate_bounds(grid);
   }
 
-  Bounds bounds() const override { return {}; }
+  Bounds bounds() const override { return bounds_; }
   Bounds wrapping_bounds() const override { return estimated_bounds_; }
   Vec3 center() const override { return center_; }
 
@@ -92,8 +95,17 @@ class FormulaShape final : public Shape {
     const auto position = [&](int axis, double index) { return corner[axis] + index * step[axis]; };
 
     Box found{samples.upper, samples.lower};
-    for (Index i = 0; i < samples.size(); ++i) {
-      const Cell sample = samples.cell_at(i);
+    Box searched = samples;
+    for (int axis = 0; axis < dimensions_; ++axis) {
+      const auto index = [&](double coordinate) {
+        return static_cast<int>(
+            std::clamp<double>((coordinate - corner[axis]) / step[axis], 0, samples.upper[axis]));
+      };
+      searched.lower[axis] = index(bounds_.lower[axis]);
+      searched.upper[axis] = index(bounds_.upper[axis] + step[axis]);
+    }
+    for (Index i = 0; i < searched.size(); ++i) {
+      const Cell sample = searched.cell_at(i);
       const Vec3 point{position(0, sample[0] + 0.5), position(1, sample[1] + 0.5),
                        position(2, sample[2] + 0.5)};
       if (!(level_(point) < 0)) continue;
@@ -115,6 +127,7 @@ class FormulaShape final : public Shape {
   Formula level_;
   int dimensions_;
   double spacing_;
+  Bounds bounds_;
   Bounds estimated_bounds_;
   Vec3 center_{};
 };

@@ -48,6 +48,7 @@ std::vector<Cell> shifts_into_ghost_layer(const Grid& grid) {
 
 Scene::Scene(const Grid& grid, const std::vector<Solid>& solids)
     : grid_(grid),
+      index_(grid, std::ssize(solids)),
       solid_cells_(grid.with_ghost_layer().box()),
       cells_near_surfaces_(solid_cells_.box()) {
   const Box& marked = solid_cells_.box();
@@ -55,7 +56,10 @@ Scene::Scene(const Grid& grid, const std::vector<Solid>& solids)
     if (!solid.shape) throw InputError("body." + solid.name, "it has no shape. Give it one.");
     PlacedSolid& placed = placed_.emplace_back(PlacedSolid{solid, images_of(solid)});
     Box affected = solid.invert ? grid.global_box() : Box{grid.cells(), {}};
+    const int number = static_cast<int>(placed_.size()) - 1;
+    if (solid.invert) index_.add(number, {});
     for (const PeriodicImage& image : placed.images) {
+      if (!solid.invert) index_.add(number, image.reach);
       const Box box = cells_within(image.reach, grid);
       for (int axis = 0; axis < 3; ++axis) {
         affected.lower[axis] = std::min(affected.lower[axis], box.lower[axis]);
@@ -224,22 +228,24 @@ std::optional<Hit> Scene::hit_on(const PlacedSolid& placed, const Vec3& from, co
 
 std::optional<Hit> Scene::first_hit(const Vec3& from, const Vec3& to) const {
   std::optional<Hit> first;
-  for (int solid = 0; solid < std::ssize(placed_); ++solid) {
+  index_.for_candidates(from, [&](int solid) {
     const std::optional<Hit> hit = hit_on(placed_[solid], from, to);
-    if (hit && (!first || hit->fraction < first->fraction))
+    if (hit &&
+        (!first || std::pair(hit->fraction, solid) < std::pair(first->fraction, first->solid)))
       first = Hit{hit->fraction, solid, hit->point};
-  }
+  });
   return first;
 }
 
 Hit Scene::nearest(const Vec3& point) const {
   Hit hit{0, 0, point};
   double least = unbounded;
-  for (int solid = 0; solid < std::ssize(placed_); ++solid) {
+  index_.for_candidates(point, [&](int solid) {
     const NearestImage near = nearest_image(placed_[solid], point);
-    if (near.distance < least) hit = {0, solid, point - near.shift};
+    if (near.distance < least || (near.distance == least && solid < hit.solid))
+      hit = {0, solid, point - near.shift};
     least = std::min(least, near.distance);
-  }
+  });
   return hit;
 }
 
@@ -258,15 +264,17 @@ Vec3 Scene::normal(int solid, const Vec3& point, const Vec3& towards_fluid) cons
 
 double Scene::smooth_distance(const Vec3& point) const {
   double least = unbounded;
-  for (const PlacedSolid& placed : placed_)
-    least = std::min(least, nearest_image(placed, point, &Shape::smooth_distance).distance);
+  index_.for_candidates(point, [&](int solid) {
+    least = std::min(least, nearest_image(placed_[solid], point, &Shape::smooth_distance).distance);
+  });
   return least;
 }
 
 double Scene::distance(const Vec3& point) const {
   double least = unbounded;
-  for (const PlacedSolid& placed : placed_)
-    least = std::min(least, nearest_image(placed, point).distance);
+  index_.for_candidates(point, [&](int solid) {
+    least = std::min(least, nearest_image(placed_[solid], point).distance);
+  });
   return least;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <millrace/field/mask.hpp>
-#include <millrace/geometry/shape.hpp>
+#include <millrace/geometry/bounds_index.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -82,6 +82,7 @@ class Scene {
 
   Grid grid_;
   std::vector<PlacedSolid> placed_;
+  detail::BoundsIndex index_;  ///< of the solids, by the reach of their images
   Mask solid_cells_;
   Mask cells_near_surfaces_;
   Index fluid_cell_count_ = 0;

@@ -70,10 +70,19 @@ void require_positive(const char* key, double value) {
   throw InputError(key, fmt::format("it comes to {}. It must be finite and above zero.", value));
 }
 
+void require_few_enough_bodies(std::size_t count) {
+  constexpr std::size_t most = 50'000;
+  if (count <= most) return;
+  throw InputError("body", fmt::format("there are {} bodies, and the limit is {}. Join them in a "
+                                       "mesh or an image.",
+                                       count, most));
+}
+
 void require_consistent(const DomainSetup& setup) {
   if (setup.grid.dimensions() < 2) throw InputError("domain", "it needs two or three axes.");
   if (setup.grid.box() != setup.grid.global_box() && !setup.grid.is_distributed())
     throw InputError("domain", "it needs the whole grid or a distributed one, not a part.");
+  require_few_enough_bodies(setup.bodies.size());
   require_valid_boundaries(setup);
   require_positive("fluid.density", setup.density);
   require_positive("solver.time_step", setup.time_step);

@@ -57,6 +57,8 @@ struct DomainSetup {
 
 /// Throws InputError if the grid, the time step, the faces or the openings are not usable.
 void require_consistent(const DomainSetup& setup);
+/// Throws InputError for more bodies than a domain may have.
+void require_few_enough_bodies(std::size_t count);
 /// Throws InputError for `key` unless `value` is finite and above zero.
 void require_positive(const char* key, double value);
 
