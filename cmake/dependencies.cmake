@@ -29,7 +29,17 @@ if(HDF5_IS_PARALLEL)
   find_package(MPI REQUIRED COMPONENTS C)
 endif()
 
+# A Kokkos that is built with CUDA would send all C++ sources to nvcc, with nvcc's flags. Here only
+# kernel sources go there.
+set(Kokkos_LAUNCH_COMPILER OFF)
 find_package(Kokkos REQUIRED)
+if("CUDA" IN_LIST Kokkos_DEVICES)
+  if(NOT MILLRACE_CUDA)
+    message(FATAL_ERROR "This Kokkos is built with CUDA. Pass -DMILLRACE_CUDA=ON, or choose another Kokkos.")
+  endif()
+  set_target_properties(Kokkos::kokkoscore PROPERTIES
+    INTERFACE_COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>" INTERFACE_LINK_OPTIONS "")
+endif()
 # Debian's target names an include folder that does not exist.
 if(Kokkos_INCLUDE_DIRS)
   set_target_properties(Kokkos::kokkos PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${Kokkos_INCLUDE_DIRS}")

@@ -186,7 +186,7 @@ TEST_P(DistributedFields, EachRankLoadsItsOwnBox) {
   expect_same_fields_on_every_cut([&](Field<double>& u) {
     // Every rank has its own copy of the field that is not cut.
     const int owner = u.grid().is_distributed() ? 0 : Ranks::all().rank();
-    const std::filesystem::path file = folder / ("u" + std::to_string(owner) + ".vti");
+    const std::filesystem::path file = folder / (std::to_string(owner) + ".vti");
     write_vtk(file, u);
     Ranks::all().barrier();
     const std::vector<double> written = u.download();
