@@ -42,6 +42,19 @@ void run_fused_on_cpu(const std::array<Job, 2>& jobs, int steps) {
       [&](int step, const Box& cells) { sweep_cpu_block(jobs[step % 2], cells, step == 0); });
 }
 
+/// A GPU's tile marches through its planes one after the other, which takes longer than a direct
+/// sweep of a small grid. Tests set this to 0.
+inline Index cells_worth_gpu_tiles = 1'500'000;
+
+/// Whether Automatic may use tiles for a Job or a TextJob. Faces, coefficients and a wide radius
+/// make a tile slower, so they need a larger grid.
+template <class Job>
+bool is_worth_gpu_tiles(const Job& job, int radius) {
+  const bool is_lean = radius == 1 && job.halos[0].mirrored_faces == 0 &&
+                       std::size(job.inputs) == std::size(job.outputs);
+  return job.box.size() >= (is_lean ? 1 : 3) * cells_worth_gpu_tiles;
+}
+
 /// Why a tile does not fit a GPU; empty if it does. `plane_values` is the largest number of
 /// values in an x-y plane of any input.
 inline std::string gpu_tile_problem(Device device, const GpuTileSizes& sizes, int components,

@@ -58,6 +58,7 @@ typename Job::Total run_once(const char* name, Device device, const Job& job) {
     if constexpr (std::is_same_v<Strategy, Automatic> && Job::dimensions == 3 && Job::radius > 0 &&
                   Job::reads == 1 && !Job::has_integers) {
       const bool prefers_tile = device.is_cuda() && job.inputs[0].components == 1 &&
+                                is_worth_gpu_tiles(job, Job::radius) &&
                                 (Job::radius > 2 || direct_kernel_spills<Job>());
       if (prefers_tile && tile_problem<1>(device, job).empty())
         return run_tiled_on_gpu<1>(name, device, TilePlan<Job>(job));

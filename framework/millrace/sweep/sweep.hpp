@@ -127,7 +127,8 @@ Index fuse_on_gpu(Device device, const Make& make, const SpareBuffers& next, Ind
   if constexpr (Wanted == 0 && (fused == 1 || StepJob::has_integers)) {
     return 0;
   } else if constexpr (Wanted > 0 || StepJob::scalars) {
-    if (Wanted == 0 && !(job.is_unrestricted() && tile_problem<fused>(device, job).empty()))
+    if (Wanted == 0 && !(job.is_unrestricted() && is_worth_gpu_tiles(job, StepJob::radius) &&
+                         tile_problem<fused>(device, job).empty()))
       return 0;
     for (; done + fused <= steps; done += fused) {
       run_tiled<fused, Wanted == 0>("iterate", device, make());

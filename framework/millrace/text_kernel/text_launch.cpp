@@ -113,7 +113,8 @@ CompiledText::CompiledText(const formula::CellProgram& program, Device device)
 }
 
 template <class T>
-bool CompiledText::fits_gpu_tile(const TextJob<T>& job, int steps) const {
+bool CompiledText::suits_gpu_tile(const TextJob<T>& job, int steps) const {
+  if (!is_worth_gpu_tiles(job, plan_.shape.radius)) return false;
   Index plane_values = 0;
   for (const FieldRef<const T>& input : job.inputs)
     plane_values = larger(plane_values, input.z_stride);
@@ -126,7 +127,7 @@ int CompiledText::fused_steps(const TextJob<T>& job) const {
     // An odd number of steps ends in the second buffer, as a single step does.
     return (cpu_fused_steps(plan_.shape, job.box, cell_bytes_of(job)) - 1) | 1;
   }
-  return fused_ != nullptr && fits_gpu_tile(job, plan_.fused_steps) ? plan_.fused_steps : 1;
+  return fused_ != nullptr && suits_gpu_tile(job, plan_.fused_steps) ? plan_.fused_steps : 1;
 }
 
 template <class T>
@@ -144,7 +145,7 @@ void CompiledText::run(const TextJob<T>& job, int steps) const {
     for_skewed_blocks(shape, job.box, cell_bytes_of(job), steps, [&](int step, const Box& cells) {
       on_cpu((step % 2 == 0 ? members : back).data(), cells, step == 0);
     });
-  } else if (steps > 1 || (tiled_ != nullptr && fits_gpu_tile(job, 1))) {
+  } else if (steps > 1 || (tiled_ != nullptr && suits_gpu_tile(job, 1))) {
     const GpuTileSizes sizes{shape, steps};
     add_tile_plan(members, job, shape.dimensions);
     Cell size = sizes.owned(tile_box);

@@ -41,7 +41,7 @@ class CompiledText {
 
  private:
   template <class T>
-  bool fits_gpu_tile(const TextJob<T>& job, int steps) const;
+  bool suits_gpu_tile(const TextJob<T>& job, int steps) const;
 
   TextPlan plan_;
   Device device_;

@@ -160,7 +160,8 @@ class PoissonSolver {
   double cell_count() const { return static_cast<double>(product_.grid().global_box().size()); }
   Residual split(double total, double squares) const {
     const double mean = is_singular_ ? total / cell_count() : 0;
-    return {mean, larger(squares - mean * total, 0.0)};
+    const double rest = squares - mean * total;
+    return {mean, rest > 1e-12 * squares || std::isnan(rest) ? rest : 0};  // less is round-off
   }
 
   Residual residual_of(const Field<T>& guess, const Field<T>& f) {
@@ -185,8 +186,10 @@ class PoissonSolver {
     auto searched = reads(direction_, multigrid_.matrix());
     searched.exchanged_layers = {1, 0};
     double energy = residual.energy;
+    const double round_off = std::pow(std::numeric_limits<T>::epsilon(), 2) * residual.squared;
     double before = 0;
     for (int iterations = 0;; ++iterations) {
+      if (residual.squared <= round_off) return {iterations, 0};
       const Field<T>& z = multigrid_.cycle();
       const auto sums = sweep_reduce<Direct>(Pair{}, detail::PoissonAlignment{}, reads(z, r));
       const double alignment = sums[1] - sums[0] * residual.mean;
