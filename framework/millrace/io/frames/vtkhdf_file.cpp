@@ -57,6 +57,18 @@ void set_frame_count(hid_t file, Index count) {
                       H5T_STD_I64LE, {}, &count);
 }
 
+/// HDF5 1.10 goes through all chunks to find the address of one. Small frames therefore share a
+/// chunk, so that the search stays short beside the writing.
+Index frames_for_a_chunk(const Box& points, const ImageArray& array) {
+  return std::clamp<Index>((1 << 20) / (points.size() * bytes_per_point(array)), 1, 256);
+}
+
+Index frames_in_a_chunk(hid_t dataset) {
+  hsize_t frames = 0;
+  hdf5::checked(H5Pget_chunk(hdf5::Handle(H5Dget_create_plist(dataset)), 1, &frames));
+  return static_cast<Index>(frames);
+}
+
 void describe_image(hid_t file, const FrameLayout& layout) {
   hdf5::create_dataset(file, "VTKHDF/Steps/Values", H5T_IEEE_F64LE, {0}, {64});
   set_frame_count(file, 0);
@@ -65,7 +77,8 @@ void describe_image(hid_t file, const FrameLayout& layout) {
   for (const ImageArray& array : layout.arrays) {
     hdf5::create_dataset(file, path_of(array), hdf5::type_of(type_of(array)),
                          shape_of(layout, array, 0, points),
-                         shape_of(layout, array, 1, FrameChunks(points, array).boxes.front()));
+                         shape_of(layout, array, frames_for_a_chunk(points, array),
+                                  FrameChunks(points, array).boxes.front()));
     add_view_of_first_frame(file, array, shape_of(layout, array, 1, points));
   }
   const hdf5::Handle root(H5Gopen2(file, "VTKHDF", H5P_DEFAULT));
@@ -139,14 +152,16 @@ std::vector<Index> add_vtkhdf_frame(const fs::path& file, const FrameLayout& lay
       hdf5::checked(
           H5Dset_extent(dataset, shape_of(layout, array, number + 1, layout.picked.points).data()));
       const FrameChunks chunks(layout.picked.points, array);
+      const Index in_chunk = number % frames_in_a_chunk(dataset);
       for (const Box& box : chunks.boxes) {
         haddr_t address = HADDR_UNDEF;
         hsize_t size = 0;
         hdf5::checked(H5Dget_chunk_info_by_coord(
-            dataset, in_file_order(layout, array, number, box.lower, 0).data(), nullptr, &address,
-            &size));
+            dataset, in_file_order(layout, array, number - in_chunk, box.lower, 0).data(), nullptr,
+            &address, &size));
         if (address == HADDR_UNDEF) throw hdf5::Failure("HDF5 set no room aside for the frame");
-        addresses.push_back(static_cast<Index>(address));
+        addresses.push_back(static_cast<Index>(address) +
+                            in_chunk * box.size() * chunks.point_bytes);
       }
     }
   });
