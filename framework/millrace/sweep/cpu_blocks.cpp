@@ -85,11 +85,11 @@ int cpu_fused_steps(const JobShape& job, const Box& box, Index cell_bytes, int w
   if (job.dimensions == 1) return 1;
   const int radius = larger(job.radius, 1);
   if (wanted == 0) {
-    // Skewed blocks in 3-D are small, which costs more than the third-level cache does.
-    const bool is_cached = job.dimensions == 3
-                               ? !exceeds_cpu_caches(box, cell_bytes)
-                               : box.size() * cell_bytes <= thread_cache_bytes * cpu_threads() / 2;
-    wanted = is_cached ? 1 : (job.dimensions == 3 ? 8 : 16) / radius;
+    // Skewed blocks in 3-D are small, which costs more than the third-level cache does. In 2-D
+    // fusing pays on all but tiny grids, since it starts fewer sweeps.
+    const bool is_worth_it =
+        job.dimensions == 2 ? box.size() >= 2048 : exceeds_cpu_caches(box, cell_bytes);
+    wanted = is_worth_it ? (job.dimensions == 3 ? 8 : 16) / radius : 1;
   }
   const int shortest_segment =
       smaller(box.extent(job.dimensions - 1) / cpu_threads(), box.extent(1));

@@ -158,6 +158,8 @@ class CpuRows {
   Total by_rows(const Box box) __restrict {
     Total total = job_.combine.identity();
     Faults faults = 0;
+    // Knowing that no row is empty, the compiler reads the job once and not for each row.
+    if (box.extent(0) <= 0) return total;
     RowEnds<T, larger(Job::radius, 1)> ends[Job::read_slots];
     for (int i = 0; i < Job::reads && blends_row_ends; ++i) ends[i].find(job_.halos[i], box);
     for (int y = box.lower[1]; y < box.upper[1]; ++y) {
