@@ -23,7 +23,10 @@ std::string describe_body(const Domain& domain, int index) {
   const Index cells = domain.scene().cell_count(index);
   const ShapePtr shape = body.placed_shape();
   const Bounds bounds = shape->wrapping_bounds();
-  const std::optional<double> exact_volume = enclosed_volume(*shape, grid.dimensions());
+  // The estimate takes 10 ms, and nobody reads it for each sphere of a packed bed.
+  const std::optional<double> exact_volume = domain.setup().bodies.size() <= 100
+                                                 ? enclosed_volume(*shape, grid.dimensions())
+                                                 : std::nullopt;
   Names across;
   for (int axis = 0; axis < grid.dimensions(); ++axis) {
     const double count = bounds.size()[axis] / grid.spacing();
