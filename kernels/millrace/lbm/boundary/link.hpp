@@ -176,7 +176,11 @@ struct LinkedCell {
 
   /// A population of the fluid cell that lies `step` away.
   MILLRACE_FN Real population_at(const Cell& step, int q) const {
-    return state.population(wrapped_once(cell + step, table.box), q);
+    if constexpr (requires { state.population_beside(cell, step, q); }) {
+      return state.population_beside(cell, step, q);
+    } else {
+      return state.population(wrapped_once(cell + step, table.box), q);
+    }
   }
 };
 

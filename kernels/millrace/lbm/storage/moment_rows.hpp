@@ -1,15 +1,12 @@
 // A step of the moments on a CPU.
 //
 // A thread takes a band of rows, and marches through it along y and z, a row at a time. It rebuilds
-// each row's populations into queues that stay in its cache, one queue for each pair of c_y and
-// c_z. The queues delay the populations by just enough that their oldest entries all arrive at the
-// same row, which lies one row and one plane behind. That row is then collided and stored.
+// each row's populations into queues that stay in its cache. The row at which the queues' oldest
+// entries arrive is then collided and stored.
 #pragma once
 
-#include <algorithm>
 #include <millrace/core/launch.hpp>
-#include <millrace/core/memory.hpp>
-#include <millrace/lbm/storage/moment_step.hpp>
+#include <millrace/lbm/storage/row_links.hpp>
 #include <millrace/math/flush_denormals.hpp>
 #include <millrace/math/streaming_store.hpp>
 
@@ -24,29 +21,17 @@ class MomentBand {
   static constexpr int lanes = Values::lanes;
   static constexpr int pack_size = lanes * Layout::count;
   static constexpr int half_pack = pack_size / 2;
-  static constexpr int line = 64 / sizeof(Real);
-  static constexpr int queue_count = D == 3 ? 9 : 3;
+  using Queues = PopulationQueues<Real, D>;
+  using Rows = typename Queues::Rows;
 
  public:
-  static constexpr int longest_row = 32 * line;
-
   MomentBand(const MomentStep<Lattice, Stored, Collision>& step, const Box& cells)
       : step_(step),
         cells_(cells),
         length_(cells.extent(0)),
-        streams_(step.box().size() * Layout::count * Index{sizeof(Stored)} > (24 << 20)) {
-    const int rows_per_plane = D == 3 ? cells.extent(1) + 2 : 0;
-    const auto rows_in = [&](int queue) { return queue / 3 * rows_per_plane + queue % 3 + 1; };
-    Index rows = 0;
-    for (int queue = 0; queue < queue_count; ++queue) rows += rows_in(queue);
-    Real* next = static_cast<Real*>(
-        millrace::detail::scratch(Device::cpu(), (rows * entry_size + line) * sizeof(Real)));
-    next += line;
-    for (int queue = 0; queue < queue_count; ++queue) {
-      queues_[queue] = {next, next + rows_in(queue) * entry_size, next};
-      next = queues_[queue].end;
-    }
-  }
+        streams_(step.box().size() * Layout::count * Index{sizeof(Stored)} > (24 << 20)),
+        queues_(cells),
+        links_(step_, queues_, length_) {}
 
   template <bool Plain>
   void run() {
@@ -60,10 +45,11 @@ class MomentBand {
           send<Plain>(row, ahead);
           send_ends(row);
         }
-        for (Queue& queue : queues_) queue.advance();
+        queues_.advance();
         if (!cells_.contains(start - lag)) continue;
+        links_.apply_rules(start - lag);
         if (step_.closed_faces != 0) bounce(start - lag);
-        apply_links(start - lag);
+        links_.deliver();
         const Stored* const second_half = ahead + ceil_div(length_, lanes) * half_pack;
         if (Plain && step_.physics.viscosity_model.is_active()) {
           receive<Plain, true>(start - lag, second_half);
@@ -76,35 +62,6 @@ class MomentBand {
   }
 
  private:
-  /// An entry of a queue has three rows, one for each c_x, with space for a ghost cell at each end.
-  static constexpr int row_size = longest_row + line;
-  static constexpr int entry_size = 3 * row_size;
-
-  struct Queue {
-    Real* begin;
-    Real* end;
-    Real* current;  ///< the oldest entry, which is read and then replaced
-
-    void advance() { current = current + entry_size == end ? begin : current + entry_size; }
-  };
-
-  /// The queues' current entries. It is a copy, so the compiler knows that no store changes it.
-  struct Rows {
-    Real* entries[queue_count];
-
-    MILLRACE_FN Real* leaving(int q) const {
-      const Cell c = direction(q);
-      return entries[(D == 3 ? 3 * (c[2] + 1) : 0) + c[1] + 1] + (c[0] + 1) * row_size;
-    }
-    MILLRACE_FN Real* arriving(int q) const { return leaving(q) - direction(q)[0]; }
-  };
-
-  MILLRACE_FN Rows current_rows() const {
-    Rows rows;
-    for (int queue = 0; queue < queue_count; ++queue) rows.entries[queue] = queues_[queue].current;
-    return rows;
-  }
-
   /// Whether there is a cell here. There is none beyond a closed face.
   bool exists(const Cell& cell) const {
     for (int axis = 0; axis < D; ++axis) {
@@ -126,7 +83,7 @@ class MomentBand {
 
   static MILLRACE_FN void prefetch_half_pack(const Stored*& ahead) {
     MILLRACE_UNROLL
-    for (int i = 0; i < half_pack; i += 64 / sizeof(Stored)) __builtin_prefetch(ahead + i);
+    for (int i = 0; i < half_pack; i += 64 / sizeof(Stored)) __builtin_prefetch(ahead + i, 0, 2);
     ahead += half_pack;
   }
 
@@ -146,7 +103,7 @@ class MomentBand {
   template <bool Plain>
   MILLRACE_FOR_SPEED(flatten, noinline)
   void send(const Cell start, const Stored* ahead) const {
-    const Rows rows = current_rows();
+    const Rows rows = queues_.oldest();
     const Collision collide = step_.collide;
     read_row(start, [&](Index x, const Moments<Values, D>& m) {
       prefetch_half_pack(ahead);
@@ -163,7 +120,7 @@ class MomentBand {
 
   /// Queues the populations that stream into the row from the cells beyond its two ends.
   MILLRACE_FOR_SPEED(flatten, noinline) void send_ends(const Cell start) const {
-    const Rows rows = current_rows();
+    const Rows rows = queues_.oldest();
     MILLRACE_UNROLL
     for (int heading = -1; heading <= 1; heading += 2) {
       const int x = heading > 0 ? -1 : length_;
@@ -187,7 +144,7 @@ class MomentBand {
 
   /// Puts the row's own populations that bounce back from closed faces among those that arrive.
   MILLRACE_FOR_SPEED(flatten, noinline) void bounce(const Cell start) const {
-    const Rows rows = current_rows();
+    const Rows rows = queues_.oldest();
     const auto turn_back = [&]<class T>(int x, const Populations<Lattice, T>& f, unsigned walls) {
       MILLRACE_UNROLL
       for (int q = 1; q < Lattice::size; ++q) {
@@ -202,34 +159,10 @@ class MomentBand {
       read_row(start, [&](int x, const auto& m) {
         turn_back(x, step_.collide.template populations<Lattice>(m), walls);
       });
-    if ((walls_at(start) & face_bit(x_min)) != 0) turn_back(0, outgoing(start), face_bit(x_min));
-    if ((walls_at(last) & face_bit(x_max)) != 0)
+    if ((walls_at(start) & face_bit(x_min)) != 0 && !links_.covers(x_min))
+      turn_back(0, outgoing(start), face_bit(x_min));
+    if ((walls_at(last) & face_bit(x_max)) != 0 && !links_.covers(x_max))
       turn_back(length_ - 1, outgoing(last), face_bit(x_max));
-  }
-
-  /// Puts the link rules' results among the populations that arrive at the row.
-  MILLRACE_FOR_SPEED(flatten, noinline) void apply_links(const Cell start) {
-    const BoundaryCell* const all = step_.links.cells;
-    const Index count = *step_.links.cell_count;
-    const Index first = step_.box().number_of(start);
-    const auto place_of = [&](const BoundaryCell& each) {
-      return step_.box().number_of(each.cell) - first;
-    };
-    const auto is_before = [&](const BoundaryCell& each) { return place_of(each) < 0; };
-    // The boundary cells are sorted, and the band visits its rows in the same order.
-    if (next_boundary_cell_ < count && is_before(all[next_boundary_cell_]))
-      next_boundary_cell_ =
-          std::partition_point(all + next_boundary_cell_, all + count, is_before) - all;
-
-    const MomentReader<Lattice, Stored, Collision> state{step_.from, step_.collide};
-    const Rows rows = current_rows();
-    for (; next_boundary_cell_ < count; ++next_boundary_cell_) {
-      const Index x = place_of(all[next_boundary_cell_]);
-      if (x >= length_) break;
-      rows.arriving(0)[x] +=
-          apply_link_rules(state, step_.links, next_boundary_cell_,
-                           [&](int q, Real incoming) { rows.arriving(opposite(q))[x] = incoming; });
-    }
   }
 
   /// Collides and stores a row. It updates solid cells and the row's padding too, which nothing
@@ -238,7 +171,7 @@ class MomentBand {
   MILLRACE_FOR_SPEED(flatten, noinline)
   void receive(const Cell start, const Stored* ahead) const {
     // These are copies, so that the compiler knows that no store changes them.
-    const Rows rows = current_rows();
+    const Rows rows = queues_.oldest();
     PhysicsRef<Real> physics = step_.physics;
     // Making the model a constant takes a branch, and its register spills, out of the loop.
     if constexpr (!MayHaveViscosityModel) physics.viscosity_model = {};
@@ -269,28 +202,24 @@ class MomentBand {
   MomentStep<Lattice, Stored, Collision> step_;
   Box cells_;
   int length_;
-  Index next_boundary_cell_ = 0;
   bool streams_;  ///< whether to use non-temporal stores, since the moments do not fit the caches
-  Queue queues_[queue_count];
+  Queues queues_;
+  RowLinks<Lattice, Stored, Collision> links_;
 };
 
 template <class Lattice, class Stored, class Collision>
 void step_moments_on_cpu(const MomentStep<Lattice, Stored, Collision>& step) {
   using Band = MomentBand<Lattice, Stored, Collision>;
+  using Queues = PopulationQueues<RealOf<Stored>, Lattice::dimensions>;
   constexpr int march = Lattice::dimensions - 1;
   const Box& box = step.cells;
   const auto even_share = [&](int axis, Index most) {
     return static_cast<int>(ceil_div(box.extent(axis), ceil_div(box.extent(axis), most)));
   };
   Cell size{
-      static_cast<int>(round_up(even_share(0, Band::longest_row), Pack<RealOf<Stored>>::lanes)), 1,
-      1};
-  if constexpr (Lattice::dimensions == 3) {
-    // The queues hold a plane of the band for each population, on average.
-    constexpr Index cache_bytes = 400 << 10;
-    const Index row_bytes = Index{size[0]} * Lattice::size * sizeof(RealOf<Stored>);
-    size[1] = even_share(1, larger<Index>(cache_bytes / row_bytes, 8));
-  }
+      static_cast<int>(round_up(even_share(0, Queues::longest_row), Pack<RealOf<Stored>>::lanes)),
+      1, 1};
+  if constexpr (Lattice::dimensions == 3) size[1] = even_share(1, Queues::most_rows(size[0]));
   size[march] = box.extent(march);
   const Box bands = millrace::detail::blocks_covering(box, size);
 
