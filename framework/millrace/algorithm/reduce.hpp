@@ -96,7 +96,14 @@ void reduce_groups(const char* name, Device device, Index group_count, Index typ
     detail::run_on_cpu(group_count, typical_size, [&](Index group) {
       const Range range = groups.range(group);
       typename Operation::Value total = combine.identity();
-      for (Index i = range.begin; i < range.end; ++i) total = combine(total, groups.value(i));
+      for (Index i = range.begin; i < range.end; ++i) {
+        // A CPU stalls when it copies a large value whose parts it has just stored.
+        if constexpr (requires { groups.add_to(total, i); }) {
+          groups.add_to(total, i);
+        } else {
+          total = combine(total, groups.value(i));
+        }
+      }
       groups.store(group, total);
     });
     detail::throw_if_faulted();

@@ -44,6 +44,13 @@ struct SlabGroups {
     if constexpr (std::is_same_v<Value, Totals>) own.odd_even_squared = odd_even_squared(cell, i);
     return own;
   }
+  MILLRACE_FN void add_to(Value& total, Index i) const {
+    const Cell cell = millrace::detail::block_at(state.field.box, static_cast<unsigned>(i));
+    if (solid(cell)) return;
+    total += kernel(cell, state.density(i), state.velocity(i));
+    if constexpr (std::is_same_v<Value, Totals>)
+      total.odd_even_squared += odd_even_squared(cell, i);
+  }
   /// The fourth difference of each component along its own axis gives the amplitude of the odd-even
   /// mode, and next to nothing for a smooth flow. Cells at walls and at a slab's ends are left out.
   MILLRACE_FN Real odd_even_squared(const Cell& cell, Index i) const {

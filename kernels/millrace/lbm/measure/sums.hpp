@@ -16,7 +16,7 @@ struct Totals {
   Vec3 diverged_indices{};
   double odd_even_squared = 0;  ///< of the part of the velocity that alternates from cell to cell
 
-  friend MILLRACE_FN Totals operator+(Totals a, const Totals& b) {
+  friend MILLRACE_FN Totals& operator+=(Totals& a, const Totals& b) {
     a.density += b.density;
     a.velocity += b.velocity;
     a.speed_squared += b.speed_squared;
@@ -29,6 +29,7 @@ struct Totals {
     a.diverged_indices += b.diverged_indices;
     return a;
   }
+  friend MILLRACE_FN Totals operator+(Totals a, const Totals& b) { return a += b; }
 };
 
 /// The sums of the squares of the velocity's change, the velocity, the density's change and the
