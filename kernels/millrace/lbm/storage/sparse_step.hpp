@@ -5,7 +5,7 @@
 #include <atomic>
 #include <bit>
 #include <millrace/lbm/storage/dense_step.hpp>
-#include <millrace/lbm/storage/sparse_slots.hpp>
+#include <millrace/lbm/storage/neighbour_rows.hpp>
 
 namespace millrace::lbm::detail {
 
@@ -84,7 +84,8 @@ class SparseRow {
         word_(step.slots.fluid.words + step.slots.fluid.layout().word_of(start)),
         bits_(word_->bits),
         word_x_(start[0]),
-        number_(word_->before) {}
+        number_(word_->before),
+        neighbours_(step.slots, start) {}
 
   /// Loads the populations of the next fluid cells. Returns false if the row has no more.
   MILLRACE_FOR_SPEED(flatten, noinline) bool gather() {
@@ -93,19 +94,31 @@ class SparseRow {
     if (count_ == 0) return false;
     // Spare lanes repeat the last cell.
     for (int lane = count_; lane < lanes; ++lane) xs_[lane] = xs_[count_ - 1];
-    // Local copies, so that the compiler knows that no store changes them.
+    // A copy, so that the compiler knows that no store changes it.
     const SparseSlotsRef<Stored> all = step_.slots;
-    for (int lane = 0; lane < lanes; ++lane) {
-      const auto fetch = [&](bool reaches_out) {
-        const auto own = all.at(cell(lane), number_ + smaller(lane, count_ - 1), reaches_out);
-        MILLRACE_UNROLL
-        for (int q = 0; q < Lattice::size; ++q) {
-          slots_[q][lane] = &own[q];
-          values_[q][lane] = load_as<Real>(slots_[q][lane]);
-        }
-      };
-      all.odd_step ? fetch(true) : fetch(false);
+    // There are more streams than a CPU follows by itself.
+    constexpr int ahead = 4 * lanes;
+    MILLRACE_UNROLL
+    for (int q = 0; q < Lattice::size; ++q) __builtin_prefetch(own_slots(all, q) + ahead);
+    if (!all.odd_step) {
+      MILLRACE_UNROLL
+      for (int q = 0; q < Lattice::size; ++q) load_as<Values>(own_slots(all, q)).store(values_[q]);
+      return true;
     }
+    for (int lane = 0; lane < count_; ++lane) {
+      const auto fetch = [&](int q, Stored* slot) {
+        slots_[q][lane] = slot;
+        values_[q][lane] = load_as<Real>(slot);
+      };
+      if (xs_[lane] > all.fluid.box.lower[0] && xs_[lane] + 1 < all.fluid.box.upper[0]) {
+        neighbours_.for_each_slot(all, xs_[lane], number_ + lane, fetch);
+      } else {
+        const auto own = all.at(cell(lane), number_ + lane, true);
+        MILLRACE_UNROLL
+        for (int q = 0; q < Lattice::size; ++q) fetch(q, &own[q]);
+      }
+    }
+    neighbours_.prefetch(all, ahead);
     return true;
   }
 
@@ -125,15 +138,32 @@ class SparseRow {
   }
 
   MILLRACE_FOR_SPEED(flatten, noinline) void scatter() const {
+    const SparseSlotsRef<Stored> all = step_.slots;
+    // Rounding to FP16 takes the number of each cell, and a pack's cells may have gaps.
+    if (!all.odd_step && count_ == lanes &&
+        (sizeof(Stored) > 2 || xs_[lanes - 1] - xs_[0] < lanes)) {
+      const Rounding<Stored, Values> rounding(step_.domain.number_of(cell(0)), step_.clock.step());
+      MILLRACE_UNROLL
+      for (int q = 0; q < Lattice::size; ++q)
+        rounding.store(Values::load(values_[q]), own_slots(all, q), q);
+      return;
+    }
     for (int lane = 0; lane < count_; ++lane) {
       const auto rounding = step_.rounding(cell(lane));
       MILLRACE_UNROLL
-      for (int q = 0; q < Lattice::size; ++q) rounding.store(values_[q][lane], slots_[q][lane], q);
+      for (int q = 0; q < Lattice::size; ++q)
+        rounding.store(values_[q][lane], all.odd_step ? slots_[q][lane] : own_slots(all, q) + lane,
+                       q);
     }
   }
 
  private:
   Cell cell(int lane) const { return {xs_[lane], start_[1], start_[2]}; }
+
+  /// On an even step, the slots of a pack's cells lie side by side.
+  Stored* own_slots(const SparseSlotsRef<Stored>& all, int q) const {
+    return all.first + opposite(q) * all.component_stride + number_;
+  }
 
   void find_next_cells() {
     for (count_ = 0; count_ < lanes; bits_ &= bits_ - 1) {
@@ -152,10 +182,11 @@ class SparseRow {
   unsigned bits_;  ///< the fluid cells of word_ that are still to come
   int word_x_;
   Index number_;  ///< the number of the pack's first cell
+  NeighbourRows<Lattice> neighbours_;
   int count_ = 0;
   int xs_[lanes];
   Stored* slots_[Lattice::size][lanes];
-  alignas(Values) Real values_[Lattice::size][lanes];
+  alignas(Values) Real values_[Lattice::size][lanes]{};
 };
 
 inline namespace MILLRACE_LAUNCH_ABI {
@@ -167,10 +198,11 @@ void stream_and_collide(Device device, const SparseStep<Stored>& step, const Col
     return millrace::detail::run_on_gpu("lbm.stream_and_collide_fluid", device, step.count,
                                         UpdateFluidCell<Lattice, Stored, Collision>{step, collide});
   }
-  // Rows differ in their number of fluid cells, so the threads take a few at a time.
-  constexpr Index rows_per_turn = 16;
+  // Rows differ in their number of fluid cells, so the threads take turns. Long turns keep them
+  // from writing to the same cache lines.
   const Index rows = step.cells.rows();
   const Index threads = cpu_threads();
+  const Index rows_per_turn = ceil_div(rows, 12 * threads);
   std::atomic<Index> taken = 0;
   millrace::detail::run_on_cpu(threads, 4 * step.count / threads, [&](Index) {
     const FlushDenormals flush;
