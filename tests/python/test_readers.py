@@ -156,6 +156,27 @@ def test_a_series_goes_from_one_frame_to_more_and_back():
         assert_same(frame, read_vti("vti", step))
 
 
+def test_frames_after_the_checkpoint_of_a_finished_run_are_kept():
+    run("vti")
+    run("legs", HDF, "run.steps=20", "checkpoint.every_steps=12")
+    os.replace("legs/checkpoint.previous.h5", "legs/checkpoint.h5")
+    run("legs", HDF, "run.steps=15")
+    assert_same(read_vtkhdf("legs/fields_1.vtkhdf")[20], read_vti("vti", 20))
+
+
+def test_a_long_series_of_small_frames_resumes_and_keeps_its_checkpoint_small():
+    often = ("output.every_steps=1", "checkpoint.every_steps=999")
+    run("vti", *often, "run.steps=135")
+    for steps in (3, 63, 64, 135):
+        run("legs", HDF, *often, f"run.steps={steps}")
+    frames = read_vtkhdf("legs/fields.vtkhdf")
+    assert list(frames) == list(range(136))
+    for step, frame in frames.items():
+        assert_same(frame, read_vti("vti", step))
+    sizes = [Path(folder, "checkpoint.h5").stat().st_size for folder in ("legs", "vti")]
+    assert sizes[0] < sizes[1] + 100_000
+
+
 def test_a_killed_vtkhdf_series_resumes_to_that_of_an_unbroken_run():
     busy = (HDF, "output.every_steps=2", "checkpoint.every_steps=9", "output.history_every_steps=1")
     moments = random.Random(1)
@@ -198,16 +219,17 @@ def test_other_arrays_after_a_resume_begin_a_new_file_and_keep_the_old():
     assert os.listdir("legs/fields") == ["fields_000000050.vti"]
 
 
-@pytest.mark.parametrize("limit", [20_000, 220_000])
+@pytest.mark.parametrize("limit", [20_000, 3_000_000])
 def test_a_vtkhdf_series_that_cannot_grow_stays_readable(limit):
-    limited = ["prlimit", f"--fsize={limit}", *command("run", HDF, "run.steps=100")]
+    settings = (HDF, "run.steps=100", "output.every_steps=1")
+    limited = ["prlimit", f"--fsize={limit}", *command("run", *settings)]
     result = subprocess.run(limited, capture_output=True, text=True)
     assert result.returncode == 4
     assert "cannot write run/fields.vtkhdf: File too large" in result.stderr
     assert not list(Path("run").glob("*.partial"))
-    # A frame takes 37,323 bytes, and needs 64 KiB to spare.
+    # A frame takes 37,323 bytes, and the file grows by 64 of them at a time.
     if limit > 20_000:
-        assert list(read_vtkhdf("run/fields.vtkhdf")) == [0, 10, 20]
+        assert list(read_vtkhdf("run/fields.vtkhdf")) == list(range(64))
 
 
 def test_a_viewer_that_has_the_series_open_does_not_stop_the_run():

@@ -57,12 +57,6 @@ void set_frame_count(hid_t file, Index count) {
                       H5T_STD_I64LE, {}, &count);
 }
 
-/// HDF5 1.10 goes through all chunks to find the address of one. Small frames therefore share a
-/// chunk, so that the search stays short beside the writing.
-Index frames_for_a_chunk(const Box& points, const ImageArray& array) {
-  return std::clamp<Index>((1 << 20) / (points.size() * bytes_per_point(array)), 1, 256);
-}
-
 Index frames_in_a_chunk(hid_t dataset) {
   hsize_t frames = 0;
   hdf5::checked(H5Pget_chunk(hdf5::Handle(H5Dget_create_plist(dataset)), 1, &frames));
@@ -75,10 +69,10 @@ void describe_image(hid_t file, const FrameLayout& layout) {
   hdf5::Handle(H5Gcreate2(file, point_data, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)).close();
   const Box& points = layout.picked.points;
   for (const ImageArray& array : layout.arrays) {
+    const FrameChunks chunks(points, array);
     hdf5::create_dataset(file, path_of(array), hdf5::type_of(type_of(array)),
                          shape_of(layout, array, 0, points),
-                         shape_of(layout, array, frames_for_a_chunk(points, array),
-                                  FrameChunks(points, array).boxes.front()));
+                         shape_of(layout, array, chunks.shared_by, chunks.boxes.front()));
     add_view_of_first_frame(file, array, shape_of(layout, array, 1, points));
   }
   const hdf5::Handle root(H5Gopen2(file, "VTKHDF", H5P_DEFAULT));
@@ -111,7 +105,8 @@ void change_file(const fs::path& file, hdf5::Access access, const Change& change
 }  // namespace
 
 FrameChunks::FrameChunks(const Box& points, const ImageArray& array)
-    : point_bytes(bytes_per_point(array)) {
+    : point_bytes(bytes_per_point(array)),
+      shared_by(std::clamp<Index>((1 << 20) / (points.size() * point_bytes), 1, 64)) {
   const Index count = std::ssize(split_into_slabs(points, (1 << 30) / point_bytes));
   // The chunks are made as equal as possible, since a short last one takes the space of a full one.
   const Index layers = std::ssize(split_into_slabs(points, 1));
@@ -137,9 +132,9 @@ void FrameChunks::write(const OpenFile& file, const Index* addresses, const Box&
   }
 }
 
-std::vector<Index> add_vtkhdf_frame(const fs::path& file, const FrameLayout& layout, Index number,
-                                    double time) {
-  std::vector<Index> addresses;
+FramePlaces add_vtkhdf_frame(const fs::path& file, const FrameLayout& layout, Index number,
+                             double time) {
+  FramePlaces places;
   change_file(file, number == 0 ? hdf5::Access::create : hdf5::Access::update, [&](hid_t open) {
     if (number == 0) describe_image(open, layout);
     hdf5::Handle times = hdf5::open_dataset(open, "VTKHDF/Steps/Values");
@@ -160,12 +155,13 @@ std::vector<Index> add_vtkhdf_frame(const fs::path& file, const FrameLayout& lay
             dataset, in_file_order(layout, array, number - in_chunk, box.lower, 0).data(), nullptr,
             &address, &size));
         if (address == HADDR_UNDEF) throw hdf5::Failure("HDF5 set no room aside for the frame");
-        addresses.push_back(static_cast<Index>(address) +
-                            in_chunk * box.size() * chunks.point_bytes);
+        const auto start = static_cast<Index>(address);
+        places.addresses.push_back(start + in_chunk * chunks.frame_bytes());
+        if (in_chunk == 0) places.new_chunks.push_back({start, static_cast<Index>(size)});
       }
     }
   });
-  return addresses;
+  return places;
 }
 
 void set_vtkhdf_frame_count(const fs::path& file, Index count) {

@@ -16,8 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// An offset and a count of bytes.
-using ByteRange = Vec<Index, 2>;
 using Bytes = std::vector<unsigned char>;
 
 /// Frames can share a file only if their descriptions are equal.
@@ -60,9 +58,13 @@ class VtkHdfSeries final : public SeriesFormat {
     std::vector<Index> addresses;
     layout.ranks.on_first([&] {
       if (number == 0) length_ = 0;
-      if (number > 0) reserve_space(chunks);
-      addresses = add_vtkhdf_frame(file, layout, number, frame.time);
-      record_metadata(chunks, addresses, OpenFile(file).size());
+      if (number > 0) reserve_space(chunks, number);
+      const FramePlaces places = add_vtkhdf_frame(file, layout, number, frame.time);
+      record_metadata(places.new_chunks, OpenFile(file).size());
+      addresses = places.addresses;
+      if (chunks.empty()) return;
+      const Index bytes = chunks[0].frame_bytes();
+      sample_ = {addresses[0] + bytes / 2, smaller<Index>(ceil_div(bytes, 2), 4096)};
     });
     return {
         file,
@@ -74,7 +76,7 @@ class VtkHdfSeries final : public SeriesFormat {
         },
         [this, file, number] {
           set_vtkhdf_frame_count(file, number + 1);
-          record_metadata({}, {}, OpenFile(file).size());
+          record_metadata({}, OpenFile(file).size());
           if (number == 0) move_into_place(file_);
         },
         number == 0};
@@ -89,9 +91,8 @@ class VtkHdfSeries final : public SeriesFormat {
     Bytes metadata;
     Bytes sample;
     Ranks::in_use().on_first([&] {
-      const OpenFile file(file_);
-      for (const ByteRange& range : metadata_) append(metadata, file.read(range[0], range[1]));
-      append(sample, file.read(sample_[0], sample_[1]));
+      append(metadata, present_metadata());
+      append(sample, OpenFile(file_).read(sample_[0], sample_[1]));
     });
     checkpoint.add(prefix + "contents", contents_);
     checkpoint.add(prefix + "length", length_);
@@ -114,10 +115,12 @@ class VtkHdfSeries final : public SeriesFormat {
     sample_ = {checkpoint.value<Index>(prefix + "sample_offset"), std::ssize(sample)};
   }
 
-  /// The checkpoint does not describe the longer file, so it cannot grow further. It is kept whole
-  /// under another name.
+  /// The checkpoint does not describe a file with more frames, so that file cannot grow further. It
+  /// is kept whole under another name.
   bool take_in(const SeriesFrame&) override {
-    if (is_in_place() && OpenFile(file_).size() > length_) set_aside();
+    if (!is_in_place()) return false;
+    // A frame that joins others in a chunk changes only the metadata.
+    if (OpenFile(file_).size() != length_ || present_metadata() != saved_metadata_) set_aside();
     return false;
   }
 
@@ -164,12 +167,21 @@ class VtkHdfSeries final : public SeriesFormat {
     bytes.insert(bytes.end(), more.begin(), more.end());
   }
 
+  std::string present_metadata() const {
+    const OpenFile file(file_);
+    std::string bytes;
+    for (const ByteRange& range : metadata_) bytes += file.read(range[0], range[1]);
+    return bytes;
+  }
+
   /// On a full disk HDF5 would leave its metadata half written, so the space is reserved first.
   /// HDF5 then truncates the file to what it needs.
-  void reserve_space(const std::vector<FrameChunks>& chunks) const {
+  void reserve_space(const std::vector<FrameChunks>& chunks, Index number) const {
     Index needed = 64 << 10;
-    for (const FrameChunks& each : chunks)
-      needed += std::ssize(each.boxes) * each.boxes.front().size() * each.point_bytes;
+    for (const FrameChunks& each : chunks) {
+      const Index frames = number % each.shared_by == 0 ? each.shared_by : 1;
+      needed += frames * std::ssize(each.boxes) * each.frame_bytes();
+    }
     const OpenFile file(file_);
     try {
       file.resize(length_ + needed);
@@ -181,19 +193,11 @@ class VtkHdfSeries final : public SeriesFormat {
   }
 
   /// Notes where the new metadata lies: in all that the file has grown by, except the chunks.
-  void record_metadata(const std::vector<FrameChunks>& chunks, const std::vector<Index>& addresses,
-                       Index length) {
-    std::vector<ByteRange> values;
-    for (const FrameChunks& each : chunks) {
-      for (std::size_t i = 0; i < each.boxes.size(); ++i)
-        values.push_back({addresses[values.size()], each.boxes.front().size() * each.point_bytes});
-    }
-    if (!values.empty())
-      sample_ = {values[0][0] + values[0][1] / 2, smaller<Index>(ceil_div(values[0][1], 2), 4096)};
+  void record_metadata(std::vector<ByteRange> chunks, Index length) {
     if (length_ == 0) metadata_.clear();
-    values.push_back({length, 0});
-    std::ranges::sort(values, {}, [](const ByteRange& range) { return range[0]; });
-    for (const ByteRange& range : values) {
+    chunks.push_back({length, 0});
+    std::ranges::sort(chunks, {}, [](const ByteRange& range) { return range[0]; });
+    for (const ByteRange& range : chunks) {
       if (range[0] > length_) metadata_.push_back({length_, range[0] - length_});
       length_ = range[0] + range[1];
     }
