@@ -62,7 +62,7 @@ def main() -> None:
     )
     parser.add_argument("millrace", help="the path of the command")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--only", choices=["flow", "stencil", "waves"])
+    parser.add_argument("--only", choices=["flow", "cumulant", "stencil", "waves"])
     parser.add_argument(
         "--edge", type=int, help="default: 512, but 192 for flows and waves on a CPU"
     )
@@ -70,9 +70,10 @@ def main() -> None:
     options = parser.parse_args()
     if options.rounds < 1 or (options.edge is not None and options.edge < 16):
         parser.error("give at least 1 round, and an edge of at least 16 cells")
-    if options.only in (None, "flow"):
-        edge = options.edge or (192 if options.device == "cpu" else 512)
-        compare_updates(options, "periodic", updates.flow_updates(edge))
+    for problem, benchmark in (("flow", "periodic"), ("cumulant", "cumulant")):
+        if options.only in (None, problem):
+            edge = options.edge or (192 if options.device == "cpu" else 512)
+            compare_updates(options, benchmark, updates.flow_updates(edge, problem == "cumulant"))
     if options.only in (None, "stencil"):
         compare_updates(options, "stencil7", updates.stencil_updates(options.edge or 512))
     if options.only in (None, "waves") and options.device == "cpu":

@@ -47,13 +47,18 @@ def stencil_updates(edge: int) -> list[Update]:
     return [Update(f"pystencils {ps.__version__}", edge, 1, False, [rule])]
 
 
-def flow_updates(edge: int) -> list[Update]:
-    """D3Q19 with BGK, which is lbmpy's cheapest collision. Version 2.0 cannot split loops."""
+def flow_updates(edge: int, cumulant: bool) -> list[Update]:
+    """D3Q27 with cumulants, or D3Q19 with BGK, which is lbmpy's cheapest collision.
+
+    Version 2.0 cannot split loops.
+    """
     # Imported here, so that the stencil benchmark runs without lbmpy.
     import lbmpy
     from lbmpy.advanced_streaming import get_timesteps, is_inplace
 
-    old, new = fixed_field("old", edge, 19), fixed_field("new", edge, 19)
+    stencil = lbmpy.LBStencil(lbmpy.Stencil.D3Q27 if cumulant else lbmpy.Stencil.D3Q19)
+    method = lbmpy.Method.CUMULANT if cumulant else lbmpy.Method.SRT
+    old, new = fixed_field("old", edge, stencil.Q), fixed_field("new", edge, stencil.Q)
     updates = []
     for pattern, option in [
         ("pull", "cse_global"),
@@ -67,8 +72,9 @@ def flow_updates(edge: int) -> list[Update]:
         rules = [
             lbmpy.create_lb_update_rule(
                 lbm_config=lbmpy.LBMConfig(
-                    stencil=lbmpy.LBStencil(lbmpy.Stencil.D3Q19),
-                    method=lbmpy.Method.SRT,
+                    stencil=stencil,
+                    method=method,
+                    compressible=cumulant,  # lbmpy's cumulants need it
                     relaxation_rate=1.2,
                     streaming_pattern=pattern,
                     timestep=parity,
@@ -77,6 +83,6 @@ def flow_updates(edge: int) -> list[Update]:
             )
             for parity in get_timesteps(pattern)
         ]
-        name = f"lbmpy {lbmpy.__version__}, bgk, {pattern}, {option}"
-        updates.append(Update(name, edge, 19, is_inplace(pattern), rules))
+        name = f"lbmpy {lbmpy.__version__}, {method.name.lower()}, {pattern}, {option}"
+        updates.append(Update(name, edge, stencil.Q, is_inplace(pattern), rules))
     return updates
