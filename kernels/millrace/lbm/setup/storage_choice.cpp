@@ -6,14 +6,13 @@
 namespace millrace::lbm {
 namespace {
 
-/// The share of fluid below which sparse storage is faster than a dense one. It is low on a CPU,
-/// where sparse storage cannot use vector loads and stores. docs/performance.md has the
-/// measurements.
+/// The share of fluid below which sparse storage is faster than a dense one. docs/performance.md
+/// has the measurements.
 double break_even(Device device, StorageKind dense, LatticeKind lattice) {
   // D3Q27 has more populations than D3Q19, but no more moments.
   const double per_population = lattice == LatticeKind::d3q27 ? 19.0 / 27 : 1;
-  if (dense == StorageKind::moments) return per_population * (device.is_cuda() ? 0.65 : 0.1);
-  return device.is_cuda() ? 0.85 : 0.15;
+  if (dense == StorageKind::moments) return per_population * (device.is_cuda() ? 0.65 : 0.15);
+  return device.is_cuda() ? 0.85 : 0.45;
 }
 
 }  // namespace
