@@ -30,8 +30,7 @@ class NeighbourRows {
 
   /// Calls visit(q, slot) with what SparseSlotsRef gives. The cell must not touch an x face.
   template <class Stored, class Visitor>
-  MILLRACE_FN void for_each_slot(const SparseSlotsRef<Stored>& all, int x, Index number,
-                                 const Visitor& visit) {
+  void for_each_slot(const SparseSlotsRef<Stored>& all, int x, Index number, const Visitor& visit) {
     const auto place = static_cast<unsigned>(x - first_x_);
     if (static_cast<int>(place / word_bits) != word_) move_to(static_cast<int>(place / word_bits));
     const unsigned bit = place % word_bits;
@@ -58,7 +57,7 @@ class NeighbourRows {
 
   /// Prefetches the neighbours' slots that lie `ahead` of the last ones visited.
   template <class Stored>
-  MILLRACE_FN void prefetch(const SparseSlotsRef<Stored>& all, int ahead) const {
+  void prefetch(const SparseSlotsRef<Stored>& all, int ahead) const {
     MILLRACE_UNROLL
     for (int q = 1; q < Lattice::size; ++q)
       __builtin_prefetch(all.first + q * all.component_stride + reached_[row_of(q)] + ahead);

@@ -50,7 +50,7 @@ class PopulationQueues {
   }
 
   /// They are read, and then replaced by the next row that is sent.
-  const Rows& oldest() const { return oldest_; }
+  MILLRACE_FN const Rows& oldest() const { return oldest_; }
 
   void advance() {
     for (int queue = 0; queue < count; ++queue) {

@@ -77,16 +77,18 @@ class RowLinks {
     const Real* populations;  ///< at intervals of a pack
     const Stored* stored;
 
-    Real population(int q) const { return populations[q * lanes]; }
-    Moments<Real, D> moments() const { return Layout::template load_packed<Real>(stored); }
+    MILLRACE_FN Real population(int q) const { return populations[q * lanes]; }
+    MILLRACE_FN Moments<Real, D> moments() const {
+      return Layout::template load_packed<Real>(stored);
+    }
   };
 
-  OneCell at(const Cell& cell) const {
+  MILLRACE_FN OneCell at(const Cell& cell) const {
     const Index offset = step_.from.offset_of(cell);
     return {populations_at(offset, own_), step_.from.first_on_cpu(offset)};
   }
 
-  Real population_beside(const Cell& cell, const Cell& step, int q) const {
+  MILLRACE_FN Real population_beside(const Cell& cell, const Cell& step, int q) const {
     const Cell arrival = step + direction(q);
     // Beyond the row's ends, the queues hold only what heads into it.
     if (arrival[1] == 0 && arrival[2] == 0 && (arrival[0] == 0 || step[0] == 0))
@@ -179,7 +181,7 @@ class RowLinks {
         const Index lane = offset & (lanes - 1);
         Real copied[Queues::longest_row + 2 * lanes];
         for (Index x = 0; x < lane + length; x += lanes) {
-          const auto m = step_.from.template load<Pack<Real>>(offset - lane + x);
+          const auto m = pack_at(offset - lane + x);
           outgoing_population<Lattice>(collide, m, link.copied_direction).store(copied + x);
         }
         std::copy_n(copied + lane, length, to + done);
@@ -197,21 +199,25 @@ class RowLinks {
     }
   }
 
-  const Real* populations_at(Index offset, RebuiltPack& pack) const {
+  MILLRACE_FN Moments<Pack<Real>, D> pack_at(Index offset) const {
+    return Layout::template load_packed<Pack<Real>>(step_.from.first_on_cpu(offset));
+  }
+
+  MILLRACE_FN const Real* populations_at(Index offset, RebuiltPack& pack) const {
     const Index lane = offset & (lanes - 1);
     if (pack.offset != offset - lane) rebuild(offset - lane, pack);
     return pack.populations + lane;
   }
 
-  const Real* populations_of_neighbour(const Cell& cell) const {
+  MILLRACE_FN const Real* populations_of_neighbour(const Cell& cell) const {
     const Index offset = step_.from.offset_of(cell);
     // The links of a face reach three rows, and three packs in each.
     return populations_at(offset, neighbours_[(cell[1] + cell[2]) & 3][offset / lanes & 3]);
   }
 
-  MILLRACE_FOR_SPEED(flatten, noinline) void rebuild(Index offset, RebuiltPack& pack) const {
-    const auto f =
-        step_.collide.template populations<Lattice>(step_.from.template load<Pack<Real>>(offset));
+  MILLRACE_FOR_SPEED(flatten)
+  MILLRACE_OUTLINED_FN void rebuild(Index offset, RebuiltPack& pack) const {
+    const auto f = step_.collide.template populations<Lattice>(pack_at(offset));
     MILLRACE_UNROLL
     for (int q = 0; q < Lattice::size; ++q) f[q].store(pack.populations + q * lanes);
     pack.offset = offset;
