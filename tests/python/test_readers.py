@@ -156,12 +156,14 @@ def test_a_series_goes_from_one_frame_to_more_and_back():
         assert_same(frame, read_vti("vti", step))
 
 
-def test_frames_after_the_checkpoint_of_a_finished_run_are_kept():
-    run("vti")
-    run("legs", HDF, "run.steps=20", "checkpoint.every_steps=12")
-    os.replace("legs/checkpoint.previous.h5", "legs/checkpoint.h5")
-    run("legs", HDF, "run.steps=15")
-    assert_same(read_vtkhdf("legs/fields_1.vtkhdf")[20], read_vti("vti", 20))
+def test_a_last_frame_that_the_checkpoint_does_not_list_is_kept():
+    run("vti", "run.steps=15")
+    for folder, steps in (("longer", 20), ("legs", 15)):
+        run(folder, HDF, f"run.steps={steps}", "checkpoint.every_steps=15")
+    # As if the run had written its last frame after its last checkpoint.
+    os.replace("longer/checkpoint.previous.h5", "legs/checkpoint.h5")
+    run("legs", HDF)
+    assert_same(read_vtkhdf("legs/fields_1.vtkhdf")[15], read_vti("vti", 15))
 
 
 def test_a_long_series_of_small_frames_resumes_and_keeps_its_checkpoint_small():
@@ -184,7 +186,8 @@ def test_a_killed_vtkhdf_series_resumes_to_that_of_an_unbroken_run():
 
     def a_little_further():
         rows = len(history.read_text().splitlines()) if history.exists() else 0
-        return f"run.steps={rows + 10}"
+        # A finished run's last frame stays in the series, so it must be one that is due anyway.
+        return f"run.steps={rows + rows % 2 + 10}"
 
     for leg in range(15):
         # On a busy machine, no killed run gets as far as a checkpoint.
