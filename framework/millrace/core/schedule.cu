@@ -159,18 +159,21 @@ void Schedule::run_adapted_step(double end_time) {
 }
 
 void Schedule::run_batch(Index steps) {
-  for (const Index end = step_ + steps; step_ < end;) step_ += start_steps(end - step_);
+  const bool is_usual_length = std::exchange(last_batch_steps_, steps) == steps;
+  for (const Index end = step_ + steps; step_ < end;)
+    step_ += start_steps(end - step_, is_usual_length);
   device().synchronize();
   stage_seconds_ += read_clock();
 }
 
-int Schedule::start_steps(Index steps) {
+int Schedule::start_steps(Index steps, bool is_usual_length) {
   for_each("schedule.set_step", device(), 1, detail::SetValue<Index>{device_step_.data(), step_});
   const auto launch = [this](int count) {
     const double time_offset =
         adapts() ? adapted_time_ - static_cast<double>(step_) * time_step_ : 0;
     for (int offset = 0; offset < count; ++offset) {
       const Temporarily in_stage(launched_in_batch_, offset);
+      const Temporarily ahead(steps_to_follow_, stages_.size() == 1 ? count - 1 - offset : 0);
       for (const Stage& stage : stages_)
         stage({device_step_.data(), offset, time_step_, time_offset});
     }
@@ -187,8 +190,11 @@ int Schedule::start_steps(Index steps) {
     return launch(static_cast<int>(steps));
   const std::optional<std::vector<int>> now = phases();
   if (!now) return launch(2);
-  // Recordings have a power of two of steps, so that a few of them serve batches of any length.
-  const auto count = static_cast<int>(std::bit_floor<std::size_t>(std::min(steps, longest)));
+  // Recordings have a power of two of steps, so that a few of them serve batches of any length. A
+  // length that keeps coming, such as the interval of a task, gets a recording of its own.
+  const Index most = std::min(steps, longest);
+  const auto count = static_cast<int>(is_usual_length ? most / shortest * shortest
+                                                      : std::bit_floor<std::size_t>(most));
   // If a stage reads the clock while it is recorded, the recording is right for this one replay.
   recordings_.try_emplace({count, *now}, device(), [&] { launch(count); }).first->second.replay();
   return count;

@@ -22,9 +22,10 @@ class Schedule {
   using Stage = std::function<void(const StepClock&)>;
   /// Lets a GPU replay a stage's launches as a CUDA graph instead of calling the stage, which is
   /// much faster on a small grid. The phase is a number for the stage's host-side state, such as
-  /// which of two buffers is current. It is asked for before each replay, which covers an even
-  /// number of steps. From equal phases the stage must make the same launches, and two steps must
-  /// bring its host-side state back. A stage that cannot be replayed at present returns no phase.
+  /// which of two buffers is current. It is asked for before each replay, which covers a
+  /// multiple of four steps. From equal phases the stage must make the same launches, and four
+  /// steps must bring its host-side state back. A stage that cannot be replayed at present returns
+  /// no phase.
   using Phase = std::function<std::optional<int>()>;
   /// Makes many steps at once, with the same results as calling the stage for each.
   using Batch = std::function<void(Index steps)>;
@@ -46,6 +47,7 @@ class Schedule {
   void add_stage(Stage stage, Phase phase);
   /// `batch` is used as long as this is the schedule's only stage.
   void add_stage(Stage stage, Phase phase, Batch batch);
+  bool has_stages() const { return !stages_.empty(); }
   /// Time spent in tasks is summed by `name`.
   void add_task(std::string name, const Trigger& trigger, Task task);
 
@@ -65,6 +67,9 @@ class Schedule {
   /// stage that asks for either is not replayed.
   Index step() const;
   double time() const;
+  /// Within a stage, the number of its steps that follow this one with no task and no other stage
+  /// in between. The stage may leave work of this step to those.
+  int steps_to_follow() const { return steps_to_follow_; }
   /// The length of the present step or, between steps, of the last one.
   double time_step() const { return time_step_; }
   bool adapts() const { return step_length_ != nullptr; }
@@ -91,7 +96,7 @@ class Schedule {
   Index next_batch_size(Index end_step) const;
   void run_batch(Index steps);
   /// Launches at most `steps` steps, and returns how many it launched.
-  int start_steps(Index steps);
+  int start_steps(Index steps, bool is_usual_length);
   /// The phase of each stage; empty unless all of them can be replayed now.
   std::optional<std::vector<int>> phases() const;
   bool is_due(const ScheduledTask& task) const;
@@ -107,6 +112,8 @@ class Schedule {
   double adapted_time_ = 0;
   double time_before_step_ = 0;
   std::optional<int> launched_in_batch_;  ///< set while a stage runs
+  int steps_to_follow_ = 0;
+  Index last_batch_steps_ = 0;
   mutable bool stage_read_clock_ = false;
   std::optional<Index> resumed_step_;
   double now_ = 0;

@@ -106,6 +106,38 @@ TEST_P(Launch, KernelsSeeTheStepHoweverStepsAreBatched) {
   for (int step = 0; step < 20; ++step) EXPECT_EQ(seen[step], (step + 0.5) * 0.25);
 }
 
+TEST_P(Launch, AStageKnowsHowManyOfItsStepsFollowUnobserved) {
+  Schedule schedule(1.0);
+  std::vector<int> seen;
+  schedule.add_stage([&](const StepClock&) { seen.push_back(schedule.steps_to_follow()); });
+  schedule.add_task("observes", {.every_steps = 3}, [] {});
+  schedule.run(5);
+  schedule.add_stage([](const StepClock&) {});
+  schedule.run(3);
+  EXPECT_EQ(seen, (std::vector{2, 1, 0, 1, 0, 0, 0, 0}));
+}
+
+struct CountStep {
+  int* counts;
+  StepClock clock;
+  MILLRACE_FN void operator()(Index) const { ++counts[clock.step()]; }
+};
+
+TEST_P(Launch, ReplaysMakeEachStepOnceAtAnyIntervalOfATask) {
+  for (const int interval : {7, 100, 150}) {
+    Array<int> counts(default_device(), 610);
+    Schedule schedule(1.0);
+    schedule.add_stage(
+        [&](const StepClock& clock) {
+          for_each("test", default_device(), 1, CountStep{counts.data(), clock});
+        },
+        [] { return 0; });
+    schedule.add_task("observes", {.every_steps = interval}, [] {});
+    schedule.run(counts.size());
+    EXPECT_EQ(counts.download(), std::vector(counts.size(), 1)) << interval;
+  }
+}
+
 struct EvaluateEach {
   const formula::Program* programs;
   double* values;
