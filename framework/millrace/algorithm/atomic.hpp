@@ -43,4 +43,13 @@ MILLRACE_FN T atomic_combine(const Operation& combine, T* place, typename Operat
 #endif
 }
 
+/// No thread sees this thread's later reads and writes of memory before its earlier ones.
+MILLRACE_FN void memory_fence() {
+#if defined(__CUDA_ARCH__)
+  __threadfence();
+#else
+  __atomic_thread_fence(__ATOMIC_SEQ_CST);
+#endif
+}
+
 }  // namespace millrace

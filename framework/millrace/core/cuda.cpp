@@ -100,6 +100,13 @@ std::size_t shared_memory_limit(int device) {
   return bytes;
 }
 
+int processor_count(int device) {
+  int count = 0;
+  check(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device),
+        "reading its limits");
+  return count;
+}
+
 void* allocate(int device, std::size_t bytes) {
   select(device);
   void* memory = nullptr;

@@ -18,6 +18,7 @@ std::string problem(int device);
 std::string model(int device);
 std::size_t free_memory(int device);
 std::size_t shared_memory_limit(int device);
+int processor_count(int device);
 void synchronize(int device);
 
 /// Returns zeroed device memory, or null if there is not enough.

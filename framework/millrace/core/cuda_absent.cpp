@@ -32,6 +32,7 @@ void copy_beside_launches(int, void*, const void*, std::size_t) { refuse(); }
 void* record(int, const std::function<void()>&) { refuse(); }
 void replay(int, void*) { refuse(); }
 void destroy_recording(void*) noexcept {}
+int processor_count(int) { refuse(); }
 int architecture(int) { refuse(); }
 std::function<void*(const char*)> load_kernels(int, const std::string&) { refuse(); }
 void launch(int, void*, const LaunchShape&, void**) { refuse(); }

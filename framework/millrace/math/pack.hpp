@@ -116,6 +116,20 @@ MILLRACE_FN T larger_lanes(const T& a, const T& b) {
   return Lanes<T>::load(lanes[0]);
 }
 
+/// a * b + c. A GPU rounds it once, also in a file that is compiled without automatic contraction.
+template <class T>
+MILLRACE_FN T multiply_add(const T& a, const T& b, const T& c) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (Lanes<T>::count == 1) {
+    return fma(a, b, c);
+  } else {
+    return a * b + c;
+  }
+#else
+  return a * b + c;
+#endif
+}
+
 // Square root and division of a number or a Pack. In single precision a GPU uses approximations,
 // which may be 2 ulp off and save about twenty instructions each.
 
