@@ -20,14 +20,19 @@ class SummedField {
   bool has(const RealField& term) const { return std::ranges::count(terms_, term) > 0; }
 
   /// The term must be on the domain's grid, and of double for FP64 and otherwise of float. An empty
-  /// field is ignored, and so is one that is a term already.
-  void add(const RealField& term) {
-    if (!std::holds_alternative<std::monostate>(term) && !has(term)) terms_.push_back(term);
+  /// field is ignored, and so is one that is a term already. `components` has a bit for each
+  /// component that may differ from zero; the others need not be read.
+  void add(const RealField& term, unsigned components = ~0U) {
+    if (std::holds_alternative<std::monostate>(term)) return;
+    if (!has(term)) terms_.push_back(term);
+    components_ |= components;
   }
+  unsigned components() const { return components_; }
 
  private:
   std::string name_;
   std::vector<RealField> terms_;
+  unsigned components_ = 0;
 };
 
 }  // namespace millrace

@@ -13,6 +13,11 @@ struct CellPhysics {
   /// A collision must add exactly this to the momentum. The fluid's velocity is the mean of the
   /// momentum before and after the collision.
   Vec<T, D> force;
+
+  /// The fluid's velocity, from the momentum after the collision.
+  MILLRACE_FN Vec<T, D> velocity_after(const Vec<T, D>& momentum) const {
+    return momentum - T(0.5) * force;
+  }
 };
 
 }  // namespace millrace::lbm

@@ -66,28 +66,32 @@ MILLRACE_FN void relax(const Collision& collide, Populations<Lattice, T>& f,
 
 }  // namespace detail
 
+/// The part of collide_cell that follows the look-ups. `wall_viscosity` may be null.
+template <bool Uniform, class Collision, class State, class T, int D, class Real,
+          class Load = typename PhysicsRef<Real>::LoadOne>
+MILLRACE_FN void collide_with(const Collision& collide, State& state, CellPhysics<T, D> own,
+                              const PhysicsRef<Real>& physics, const ScalarOf<T>* wall_viscosity,
+                              const Load& load = {}) {
+  if (physics.viscosity_model.is_active())
+    own.omega =
+        physics.viscosity_model.relaxation_rate(moments_of(state), own.omega, wall_viscosity, load);
+  if constexpr (Uniform && requires { collide.relax_unforced(state, own.omega); }) {
+    if (!physics.has_constant_force) return collide.relax_unforced(state, own.omega);
+  }
+  detail::relax(collide, state, own);
+}
+
 /// Collides a cell, or a Pack of cells from `cell` on. `state` is its Populations or its Moments.
-/// With `Uniform`, the caller promises that physics.is_uniform is true. For `load`, see
-/// PhysicsRef::at.
+/// For `Uniform` and `load`, see PhysicsRef::of_cell.
 template <bool Uniform = false, class Collision, class State, class Real,
           class Load = typename PhysicsRef<Real>::LoadOne>
 MILLRACE_FN void collide_cell(const Collision& collide, State& state,
                               const PhysicsRef<Real>& physics, const Cell& cell,
                               const Load& load = {}) {
-  using T = typename State::Number;
-  constexpr int D = State::dimensions;
-  CellPhysics<T, D> own;
-  if constexpr (Uniform) {
-    own = {T(physics.omega), convert<T, D>(physics.constant_force)};
-  } else {
-    own = physics.template at<T, D>(cell, load);
-  }
-  if (physics.viscosity_model.is_active())
-    own.omega = physics.viscosity_model.relaxation_rate(moments_of(state), own.omega, cell, load);
-  if constexpr (Uniform && requires { collide.relax_unforced(state, own.omega); }) {
-    if (!physics.has_constant_force) return collide.relax_unforced(state, own.omega);
-  }
-  detail::relax(collide, state, own);
+  collide_with<Uniform>(
+      collide, state,
+      physics.template of_cell<Uniform, typename State::Number, State::dimensions>(cell, load),
+      physics, physics.viscosity_model.near_walls.find(cell), load);
 }
 
 }  // namespace millrace::lbm

@@ -16,13 +16,14 @@ struct Cumulant {
 
   template <class T, int D>
   MILLRACE_FN void operator()(Moments<T, D>& m, const CellPhysics<T, D>& cell) const {
+    const Vec<T, D> half_force = T(0.5) * cell.force;
     const auto add_half_of_force = [&](const Vec<T, D>& u) {
-      m.momentum += T(0.5) * cell.force;
+      m.momentum += half_force;
       for_axis_pairs<D>([&](int a, int b) {
-        m.flux(a, b) += T(0.5) * (u[a] * cell.force[b] + u[b] * cell.force[a]);
+        m.flux(a, b) += multiply_add(u[a], half_force[b], u[b] * half_force[a]);
       });
     };
-    const Vec<T, D> u = m.momentum + T(0.5) * cell.force;
+    const Vec<T, D> u = m.momentum + half_force;
     add_half_of_force(u);
     relax_unforced(m, cell.omega);
     add_half_of_force(u);
@@ -35,7 +36,7 @@ struct Cumulant {
     m = cumulants_of(m);
     T mean = empty_sum<T>();
     MILLRACE_UNROLL
-    for (int a = 0; a < D; ++a) mean += T(1.0 / D) * m.flux(a, a);
+    for (int a = 0; a < D; ++a) mean = multiply_add(T(1.0 / D), m.flux(a, a), mean);
     // The lattice lacks the moment u^3 along each axis. The paper's Galilean correction, a term in
     // u^2 du/dx, makes up for it, so that the viscosity does not depend on the speed. Its trace
     // would only change the bulk viscosity, and is left out.
@@ -44,12 +45,14 @@ struct Cumulant {
     MILLRACE_UNROLL
     for (int a = 0; a < D; ++a) {
       m.flux(a, a) -= mean;
-      galilean[a] = u[a] * u[a] * (omega * m.flux(a, a) + mean);
-      mean_galilean += T(1.0 / D) * galilean[a];
+      galilean[a] = u[a] * u[a] * multiply_add(omega, m.flux(a, a), mean);
+      mean_galilean = multiply_add(T(1.0 / D), galilean[a], mean_galilean);
     }
+    const T galilean_factor = multiply_add(T(-2.25), omega, T(4.5));
     for_axis_pairs<D>([&](int a, int b) {
-      m.flux(a, b) = (T(1) - omega) * m.flux(a, b) + u[a] * u[b];
-      if (a == b) m.flux(a, a) += (T(4.5) - T(2.25) * omega) * (galilean[a] - mean_galilean);
+      T& flux = m.flux(a, b);
+      flux = multiply_add(T(1) - omega, flux, u[a] * u[b]);
+      if (a == b) flux = multiply_add(galilean_factor, galilean[a] - mean_galilean, flux);
     });
   }
 
@@ -86,21 +89,22 @@ struct Cumulant {
       const int c = direction(q)[a];
       const T linear = T(is_opposite ? -3 * c : 3 * c);
       curvature[a] = c != 0 ? T(3) : T(-1.5);
-      const T excess = linear * m.momentum[a] + curvature[a] * m.flux(a, a);
+      const T excess = multiply_add(linear, m.momentum[a], curvature[a] * m.flux(a, a));
       mean[a] += excess;
-      sum = sum * mean[a] + excess;
-      slope[a] = linear + T(2) * curvature[a] * m.momentum[a];
+      sum = multiply_add(sum, mean[a], excess);
+      slope[a] = multiply_add(T(2) * curvature[a], m.momentum[a], linear);
     }
     for_axis_pairs<D>([&](int a, int b) {
       if (a == b) return;
       const int third = 3 - a - b;
       const T shear = cumulants.flux(a, b);
-      sum +=
-          mean[third] * shear * (slope[a] * slope[b] + T(2) * curvature[a] * curvature[b] * shear);
+      const T slopes = slope[a] * slope[b];
+      sum = multiply_add(mean[third] * shear,
+                         multiply_add(T(2) * curvature[a] * curvature[b], shear, slopes), sum);
       if constexpr (D == 3) {
-        sum += T(2) * curvature[third] * slope[a] * slope[b] *
-               cumulants.flux(smaller(a, third), larger(a, third)) *
-               cumulants.flux(smaller(b, third), larger(b, third));
+        const T others = cumulants.flux(smaller(a, third), larger(a, third)) *
+                         cumulants.flux(smaller(b, third), larger(b, third));
+        sum = multiply_add(T(2) * curvature[third] * others, slopes, sum);
       }
     });
     if constexpr (D == 3) {
@@ -114,47 +118,55 @@ struct Cumulant {
   // A table of moments has an entry for each order 0, 1 and 2 along each axis, x fastest.
   static MILLRACE_FN constexpr int stride(int axis) { return axis == 0 ? 1 : (axis == 1 ? 3 : 9); }
   static MILLRACE_FN constexpr int order(int entry, int axis) { return entry / stride(axis) % 3; }
+  static MILLRACE_FN constexpr int first_axis(int entry) {
+    return entry % 3 != 0 ? 0 : (entry % 9 != 0 ? 1 : 2);
+  }
 
   /// The flux of the result holds the second-order cumulants minus their equilibrium values.
   template <class T, int D>
   static MILLRACE_FN Moments<T, D> cumulants_of(Moments<T, D> m) {
-    for_axis_pairs<D>([&](int a, int b) { m.flux(a, b) -= m.momentum[a] * m.momentum[b]; });
+    for_axis_pairs<D>([&](int a, int b) { m.flux(a, b) = excess_flux(m, a, b); });
     return m;
   }
 
-  /// The Gaussian's Hermite moments. Stein's lemma gives each from those of lower order.
+  /// The Gaussian's Hermite moments, halved for each axis along which their order is 2. Stein's
+  /// lemma gives each from those of lower order.
   template <int Size, class T, int D>
   static MILLRACE_FN Vec<T, Size> gaussian_moments(const Moments<T, D>& m) {
-    const Vec<T, D>& u = m.momentum;
     const Moments<T, D> cumulants = cumulants_of(m);
     Vec<T, Size> table;
     table[0] = T(1);
     MILLRACE_UNROLL
     for (int entry = 1; entry < Size; ++entry) {
-      const int a = order(entry, 0) > 0 ? 0 : (order(entry, 1) > 0 ? 1 : D - 1);
+      const int a = first_axis(entry);
       const int lower = entry - stride(a);
-      table[entry] = u[a] * table[lower];
+      const T factor = order(entry, a) == 2 ? T(0.5) : T(1);
+      if (order(entry, 0) + order(entry, 1) + order(entry, 2) == 2) {
+        table[entry] = factor * m.flux(a, first_axis(lower));
+        continue;
+      }
+      table[entry] = factor * m.momentum[a] * table[lower];
       MILLRACE_UNROLL
       for (int b = 0; b < D; ++b) {
         if (order(lower, b) == 0) continue;
-        table[entry] +=
-            T(ScalarOf<T>(order(lower, b))) * cumulants.flux(a, b) * table[lower - stride(b)];
+        table[entry] =
+            multiply_add(factor * cumulants.flux(a, b), table[lower - stride(b)], table[entry]);
       }
     }
     return table;
   }
 
-  /// Turns the moments of order 0, 1 and 2 along an axis into populations with c = 0, 1 and -1.
+  /// Turns the entries of order 0, 1 and 2 along an axis into populations with c = 0, 1 and -1.
   template <class T, int Size>
   static MILLRACE_FN void to_populations_along(int axis, Vec<T, Size>& table) {
     MILLRACE_UNROLL
     for (int entry = 0; entry < Size; ++entry) {
       if (order(entry, axis) != 0) continue;
-      const T moving = table[entry + 2 * stride(axis)] + T(1.0 / 3) * table[entry];
-      const T half_net = T(0.5) * table[entry + stride(axis)];
-      table[entry] -= moving;
-      table[entry + stride(axis)] = T(0.5) * moving + half_net;
-      table[entry + 2 * stride(axis)] = T(0.5) * moving - half_net;
+      const T mean = multiply_add(T(1.0 / 6), table[entry], table[entry + 2 * stride(axis)]);
+      const T net = table[entry + stride(axis)];
+      table[entry] = multiply_add(T(-2), mean, table[entry]);
+      table[entry + stride(axis)] = multiply_add(T(0.5), net, mean);
+      table[entry + 2 * stride(axis)] = multiply_add(T(-0.5), net, mean);
     }
   }
 };

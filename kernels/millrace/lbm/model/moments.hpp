@@ -52,14 +52,29 @@ MILLRACE_FN void for_axis_pairs(const Visitor& visit) {
   }
 }
 
+/// |momentum|^2 minus the first `count` entries of the flux's diagonal.
+template <class T, int D>
+MILLRACE_FN T missing_trace(const Moments<T, D>& m, int count) {
+  T missing = empty_sum<T>();
+  MILLRACE_UNROLL
+  for (int a = 0; a < count; ++a) missing -= m.flux(a, a);
+  MILLRACE_UNROLL
+  for (int a = 0; a < D; ++a) missing = multiply_add(m.momentum[a], m.momentum[a], missing);
+  return missing;
+}
+
 /// Makes the flux's trace |momentum|^2, and leaves its deviatoric part as it is.
 template <class T, int D>
 MILLRACE_FN void settle_trace(Moments<T, D>& m) {
-  T missing = dot(m.momentum, m.momentum);
+  const T missing = missing_trace(m, D);
   MILLRACE_UNROLL
-  for (int a = 0; a < D; ++a) missing -= m.flux(a, a);
-  MILLRACE_UNROLL
-  for (int a = 0; a < D; ++a) m.flux(a, a) += T(1.0 / D) * missing;
+  for (int a = 0; a < D; ++a) m.flux(a, a) = multiply_add(T(1.0 / D), missing, m.flux(a, a));
+}
+
+/// The entry (a, b) of the flux, minus that of its equilibrium.
+template <class T, int D>
+MILLRACE_FN T excess_flux(const Moments<T, D>& m, int a, int b) {
+  return multiply_add(-m.momentum[a], m.momentum[b], m.flux(a, b));
 }
 
 /// The post-collision flux of a cell with the velocity u and no viscous stress.
@@ -153,7 +168,7 @@ class MomentSums {
   MILLRACE_FN Moments<T, D> total() const {
     Moments<T, D> m = sums_;
     MILLRACE_UNROLL
-    for (int a = 0; a < D; ++a) m.flux(a, a) -= T(1.0 / 3) * m.density;
+    for (int a = 0; a < D; ++a) m.flux(a, a) = multiply_add(T(-1.0 / 3), m.density, m.flux(a, a));
     return m;
   }
 
@@ -184,32 +199,33 @@ class SecondOrder {
   MILLRACE_FN explicit SecondOrder(const Moments<T, D>& m) : m_(m), trace_(empty_sum<T>()) {
     MILLRACE_UNROLL
     for (int a = 0; a < D; ++a) trace_ += m.flux(a, a);
-    isotropic_ = T(unit) * (m.density - T(1.5) * trace_);
+    isotropic_ = T(unit) * multiply_add(T(-1.5), trace_, m.density);
   }
 
-  /// The mean of the moving population q and its opposite.
-  MILLRACE_FN T even(int q) const {
+  /// The population along the moving direction q, or along the opposite direction.
+  MILLRACE_FN T moving(int q, bool is_opposite) const {
     const Cell c = direction(q);
-    T sum = isotropic_;
+    T even = isotropic_;
+    const auto add = [&](int a, int b, double factor) {
+      if (c[a] * c[b] == 0) return;
+      even = multiply_add(c[a] * c[b] > 0 ? T(factor) : T(-factor), m_.flux(a, b), even);
+    };
     MILLRACE_UNROLL
-    for (int a = 0; a < D; ++a) add_signed(sum, c[a] * c[a], T(4.5 * unit) * m_.flux(a, a));
+    for (int a = 0; a < D; ++a) add(a, a, 4.5 * unit);
     for_axis_pairs<D>([&](int a, int b) {
-      if (a != b) add_signed(sum, c[a] * c[b], T(9 * unit) * m_.flux(a, b));
+      if (a != b) add(a, b, 9 * unit);
     });
-    return T(ScalarOf<T>(Lattice::numerator(q))) * sum;
-  }
-
-  /// Half the difference of the moving population q and its opposite.
-  MILLRACE_FN T odd(int q) const {
-    return T(ScalarOf<T>(Lattice::numerator(q)) * ScalarOf<T>(3 * unit)) * along(q, m_.momentum);
+    const auto weight = ScalarOf<T>(Lattice::numerator(q));
+    const ScalarOf<T> slope = weight * ScalarOf<T>(3 * unit);
+    return multiply_add(T(is_opposite ? -slope : slope), along(q, m_.momentum), T(weight) * even);
   }
 
   /// The rest population is the density minus all others. Computed from its own rounded weight, it
   /// would lose mass.
   MILLRACE_FN T rest() const {
-    constexpr ScalarOf<T> moving = Lattice::denominator - Lattice::numerator(0);
-    return m_.density - T(moving) * isotropic_ -
-           T(Lattice::denominator / 3.0) * (T(4.5 * unit) * trace_);
+    constexpr ScalarOf<T> others = Lattice::denominator - Lattice::numerator(0);
+    return multiply_add(T(-Lattice::denominator / 3.0), T(4.5 * unit) * trace_,
+                        multiply_add(T(-others), isotropic_, m_.density));
   }
 
   /// Calls visit(q, population) for each direction. A visitor that stores at once needs few
@@ -219,8 +235,8 @@ class SecondOrder {
     visit(0, rest());
     MILLRACE_UNROLL
     for (int q = 1; q < Lattice::size; q += 2) {
-      visit(q, even(q) + odd(q));
-      visit(q + 1, even(q) - odd(q));
+      visit(q, moving(q, false));
+      visit(q + 1, moving(q, true));
     }
   }
 

@@ -12,9 +12,12 @@ struct EvaluateForce {
   StepClock clock;
 
   // The force acts in the collision, at the end of the step.
-  MILLRACE_FN void operator()(Index axis) const {
-    const double value = formula::evaluate(acceleration[axis], {.time = clock.time(1)});
-    force->entries[axis] = static_cast<Real>(value / lattice_unit);
+  MILLRACE_FN void operator()(Index i) const {
+    const auto ahead = static_cast<int>(i / 3);
+    StepClock then = clock;
+    then.step_in_batch += ahead;
+    const double value = formula::evaluate(acceleration[i % 3], {.time = then.time(1)});
+    force[ahead].entries[i % 3] = static_cast<Real>(value / lattice_unit);
   }
 };
 
@@ -56,11 +59,12 @@ Physics<Real>::Physics(const FlowPlan& plan, Device device)
                       plan.setup().cell_viscosity.index() == 0 ? plan.setup().viscosity : 0, 1,
                       plan.grid(), device),
       cell_acceleration_(plan.cell_acceleration(), 0, units_.dimensions, plan.grid(), device),
+      accelerated_axes_(plan.cell_acceleration().components()),
       acceleration_({plan.setup().acceleration.begin(), plan.setup().acceleration.end()}, device),
       acceleration_varies_(varies_in_time(plan.setup().acceleration)),
       first_force_(
           convert<Real, 3>(1 / units_.acceleration() * evaluate(plan.setup().acceleration))),
-      force_(device, std::vector<Vec<Real, 3>>(1, first_force_)),
+      force_(device, std::vector<Vec<Real, 3>>(2, first_force_)),
       viscosity_model_(ViscosityModel<Real>::smagorinsky(plan.setup().smagorinsky)) {
   for (int axis = 0; axis < 3; ++axis) {
     if (const std::vector<Real> added = sponge_along<Real>(plan, axis); !added.empty())
@@ -73,7 +77,7 @@ void Physics<Real>::update(const StepClock& clock) {
   sum_terms();
   if (!acceleration_varies_) return;
   for_each(
-      "lbm.acceleration", force_.device(), 3,
+      "lbm.acceleration", force_.device(), 3 * force_.size(),
       EvaluateForce<Real>{acceleration_.programs(), units_.acceleration(), force_.data(), clock});
 }
 
@@ -95,6 +99,7 @@ PhysicsRef<Real> Physics<Real>::ref() const {
       static_cast<Real>(1 / tau_), force_.data(),
       cell_viscosity_.ref(),       static_cast<Real>(1 / units_.viscosity()),
       cell_acceleration_.ref(),    static_cast<Real>(1 / units_.acceleration())};
+  physics.accelerated_axes = accelerated_axes_;
   physics.sponges = {sponges_[0].data(), sponges_[1].data(), sponges_[2].data()};
   physics.has_sponge = sponges_[0].size() + sponges_[1].size() + sponges_[2].size() > 0;
   physics.is_uniform =
@@ -102,6 +107,13 @@ PhysicsRef<Real> Physics<Real>::ref() const {
   physics.has_constant_force = first_force_ != Vec<Real, 3>{};
   physics.constant_force = first_force_;
   physics.viscosity_model = viscosity_model_;
+  return physics;
+}
+
+template <class Real>
+PhysicsRef<Real> Physics<Real>::next_ref() const {
+  PhysicsRef<Real> physics = ref();
+  if (acceleration_varies_) ++physics.force;
   return physics;
 }
 

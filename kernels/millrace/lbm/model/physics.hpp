@@ -29,6 +29,8 @@ class Physics {
   void update_ghost_layer() const { cell_acceleration_.exchange_ghosts(); }
 
   PhysicsRef<Real> ref() const;
+  /// The physics of the step after this one, if no other stage changes a field before then.
+  PhysicsRef<Real> next_ref() const;
   /// Whether recorded launches still point at the right fields; see TermSum::is_in_place.
   bool is_in_place() const {
     return cell_viscosity_.is_in_place() && cell_acceleration_.is_in_place();
@@ -39,10 +41,11 @@ class Physics {
   double tau_;
   TermSum<Real> cell_viscosity_;
   TermSum<Real> cell_acceleration_;
+  unsigned accelerated_axes_;
   DeviceFormulas acceleration_;
   bool acceleration_varies_;
   Vec<Real, 3> first_force_;
-  Array<Vec<Real, 3>> force_;
+  Array<Vec<Real, 3>> force_;  ///< in this step, and in the next
   ViscosityModel<Real> viscosity_model_;
   std::array<Array<Real>, 3> sponges_;
 };

@@ -17,6 +17,7 @@ struct PhysicsRef {
   Real viscosity_scale;
   FieldRef<const Real> acceleration;
   Real acceleration_scale;
+  unsigned accelerated_axes = 0;  ///< a bit for each component of `acceleration` that counts
 
   /// True if `omega` and `constant_force` hold in every cell and step. Kernels then load neither.
   bool is_uniform = false;
@@ -45,7 +46,8 @@ struct PhysicsRef {
     MILLRACE_UNROLL
     for (int a = 0; a < D; ++a) {
       physics.force[a] = T((*force)[a]);
-      if (acceleration) physics.force[a] += T(acceleration_scale) * load(&acceleration(cell, a));
+      if ((accelerated_axes >> a & 1U) != 0)
+        physics.force[a] += T(acceleration_scale) * load(&acceleration(cell, a));
     }
     return physics;
   }
@@ -58,6 +60,16 @@ struct PhysicsRef {
   template <int D>
   MILLRACE_FN CellPhysics<Real, D> at(const Cell& cell) const {
     return at<Real, D>(cell, LoadOne{});
+  }
+
+  /// Like at(). With `Uniform`, the caller promises that is_uniform is true.
+  template <bool Uniform, class T, int D, class Load = LoadOne>
+  MILLRACE_FN CellPhysics<T, D> of_cell(const Cell& cell, const Load& load = {}) const {
+    if constexpr (Uniform) {
+      return {T(omega), convert<T, D>(constant_force)};
+    } else {
+      return at<T, D>(cell, load);
+    }
   }
 };
 

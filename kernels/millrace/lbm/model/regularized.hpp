@@ -20,8 +20,9 @@ struct Regularized {
     const T keep = T(1) - cell.omega;
     const Vec<T, D> target = cell.omega * u + (T(1) + keep) * cell.force;
     for_axis_pairs<D>([&](int a, int b) {
-      m.flux(a, b) = keep * m.flux(a, b) +
-                     (a == b ? u[a] * target[a] : T(0.5) * (u[a] * target[b] + u[b] * target[a]));
+      const T gain =
+          a == b ? u[a] * target[a] : T(0.5) * multiply_add(u[a], target[b], u[b] * target[a]);
+      m.flux(a, b) = multiply_add(keep, m.flux(a, b), gain);
     });
     m.momentum += cell.force;
     settle_trace(m);
@@ -39,7 +40,7 @@ struct Regularized {
   static MILLRACE_FN void relax_unforced(Moments<T, D>& m, const T& omega) {
     const Vec<T, D> target = omega * m.momentum;
     for_axis_pairs<D>([&](int a, int b) {
-      m.flux(a, b) = (T(1) - omega) * m.flux(a, b) + target[a] * m.momentum[b];
+      m.flux(a, b) = multiply_add(T(1) - omega, m.flux(a, b), target[a] * m.momentum[b]);
     });
     settle_trace(m);
   }
@@ -63,10 +64,10 @@ struct Regularized {
   /// The population along the moving direction q, or along the opposite direction.
   template <class Lattice, class T, int D>
   MILLRACE_FN T population(const Moments<T, D>& m, int q, bool is_opposite) const {
-    const SecondOrder<Lattice, T> second_order(m);
-    T odd = second_order.odd(q);
-    if (recursive) odd += ThirdOrder<Lattice, T>(m)(q);
-    return second_order.even(q) + (is_opposite ? -odd : odd);
+    const T second_order = SecondOrder<Lattice, T>(m).moving(q, is_opposite);
+    if (!recursive) return second_order;
+    const T third_order = ThirdOrder<Lattice, T>(m)(q);
+    return second_order + (is_opposite ? -third_order : third_order);
   }
 };
 

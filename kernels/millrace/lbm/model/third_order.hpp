@@ -15,8 +15,8 @@ class ThirdOrder {
     // The moment abc is u_a S_bc + u_b S_ac + u_c S_ab - 2 u_a u_b u_c, where S is the flux.
     const Vec<T, D>& u = m.momentum;
     const auto moment_aab = [&](int a, int b) {
-      return T(2) * u[a] * (m.flux(smaller(a, b), larger(a, b)) - u[a] * u[b]) +
-             u[b] * m.flux(a, a);
+      return multiply_add(T(2) * u[a], excess_flux(m, smaller(a, b), larger(a, b)),
+                          u[b] * m.flux(a, a));
     };
     MILLRACE_UNROLL
     for (int b = 0; b < D; ++b) {
@@ -25,9 +25,9 @@ class ThirdOrder {
         const int a = (b + turn) % D;
         // On D3Q19 the two polynomials that share b are not orthogonal, so each takes a part of the
         // other's moment.
-        factors_[b][turn - 1] = Lattice::size == 19
-                                    ? T(18) * moment_aab(a, b) + T(9) * moment_aab(3 - a - b, b)
-                                    : T(13.5) * moment_aab(a, b);
+        factors_[b][turn - 1] = Lattice::size == 19 ? multiply_add(T(18), moment_aab(a, b),
+                                                                   T(9) * moment_aab(3 - a - b, b))
+                                                    : T(13.5) * moment_aab(a, b);
       }
     }
     if constexpr (Lattice::size == 27) {
@@ -44,8 +44,10 @@ class ThirdOrder {
     for (int b = 0; b < D; ++b) {
       T polynomials = empty_sum<T>();
       MILLRACE_UNROLL
-      for (int turn = 1; turn < D; ++turn)
-        polynomials += (c[(b + turn) % D] != 0 ? T(2.0 / 3) : T(-1.0 / 3)) * factors_[b][turn - 1];
+      for (int turn = 1; turn < D; ++turn) {
+        polynomials = multiply_add(c[(b + turn) % D] != 0 ? T(2.0 / 3) : T(-1.0 / 3),
+                                   factors_[b][turn - 1], polynomials);
+      }
       add_signed(sum, c[b], polynomials);
     }
     if constexpr (Lattice::size == 27) add_signed(sum, c[0] * c[1] * c[2], corner_factor_);

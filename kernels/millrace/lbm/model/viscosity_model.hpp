@@ -36,23 +36,26 @@ struct ViscosityModel {
   }
 
   /// The relaxation rate with the eddy viscosity. `m` holds the moments before the collision, and
-  /// `omega` is the rate for the fluid's own viscosity. For `load`, see PhysicsRef::at.
+  /// `omega` is the rate for the fluid's own viscosity. `wall_viscosity` is the cell's in
+  /// near_walls. For `load`, see PhysicsRef::at.
   template <class T, int D, class Load>
-  MILLRACE_FN T relaxation_rate(const Moments<T, D>& m, const T& omega, const Cell& cell,
+  MILLRACE_FN T relaxation_rate(const Moments<T, D>& m, const T& omega, const Real* wall_viscosity,
                                 const Load& load) const {
-    const Real* const wall_viscosity = near_walls.find(cell);
-    Vec<T, D> diagonal;
+    Vec<T, D> diagonal{};
     T squares = empty_sum<T>();
     for_axis_pairs<D>([&](int a, int b) {
-      const T stress = m.flux(a, b) - m.momentum[a] * m.momentum[b];
+      const T stress = excess_flux(m, a, b);
       if (a == b) diagonal[a] = stress;
-      if (a != b) squares += T(2) * stress * stress;
+      if (a != b) squares = multiply_add(stress, stress, squares);
     });
+    squares *= T(2 * D);
     // Differences of the diagonal leave out the trace, and their squares cannot round below zero.
     for_axis_pairs<D>([&](int a, int b) {
-      if (a != b) squares += T(1.0 / D) * (diagonal[a] - diagonal[b]) * (diagonal[a] - diagonal[b]);
+      const T difference = diagonal[a] - diagonal[b];
+      if (a != b) squares = multiply_add(difference, difference, squares);
     });
-    T root = quick_sqrt(T(1) + T(smagorinsky_factor) * omega * omega * quick_sqrt(squares));
+    const T size = quick_sqrt(T(1.0 / D) * squares);
+    T root = quick_sqrt(multiply_add(T(smagorinsky_factor) * omega * omega, size, T(1)));
     if (wall_viscosity != nullptr)
       root = larger_lanes(root, T(1) + T(6) * omega * load(wall_viscosity));
     return quick_divide(T(2) * omega, T(1) + root);
