@@ -3,3 +3,10 @@ millrace_add_folders(millrace millrace
   # Each of these instantiates a lattice's kernels, and takes as long as a whole folder.
   ALONE "/lbm/storage/.*_d[23]q[0-9]+\\.cu$"
   OPTIMIZE -O1 "/reaction/.*\\.cpp$" -O2 "\\.cpp$")
+
+# Which multiply-adds nvcc contracts depends on the code around them, so fused and single steps would round
+# differently. These files contract only where the source says multiply_add.
+foreach(lattice d2q9 d3q19 d3q27)
+  set_property(SOURCE millrace/lbm/storage/moments_${lattice}.cu TARGET_DIRECTORY millrace
+               APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:-fmad=false>)
+endforeach()

@@ -51,10 +51,11 @@ void Flow::add_to(Schedule& schedule) {
   if (schedule.time_step() != time_step() || schedule.device() != device_) {
     throw InputError("a flow's schedule must be made with the flow's time step and device.");
   }
+  if (!schedule.has_stages()) base_level().prepare_fused_steps();
   schedule.add_stage(
       [this](const StepClock& clock) {
         forget_measurements();
-        base_level().advance(clock);
+        base_level().advance(clock, Schedule::running()->steps_to_follow());
       },
       [this] {
         forget_measurements();
@@ -67,10 +68,16 @@ void Flow::forget_measurements() {
   restored_face_sums_.clear();
 }
 
+bool Flow::fuses_steps() const { return base_level().fuses_steps(); }
+
 RealField Flow::cell_acceleration() const { return base_level().cell_acceleration(); }
 
 void Flow::read_cell_states(const CellList& cells, void* states) const {
   base_level().read_cell_states(cells, states);
+}
+
+void Flow::keep_velocity(std::shared_ptr<KeptVelocity> kept) const {
+  base_level().keep_velocity(std::move(kept));
 }
 
 void Flow::update_ghost_layer() const { base_level().update_ghost_layer(); }

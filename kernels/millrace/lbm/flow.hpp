@@ -4,6 +4,7 @@
 #include <memory>
 #include <millrace/core/schedule.hpp>
 #include <millrace/io/checkpoint/checkpoint.hpp>
+#include <millrace/lbm/kept_velocity.hpp>
 #include <millrace/lbm/measure/cell_state.hpp>
 #include <millrace/lbm/measure/results.hpp>
 #include <millrace/lbm/setup/plan.hpp>
@@ -36,6 +37,8 @@ class Flow {
   const Grid& grid() const { return plan_.setup().grid; }
   double time_step() const { return plan_.setup().time_step; }
   Device device() const { return device_; }
+  /// Whether it fuses its steps in pairs while it is a schedule's only stage. add_to decides that.
+  bool fuses_steps() const;
   /// The sum of the plan's cell_acceleration() terms that the last step applied; empty with none.
   RealField cell_acceleration() const;
 
@@ -76,6 +79,8 @@ class Flow {
   /// has components for: the velocity along each axis; the density minus 1; and the stress of
   /// CellState, which in 2-D is xx, yy and xy.
   void write_lattice_state(const Box& box, const RealRef& state) const;
+  /// From now on, steps write the velocity to `kept`, and to no field that was given before.
+  void keep_velocity(std::shared_ptr<KeptVelocity> kept) const;
   /// Writes a CellState for each of this rank's listed cells to device memory. They are of double
   /// for FP64, and otherwise of float.
   void read_cell_states(const CellList& cells, void* states) const;

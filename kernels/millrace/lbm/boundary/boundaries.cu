@@ -1,6 +1,7 @@
 #include <millrace/core/launch.hpp>
 #include <millrace/lbm/boundary/boundaries.hpp>
 #include <millrace/lbm/boundary/disturbance.hpp>
+#include <utility>
 
 namespace millrace::lbm::detail {
 namespace {
@@ -18,24 +19,35 @@ struct EvaluateLink {
   }
 };
 
+/// With few links, the launches that sum a step's loads take a GPU as long as the step itself.
+int steps_per_sum(const FlowPlan& plan, const LinkSet& links, Device device) {
+  constexpr std::size_t few_links = 1 << 14;
+  // Sparse storage sums some loads by itself, in each step.
+  const bool can_wait = device.is_cuda() && plan.setup().storage != StorageKind::sparse;
+  return can_wait && !plan.setup().bodies.empty() && links.links.size() <= few_links
+             ? LoadRecorder::most_steps_per_sum
+             : 1;
+}
+
 }  // namespace
 
 template <class Real>
 Boundaries<Real>::Boundaries(const FlowPlan& plan, const LinkSet& links, Device device)
     : units_(plan.units()),
+      steps_per_sum_(steps_per_sum(plan, links, device)),
       cell_count_(device, std::vector<int>(1, static_cast<int>(links.cells.size()) - 1)),
       cells_(device, links.cells),
       links_(device, links.links),
       link_openings_(device, links.openings),
       coefficients_(device,
                     std::vector<Real>(links.coefficients.begin(), links.coefficients.end())),
-      outgoing_(device, links_.size()),
-      incoming_(device, links_.size()),
+      outgoing_(device, steps_per_sum_ * links_.size()),
+      incoming_(device, steps_per_sum_ * links_.size()),
       rest_gains_(device, cells_.size() - 1),
       formulas_(plan.boundary_formulas(), device),
       running_means_(plan, links, device),
       ports_(plan, links, device),
-      loads_(plan, links, device) {
+      loads_(plan, links, steps_per_sum_, device) {
   const FlowSetup& setup = plan.setup();
   set_first_values(plan, links);
   for (const int boundary_id : face_and_opening_ids(setup)) {
@@ -94,9 +106,12 @@ void Boundaries<Real>::set_first_values(const FlowPlan& plan, const LinkSet& lin
 }
 
 template <class Real>
-void Boundaries<Real>::begin_step(const StepClock& clock) {
+void Boundaries<Real>::begin_step(const StepClock& clock, int steps_to_follow) {
   constexpr Index formula_cost = 20;
   table_.clock = clock;
+  const Index first = steps_to_follow % steps_per_sum_ * links_.size();
+  table_.outgoing = outgoing_.data() + first;
+  table_.incoming = incoming_.data() + first;
   for_each("lbm.boundary_values", cells_.device(), varying_sources_.size(),
            EvaluateLink<Real>{
                {formulas_.programs(), units_}, varying_sources_.data(), values_.data(), clock},
@@ -106,7 +121,8 @@ void Boundaries<Real>::begin_step(const StepClock& clock) {
 
 template <class Real>
 void Boundaries<Real>::finish_step(bool is_odd_step) {
-  loads_.record(table_);
+  ++unsummed_steps_;
+  if (table_.outgoing == outgoing_.data()) loads_.record(table_, std::exchange(unsummed_steps_, 0));
   if (is_odd_step) ports_.update(table_);
   set_wall_speed_factor(1);
 }

@@ -16,8 +16,9 @@ class Boundaries {
   /// MPI-collective. `links` are the plan's links, except those that the storage handles itself.
   Boundaries(const FlowPlan& plan, const LinkSet& links, Device device);
 
-  /// Launches the evaluation of the values that change in time.
-  void begin_step(const StepClock& clock);
+  /// Launches the evaluation of the values that change in time. For `steps_to_follow`, see
+  /// Schedule::steps_to_follow.
+  void begin_step(const StepClock& clock, int steps_to_follow);
   /// Launches the sums of the loads and the flow rates, once the rules have been applied.
   /// MPI-collective.
   void finish_step(bool is_odd_step);
@@ -45,6 +46,10 @@ class Boundaries {
   void set_first_values(const FlowPlan& plan, const LinkSet& links);
 
   Units units_;
+  /// The links keep what they exchanged for this many steps, whose loads are then summed at once.
+  /// The last of those steps comes first in `outgoing_` and `incoming_`.
+  int steps_per_sum_;
+  int unsummed_steps_ = 0;
   Array<int> cell_count_;
   Array<BoundaryCell> cells_;
   Array<Link> links_;

@@ -174,6 +174,15 @@ struct LinkedCell {
   typename Reader::OneCell own;
   Real ramp;
 
+  /// The population that left along the cell's link in direction q.
+  MILLRACE_FN Real outgoing(int q) const {
+    if constexpr (requires { state.outgoing(q); }) {
+      return state.outgoing(q);
+    } else {
+      return own.population(q);
+    }
+  }
+
   /// A population of the fluid cell that lies `step` away.
   MILLRACE_FN Real population_at(const Cell& step, int q) const {
     if constexpr (requires { state.population_beside(cell, step, q); }) {

@@ -6,6 +6,15 @@
 
 namespace millrace::lbm {
 
+/// Which of a cell's links a thread takes. Only one thread may take the links
+/// of a non-reflecting face, since they change the cell's running mean.
+struct LinkShare {
+  int first = 0;
+  int stride = 1;
+  /// A caller may mirror the populations at slip faces itself. Nothing reads those links' records.
+  bool takes_slip_faces = true;
+};
+
 /// Calls deliver(q, population) with what comes back from each direction q in which the boundary
 /// cell `number` has a link. It changes no population, because a neighbour behind a thin wall may
 /// still need the old ones.
@@ -17,17 +26,19 @@ namespace millrace::lbm {
 /// registers.
 template <bool Reflecting = false, class Reader, class Real, class Deliver>
 MILLRACE_FN Real apply_link_rules(const Reader& state, const LinkTableRef<Real>& table,
-                                  Index number, const Deliver& deliver) {
+                                  Index number, const Deliver& deliver,
+                                  const LinkShare& share = {}) {
   const Cell cell = table.cells[number].cell;
   const int end = table.cells[number + 1].first_link;
   const LinkedCell<Reader> at{state, table, number, cell, state.at(cell), table.ramp()};
   if (number == 0 && table.ramp_rate > 0) *table.last_ramp = at.ramp;
   OpenFaceRules<Reader> open_face(at);
   Real lost_mass = 0;
-  for (int i = table.cells[number].first_link; i < end; ++i) {
+  for (int i = table.cells[number].first_link + share.first; i < end; i += share.stride) {
     const Link link = table.links[i];
+    if (!share.takes_slip_faces && link.rule == LinkRule::copy) continue;
     const int q = link.direction;
-    const Real outgoing = at.own.population(q);
+    const Real outgoing = at.outgoing(q);
     Real incoming = 0;
     Real at_outlet = 0;
     if (link.rule >= LinkRule::bounce_back) {

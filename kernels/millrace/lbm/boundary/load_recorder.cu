@@ -10,37 +10,62 @@ namespace {
 
 constexpr Index links_per_chunk = 1024;
 
+/// A group is a chunk in one of the steps. One more group moves the ring buffers on.
 template <class Real>
 struct SumChunks {
   const LoadChunk* chunks;
+  Index chunk_count;
   const BodyLink* links;
   const Real* outgoing;
   const Real* incoming;
+  Index link_count;
+  int steps;
   Load* chunk_loads;
+  Index loads_per_step;
+  int* next_place;
 
-  MILLRACE_FN Range range(Index chunk) const { return chunks[chunk].items; }
-  MILLRACE_FN Load value(Index i) const {
-    const BodyLink link = links[i];
+  /// An item holds the age of its step above the 32 bits of its index in `links`.
+  MILLRACE_FN Range range(Index group) const {
+    if (group == chunk_count * steps) return {};
+    const Range items = chunks[group % chunk_count].items;
+    const Index age = group / chunk_count << 32;
+    return {age + items.begin, age + items.end};
+  }
+  MILLRACE_FN Load value(Index item) const {
+    const BodyLink link = links[static_cast<unsigned>(item)];
+    const Index place = link.link + (item >> 32) * link_count;
     const double momentum =
-        0.5 * link.halves * (static_cast<double>(outgoing[link.link]) + incoming[link.link]);
+        0.5 * link.halves * (static_cast<double>(outgoing[place]) + incoming[place]);
     return {momentum * convert<double, 3>(direction(link.direction)), momentum * link.lever};
   }
-  MILLRACE_FN void store(Index chunk, const Load& total) const {
-    chunk_loads[chunks[chunk].place] = total;
+  MILLRACE_FN void store(Index group, const Load& total) const {
+    if (group == chunk_count * steps) {
+      *next_place = (*next_place + steps) % LoadRecorder::ring_size;
+    } else {
+      chunk_loads[group / chunk_count * loads_per_step + chunks[group % chunk_count].place] = total;
+    }
   }
 };
 
+/// A group is a body in one of the steps.
 struct SumBodies {
   const Range* body_chunks;
+  Index body_count;
   const Load* chunk_loads;
+  Index loads_per_step;
   Load* history;
-  int* next_places;
+  const int* next_place;
 
-  MILLRACE_FN Range range(Index body) const { return body_chunks[body]; }
+  MILLRACE_FN Range range(Index group) const {
+    const Range chunks = body_chunks[group % body_count];
+    const Index first = group / body_count * loads_per_step;
+    return {first + chunks.begin, first + chunks.end};
+  }
   MILLRACE_FN Load value(Index chunk) const { return chunk_loads[chunk]; }
-  MILLRACE_FN void store(Index body, const Load& total) const {
-    history[body * LoadRecorder::ring_size + next_places[body]] = total;
-    next_places[body] = (next_places[body] + 1) % LoadRecorder::ring_size;
+  MILLRACE_FN void store(Index group, const Load& total) const {
+    const auto age = static_cast<int>(group / body_count);
+    history[group % body_count * LoadRecorder::ring_size +
+            wrapped(*next_place - 1 - age, LoadRecorder::ring_size)] = total;
   }
 };
 
@@ -95,8 +120,12 @@ void correct_at_faces(const FlowPlan& plan, const LinkSet& set,
 
 }  // namespace
 
-LoadRecorder::LoadRecorder(const FlowPlan& plan, const LinkSet& set, Device device)
-    : ranks_(ranks_of(plan.grid())), force_unit_(plan.units().force()) {
+LoadRecorder::LoadRecorder(const FlowPlan& plan, const LinkSet& set, int steps_per_sum,
+                           Device device)
+    : ranks_(ranks_of(plan.grid())),
+      force_unit_(plan.units().force()),
+      steps_per_sum_(steps_per_sum),
+      link_count_(std::ssize(set.links)) {
   const std::vector<Body>& bodies = plan.setup().bodies;
   const std::vector<BoundarySource>& sources = set.sources;
   // The links on the domain's faces get the highest key, and so come last.
@@ -125,7 +154,7 @@ LoadRecorder::LoadRecorder(const FlowPlan& plan, const LinkSet& set, Device devi
   }
   links_ = Array<BodyLink>(device, links);
   history_ = Array<Load>(device, std::ssize(bodies) * ring_size);
-  next_places_ = Array<int>(device, std::ssize(bodies));
+  next_place_ = Array<int>(device, 1);
   add_chunks(std::vector<Range>(bodies.size()));
 }
 
@@ -147,22 +176,26 @@ std::vector<LoadChunk> LoadRecorder::add_chunks(const std::vector<Range>& items_
   const Device device = links_.device();
   chunks_ = Array<LoadChunk>(device, own);
   body_chunks_ = Array<Range>(device, body_chunks);
-  chunk_loads_ = Array<Load>(device, place);
+  chunk_loads_ = Array<Load>(device, steps_per_sum_ * place);
   return added;
 }
 
 template <class Real>
-void LoadRecorder::record(const LinkTableRef<Real>& table) {
-  reduce_groups("lbm.link_loads", links_.device(), chunks_.size(), links_per_chunk / 2, Sum<Load>{},
-                SumChunks<Real>{chunks_.data(), links_.data(), table.outgoing, table.incoming,
-                                chunk_loads_.data()});
+void LoadRecorder::record(const LinkTableRef<Real>& table, int steps) {
+  if (body_chunks_.size() == 0) return;
+  const Index loads_per_step = chunk_loads_.size() / steps_per_sum_;
   reduce_groups(
-      "lbm.body_loads", links_.device(), body_chunks_.size(), 1, Sum<Load>{},
-      SumBodies{body_chunks_.data(), chunk_loads_.data(), history_.data(), next_places_.data()});
+      "lbm.link_loads", links_.device(), chunks_.size() * steps + 1, links_per_chunk / 2,
+      Sum<Load>{},
+      SumChunks<Real>{chunks_.data(), chunks_.size(), links_.data(), table.outgoing, table.incoming,
+                      link_count_, steps, chunk_loads_.data(), loads_per_step, next_place_.data()});
+  reduce_groups("lbm.body_loads", links_.device(), body_chunks_.size() * steps, 1, Sum<Load>{},
+                SumBodies{body_chunks_.data(), body_chunks_.size(), chunk_loads_.data(),
+                          loads_per_step, history_.data(), next_place_.data()});
 }
 
-template void LoadRecorder::record(const LinkTableRef<float>&);
-template void LoadRecorder::record(const LinkTableRef<double>&);
+template void LoadRecorder::record(const LinkTableRef<float>&, int);
+template void LoadRecorder::record(const LinkTableRef<double>&, int);
 
 std::vector<std::vector<Load>> LoadRecorder::recent(int steps) const {
   if (steps < 0 || steps > steps_kept) {
@@ -170,7 +203,7 @@ std::vector<std::vector<Load>> LoadRecorder::recent(int steps) const {
                      " steps. Read them at least that often.");
   }
   const std::vector<Load> totals = last_totals(steps + 1);
-  std::vector<std::vector<Load>> loads(next_places_.size());
+  std::vector<std::vector<Load>> loads(body_chunks_.size());
   for (std::size_t body = 0; body < loads.size(); ++body) {
     for (int step = 0; step < steps; ++step) {
       const Load* const before = &totals[body * (steps + 1) + step];
@@ -183,11 +216,11 @@ std::vector<std::vector<Load>> LoadRecorder::recent(int steps) const {
 
 std::vector<Load> LoadRecorder::last_totals(int steps) const {
   const std::vector<Load> history = history_.download();
-  const std::vector<int> next_places = next_places_.download();
+  const int next_place = next_place_.download().front();
   std::vector<Load> totals;
-  for (std::size_t body = 0; body < next_places.size(); ++body) {
+  for (Index body = 0; body < body_chunks_.size(); ++body) {
     for (int age = steps; age > 0; --age)
-      totals.push_back(history[body * ring_size + wrapped(next_places[body] - age, ring_size)]);
+      totals.push_back(history[body * ring_size + wrapped(next_place - age, ring_size)]);
   }
   return ranks_.combine_each(std::move(totals), Sum<Load>{});
 }
@@ -201,10 +234,10 @@ std::vector<LoadRecorder::Saved> LoadRecorder::save() const {
 void LoadRecorder::restore(const std::vector<Saved>& saved) {
   // One rank holds the sums, and the others add zero to them.
   const std::vector<Saved> own = ranks_.is_first() ? saved : std::vector<Saved>(saved.size());
-  const std::vector<int> places(next_places_.size());
+  const int place = 0;
   using millrace::detail::copy_bytes;
   copy_bytes(history_.device(), history_.data(), own.data(), own.size() * sizeof(Saved));
-  copy_bytes(history_.device(), next_places_.data(), places.data(), places.size() * sizeof(int));
+  copy_bytes(history_.device(), next_place_.data(), &place, sizeof(place));
 }
 
 }  // namespace millrace::lbm::detail

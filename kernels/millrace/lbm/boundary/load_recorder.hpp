@@ -31,17 +31,19 @@ class LoadRecorder {
   /// The force and then the torque of a single step, in lattice units.
   using Saved = Vec<double, 6>;
 
-  LoadRecorder(const FlowPlan& plan, const LinkSet& set, Device device);
+  static constexpr int most_steps_per_sum = 16;
+
+  LoadRecorder(const FlowPlan& plan, const LinkSet& set, int steps_per_sum, Device device);
 
   /// A storage that handles some walls itself calls this once, with each body's range of its items.
   /// Before each record(), it must put the sum of each returned chunk in chunk_loads().
   std::vector<LoadChunk> add_chunks(const std::vector<Range>& items_of_bodies);
   Load* chunk_loads() { return chunk_loads_.data(); }
 
-  /// Records a step's loads, from the populations that its links exchanged. Real is float or
-  /// double.
+  /// Records the loads of the last `steps` steps, from the populations that their links exchanged.
+  /// The table has those of the last step, and each earlier step follows. Real is float or double.
   template <class Real>
-  void record(const LinkTableRef<Real>& table);
+  void record(const LinkTableRef<Real>& table, int steps);
 
   /// MPI-collective. For each body, the loads of the last `steps` steps, oldest first. They are
   /// zero before the first step.
@@ -57,13 +59,15 @@ class LoadRecorder {
 
   Ranks ranks_;
   double force_unit_;
+  int steps_per_sum_;
+  Index link_count_;       ///< in the table
   Array<BodyLink> links_;  ///< sorted by body
   std::vector<Range> links_of_bodies_;
   Array<LoadChunk> chunks_;  ///< the chunks of links_
   Array<Range> body_chunks_;
-  Array<Load> chunk_loads_;
-  Array<Load> history_;     ///< for each body, a ring buffer of this rank's sums
-  Array<int> next_places_;  ///< the next index in each ring buffer
+  Array<Load> chunk_loads_;  ///< for each step of a sum
+  Array<Load> history_;      ///< for each body, a ring buffer of this rank's sums
+  Array<int> next_place_;    ///< the next index in the ring buffers
 };
 
 }  // namespace millrace::lbm::detail

@@ -12,25 +12,6 @@ namespace {
 constexpr Index port_links_per_chunk = 1024;
 
 template <class Real>
-struct SumOutflows {
-  const PortChunk* chunks;
-  const int* links;
-  const Real* outgoing;
-  const Real* incoming;
-  Index* outflows;
-  Real fixed_point_unit;
-
-  MILLRACE_FN Range range(Index chunk) const { return chunks[chunk].items; }
-  MILLRACE_FN Index value(Index i) const {
-    const Real net = outgoing[links[i]] - incoming[links[i]];
-    return net > -1 && net < 1 ? static_cast<Index>(net * fixed_point_unit) : 0;
-  }
-  MILLRACE_FN void store(Index chunk, Index total) const {
-    atomic_combine(Sum<Index>{}, outflows + chunks[chunk].port, total);
-  }
-};
-
-template <class Real>
 struct UpdatePorts {
   Index* outflows;
   const double* peak_speeds;
@@ -39,23 +20,54 @@ struct UpdatePorts {
   Index port_count;
   double impedance;
   double mean_rate;
-  double fixed_point_unit;
+  double flow_per_count;  ///< one over the fixed-point unit
 
   MILLRACE_FN void operator()(Index) const {
     // The offset changes the flow rate at once. With a larger share, that loop would ring.
     constexpr double relaxation = 0.35;
+    const double before = states[0].density_offset;
+    double mean = *mean_excess;
     double excess = 0;
     for (Index port = 0; port <= port_count; ++port)
-      excess += static_cast<double>(outflows[port]) / fixed_point_unit;
+      excess += static_cast<double>(outflows[port]) * flow_per_count;
     // Changes that are slower than sound are left out, so that the ports meet their pressures.
-    *mean_excess += mean_rate * (excess - *mean_excess);
-    const double before = states[0].density_offset;
-    const double offset = before + relaxation * (impedance * (excess - *mean_excess) - before);
+    mean += mean_rate * (excess - mean);
+    const double offset = before + relaxation * (impedance * (excess - mean) - before);
     for (Index port = 0; port < port_count; ++port) {
-      const double inflow = larger(-static_cast<double>(outflows[port]) / fixed_point_unit, 0.0);
+      const double inflow = larger(-static_cast<double>(outflows[port]) * flow_per_count, 0.0);
       states[port] = {static_cast<Real>(offset), static_cast<Real>(peak_speeds[port] * inflow)};
     }
     for (Index port = 0; port <= port_count; ++port) outflows[port] = 0;
+    *mean_excess = mean;
+  }
+};
+
+template <class Real>
+struct SumOutflows {
+  const PortChunk* chunks;
+  const int* links;
+  const Real* outgoing;
+  const Real* incoming;
+  Index* outflows;
+  Real fixed_point_unit;
+  /// The chunk that finishes last calls `update`, which saves a launch. Null if none should.
+  int* finished_chunks;
+  Index chunk_count;
+  UpdatePorts<Real> update;
+
+  MILLRACE_FN Range range(Index chunk) const { return chunks[chunk].items; }
+  MILLRACE_FN Index value(Index i) const {
+    const Real net = outgoing[links[i]] - incoming[links[i]];
+    return net > -1 && net < 1 ? static_cast<Index>(net * fixed_point_unit) : 0;
+  }
+  MILLRACE_FN void store(Index chunk, Index total) const {
+    atomic_combine(Sum<Index>{}, outflows + chunks[chunk].port, total);
+    if (finished_chunks == nullptr) return;
+    memory_fence();
+    if (atomic_combine(Sum<int>{}, finished_chunks, 1) < chunk_count - 1) return;
+    memory_fence();
+    *finished_chunks = 0;
+    update(0);
   }
 };
 
@@ -112,6 +124,7 @@ PressurePorts<Real>::PressurePorts(const FlowPlan& plan, const LinkSet& links, D
   fixed_point_unit_ = std::ldexp(1.0, 62 - static_cast<int>(std::bit_width(link_count)));
   links_ = Array<int>(device, listed);
   chunks_ = Array<PortChunk>(device, chunks);
+  finished_chunks_ = Array<int>(device, 1);
   outflows_ = Array<Index>(device, port_count + 1);
   peak_speeds_ = Array<double>(device, peak_speeds);
   // Until the first sums are known, nothing counts as backflow.
@@ -129,18 +142,22 @@ template <class Real>
 void PressurePorts<Real>::update(const LinkTableRef<Real>& table) {
   if (states_.size() == 0) return;
   const Device device = states_.device();
+  const UpdatePorts<Real> update{outflows_.data(),    peak_speeds_.data(),  states_.data(),
+                                 mean_excess_.data(), states_.size(),       impedance_,
+                                 mean_rate_,          1 / fixed_point_unit_};
+  const bool has_whole_sums = ranks_.count() == 1 && chunks_.size() > 0;
   reduce_groups("lbm.port_outflows", device, chunks_.size(), port_links_per_chunk / 4, Sum<Index>{},
                 SumOutflows<Real>{chunks_.data(), links_.data(), table.outgoing, table.incoming,
-                                  outflows_.data(), static_cast<Real>(fixed_point_unit_)});
+                                  outflows_.data(), static_cast<Real>(fixed_point_unit_),
+                                  has_whole_sums ? finished_chunks_.data() : nullptr,
+                                  chunks_.size(), update});
+  if (has_whole_sums) return;
   if (ranks_.count() > 1) {
     const std::vector<Index> totals = ranks_.combine_each(outflows_.download(), std::plus<Index>());
     millrace::detail::copy_bytes(device, outflows_.data(), totals.data(),
                                  totals.size() * sizeof(Index));
   }
-  for_each(
-      "lbm.update_ports", device, 1,
-      UpdatePorts<Real>{outflows_.data(), peak_speeds_.data(), states_.data(), mean_excess_.data(),
-                        states_.size(), impedance_, mean_rate_, fixed_point_unit_});
+  for_each("lbm.update_ports", device, 1, update);
 }
 
 template <class Real>

@@ -43,6 +43,7 @@ class PressurePorts {
   /// Sorted by port. The links with a given velocity count as one more port, which comes last.
   Array<int> links_;
   Array<PortChunk> chunks_;
+  Array<int> finished_chunks_;
   Array<Index> outflows_;  ///< in fixed point, so that the order of the sum does not matter
   double fixed_point_unit_ = 1;
   Array<double> peak_speeds_;  ///< for a unit of inflow

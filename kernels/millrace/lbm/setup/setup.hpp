@@ -55,6 +55,9 @@ struct FlowSetup : DomainSetup {
   CollisionKind collision = CollisionKind::regularized;
   std::optional<CustomCollision> custom_collision;  ///< replaces `collision`
   StorageKind storage = StorageKind::automatic;
+  /// Whether a GPU makes two steps in one pass where it can. The results are the same either way.
+  /// By default it does so where that is faster.
+  std::optional<bool> fuses_steps;
   double smagorinsky = 0;  ///< the Smagorinsky constant; 0 turns the eddy viscosity off
   /// Whether walls take their friction from the law of a turbulent boundary layer. A body or a face
   /// may say otherwise.

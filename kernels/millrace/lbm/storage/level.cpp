@@ -1,5 +1,7 @@
+#include <millrace/field/field.hpp>
 #include <millrace/lbm/boundary/boundaries.hpp>
 #include <millrace/lbm/boundary/resting_walls.hpp>
+#include <millrace/lbm/fused/boundary_region.hpp>
 #include <millrace/lbm/measure/observers.hpp>
 #include <millrace/lbm/model/physics.hpp>
 #include <millrace/lbm/storage/ghost_layer_exchange.hpp>
@@ -51,11 +53,17 @@ class LevelIn final : public Level {
     update_ghost_layer();
   }
 
-  void advance(const StepClock& clock) override {
+  void advance(const StepClock& clock, int steps_to_follow) override {
     physics_.update(clock);
-    boundaries_.begin_step(clock);
+    boundaries_.begin_step(clock, steps_to_follow);
     update_wall_model(clock);
-    const StepInputs<Real> inputs{physics_.ref(), boundaries_.ref(), clock};
+    StepInputs<Real> inputs{physics_.ref(), boundaries_.ref(), clock};
+    if (kept_velocity_) {
+      inputs.velocity = std::get<std::shared_ptr<Field<Real>>>(kept_velocity_->field)->ref();
+      kept_velocity_->is_current = true;
+    } else if (steps_to_follow > 0) {
+      inputs.next_physics = physics_.next_ref();
+    }
     storage_->begin_step(inputs);
     bool is_first = true;
     for (const Box& box : parts_.shell)
@@ -70,8 +78,22 @@ class LevelIn final : public Level {
     // MPI messages are sent by the host, so a step that has them cannot be replayed.
     if (boundaries_.ref().wall_speed_factor != 1 || !physics_.is_in_place() || step_exchange_)
       return std::nullopt;
-    return storage_->is_odd_step() ? 1 : 0;
+    return storage_->phase() + (fuses_steps() ? 4 : 0) + 8 * kept_fields_;
   }
+
+  void keep_velocity(std::shared_ptr<KeptVelocity> kept) override {
+    if (!storage_->writes_velocity()) return;
+    if (kept_velocity_) kept_velocity_->is_current = false;
+    kept_velocity_ = std::move(kept);
+    ++kept_fields_;
+  }
+
+  void prepare_fused_steps() override {
+    if (fuses_steps() || !may_fuse_steps(plan_.setup(), storage_->device())) return;
+    storage_->prepare_fused_steps(plan_,
+                                  wall_model_ ? wall_model_->sampled_cells() : std::vector<Cell>{});
+  }
+  bool fuses_steps() const override { return storage_->fuses_steps(); }
 
   void update_ghost_layer() override {
     if (!step_exchange_) return;
@@ -149,6 +171,7 @@ class LevelIn final : public Level {
                StorageKind saved_by) override {
     const FlowSetup& setup = plan_.setup();
     const std::vector<double> force = checkpoint.values<double>(name + "/force", 3);
+    if (kept_velocity_) kept_velocity_->is_current = false;
     storage_->set_odd_step(checkpoint.value<Index>(name + "/last_step_was_odd") != 0);
     boundaries_.set_wall_speed_factor(checkpoint.value<double>(name + "/wall_share"));
     physics_.set_force({force[0], force[1], force[2]});
@@ -190,6 +213,8 @@ class LevelIn final : public Level {
   StoragePtr<Stored> storage_;
   Observers<Real> observers_;
   StepParts parts_;
+  std::shared_ptr<KeptVelocity> kept_velocity_;
+  int kept_fields_ = 0;  ///< recorded steps hold the address of the field of their time
   std::optional<WallModel<Real>> wall_model_;
   std::optional<GhostLayerExchange> step_exchange_;
   std::optional<GhostLayerExchange> full_exchange_;  ///< if a step sends only some of the values

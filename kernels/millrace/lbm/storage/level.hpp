@@ -4,6 +4,7 @@
 #include <memory>
 #include <millrace/core/step_clock.hpp>
 #include <millrace/io/checkpoint/checkpoint.hpp>
+#include <millrace/lbm/kept_velocity.hpp>
 #include <millrace/lbm/measure/cell_state.hpp>
 #include <millrace/lbm/measure/results.hpp>
 #include <millrace/lbm/measure/sums.hpp>
@@ -19,12 +20,16 @@ class Level {
   static std::unique_ptr<Level> make(const FlowPlan& plan, Device device);
   virtual ~Level() = default;
 
-  /// MPI-collective: launches a step.
-  virtual void advance(const StepClock& clock) = 0;
+  /// MPI-collective: launches a step. For `steps_to_follow`, see Schedule::steps_to_follow.
+  virtual void advance(const StepClock& clock, int steps_to_follow) = 0;
+  /// Takes the memory for fused steps, if the level gains from them.
+  virtual void prepare_fused_steps() = 0;
   /// See Schedule::Phase.
   virtual std::optional<int> phase() const = 0;
 
-  // These six serve the methods of Flow that have the same names.
+  // These serve the methods of Flow that have the same names.
+  virtual bool fuses_steps() const = 0;
+  virtual void keep_velocity(std::shared_ptr<KeptVelocity> kept) = 0;
   virtual void update_ghost_layer() = 0;
   virtual void write_lattice_state(const Box& box, const RealRef& state) const = 0;
   virtual void read_cell_states(const CellList& cells, void* states) const = 0;

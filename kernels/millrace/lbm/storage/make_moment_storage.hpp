@@ -3,7 +3,24 @@
 
 #include <millrace/lbm/storage/collision_kernels.hpp>
 
+#if defined(__CUDACC__)
+#include <millrace/lbm/fused/fused_storage.cuh>
+#endif
+
 namespace millrace::lbm::detail {
+
+// Fused steps equal single ones only where the compiler contracts no multiply-adds by itself. That
+// holds for these files, but not for a user's file with a custom collision. FP16 is limited by
+// arithmetic, and gains nothing from fusing.
+#if defined(__CUDACC__)
+template <class Lattice, class Stored, class Collision>
+using BuiltInMomentStorage =
+    std::conditional_t<sizeof(Stored) == 2, MomentStorage<Lattice, Stored, Collision>,
+                       FusedStorage<Lattice, Stored, Collision>>;
+#else
+template <class Lattice, class Stored, class Collision>
+using BuiltInMomentStorage = MomentStorage<Lattice, Stored, Collision>;
+#endif
 
 template <class Lattice, class Stored>
 StoragePtr<Stored> make_moment_storage(const FlowPlan& plan, Device device) {
@@ -13,7 +30,8 @@ StoragePtr<Stored> make_moment_storage(const FlowPlan& plan, Device device) {
   with_collision(plan.setup().collision, [&](const auto& collide) {
     using Collision = std::decay_t<decltype(collide)>;
     if constexpr (MomentCollision<Collision> && RunsOn<Collision, Lattice>)
-      storage = std::make_unique<MomentStorage<Lattice, Stored, Collision>>(plan, device, collide);
+      storage =
+          std::make_unique<BuiltInMomentStorage<Lattice, Stored, Collision>>(plan, device, collide);
   });
   return storage;
 }

@@ -14,6 +14,10 @@
 #include <millrace/lbm/model/collide_cell.hpp>
 #include <millrace/math/rounding.hpp>
 
+#if defined(__CUDACC__)
+#include <millrace/core/async_copy.cuh>
+#endif
+
 namespace millrace::lbm::detail {
 
 MILLRACE_FN constexpr int stored_moment_count(int dimensions) { return dimensions == 2 ? 5 : 9; }
@@ -129,23 +133,27 @@ struct MomentsRef {
     Moments<T, D> m;
     MILLRACE_UNROLL
     for (int i = 0; i < count; ++i) entry(m, i) = load_as<T>(address_of(i));
-    T last = dot(m.momentum, m.momentum);
-    MILLRACE_UNROLL
-    for (int a = 0; a < D - 1; ++a) last -= m.flux(a, a);
-    m.flux(D - 1, D - 1) = last;
+    m.flux(D - 1, D - 1) = missing_trace(m, D - 1);
     return m;
+  }
+
+  /// What a load would give after a store of `m`.
+  static MILLRACE_FN Moments<Real, D> as_stored(Moments<Real, D> m,
+                                                const Rounding<Stored, Real>& rounding) {
+    Stored stored[count];
+    MILLRACE_UNROLL
+    for (int i = 0; i < count; ++i) rounding.store(entry(m, i), &stored[i]);
+    return assemble<Real>([&](int i) { return &stored[i]; });
   }
 
 #if defined(__CUDACC__)
   /// Prefetches a cell into the L2 cache.
   __device__ __forceinline__ void prefetch(Index offset) const {
-    const auto ask = [](const void* address) {
-      asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
-    };
+    using millrace::detail::prefetch_to_l2;
     MILLRACE_UNROLL
     for (int i = 0; i < groups; ++i)
-      ask(reinterpret_cast<const Group*>(components[i * group_size]) + offset);
-    ask(components[count - 1] + offset);
+      prefetch_to_l2(reinterpret_cast<const Group*>(components[i * group_size]) + offset);
+    prefetch_to_l2(components[count - 1] + offset);
   }
 #endif
 

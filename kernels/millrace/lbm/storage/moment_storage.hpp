@@ -33,10 +33,11 @@ inline namespace MILLRACE_LAUNCH_ABI {
 
 /// `Collision` is a MomentCollision.
 template <class Lattice, class Stored, class Collision>
-class MomentStorage final : public StorageWithReader<MomentReader<Lattice, Stored, Collision>> {
+class MomentStorage : public StorageWithReader<MomentReader<Lattice, Stored, Collision>> {
   using Reader = MomentReader<Lattice, Stored, Collision>;
   using Real = RealOf<Stored>;
   static constexpr int D = Lattice::dimensions;
+  using Layout = MomentsRef<Stored, D>;
 
  public:
   MomentStorage(const FlowPlan& plan, Device device, const Collision& collide)
@@ -45,25 +46,22 @@ class MomentStorage final : public StorageWithReader<MomentReader<Lattice, Store
         second_copy_(make_copy(plan, device)),
         skipped_(solid_and_boundary_cells(plan), device),
         collide_(collide),
-        even_(first_copy_.ref()),
-        odd_(second_copy_.ref()) {}
+        copies_{Layout(first_copy_.ref()), Layout(second_copy_.ref())} {}
 
   void set_moments(const Box& box, const CellMoments<Real>& moments) override {
     for_each("lbm.set_moments", this->device(), box,
              SetMoments<Stored, D>{reader().last_step, box, moments});
   }
 
+  void begin_step(const StepInputs<Real>& inputs) override {
+    Storage<Real>::begin_step(inputs);
+    written_ = 1 - written_;
+  }
+  bool writes_velocity() const override { return this->device().is_cuda(); }
+  int phase() const override { return Storage<Real>::phase() + 2 * written_; }
+
   void update(const StepInputs<Real>& inputs, const Box& cells, bool is_first_part) override {
-    MomentStep<Lattice, Stored, Collision> step{this->is_odd_step() ? even_ : odd_,
-                                                reader().last_step,
-                                                collide_,
-                                                inputs.physics,
-                                                this->closed_faces(),
-                                                skipped_.ref(),
-                                                inputs.links,
-                                                inputs.clock,
-                                                cells,
-                                                this->grid().global_box()};
+    MomentStep<Lattice, Stored, Collision> step = step_of(inputs, cells);
     if (!this->device().is_cuda()) return step_moments_on_cpu(step);
     // A GPU takes all boundary cells in the step's first launch, wherever they lie.
     if (!is_first_part) step.links.cell_capacity = 0;
@@ -74,19 +72,36 @@ class MomentStorage final : public StorageWithReader<MomentReader<Lattice, Store
 #endif
   }
 
+ protected:
+  const Collision& collision() const { return collide_; }
+  MomentStep<Lattice, Stored, Collision> step_of(const StepInputs<Real>& inputs,
+                                                 const Box& cells) const {
+    return {copies_[1 - written_],
+            copies_[written_],
+            collide_,
+            inputs.physics,
+            this->closed_faces(),
+            skipped_.ref(),
+            inputs.links,
+            inputs.clock,
+            cells,
+            this->grid().global_box(),
+            inputs.velocity};
+  }
+
  private:
   static Field<Stored> make_copy(const FlowPlan& plan, Device device) {
     return {plan.grid().with_ghost_layer(), "moments", {stored_moment_count(D), 0}, device};
   }
 
-  Reader reader() const override { return {this->is_odd_step() ? odd_ : even_, collide_}; }
+  Reader reader() const override { return {copies_[written_], collide_}; }
 
   Field<Stored> first_copy_;
   Field<Stored> second_copy_;
   DeviceMask skipped_;
   Collision collide_;
-  MomentsRef<Stored, D> even_;  ///< the copy that even steps write
-  MomentsRef<Stored, D> odd_;
+  Layout copies_[2];
+  int written_ = 0;  ///< the copy that the step in progress writes, or else the last one
 };
 
 }  // namespace MILLRACE_LAUNCH_ABI

@@ -47,6 +47,11 @@ constexpr auto best_tile_shape() {
   }
 }
 
+/// A 2-D grid of up to this size does not fill a large card, so its threads can have more
+/// registers.
+inline constexpr Index small_plane_cells = 80'000;
+using SmallPlaneShape = TileShape<32, 8, 3>;
+
 /// How a launch's blocks cover the box. A row of blocks is a row of tiles, and then a few blocks of
 /// boundary cells, so that those are spread over the step and their waits overlap with other work.
 struct TileGrid {
@@ -55,10 +60,11 @@ struct TileGrid {
   int depth;
   int boundary_blocks_per_row;
   int boundary_cells_per_block;
+  int lanes_per_boundary_cell;  ///< 1 or 32; see LinkShare
 };
 
 template <class Shape>
-TileGrid tile_grid(const Box& box, Index boundary_cells) {
+TileGrid tile_grid(const Box& box, Index boundary_cells, int most_per_block, bool may_share_cells) {
   // A deep tile loads fewer planes twice, but a small box needs shallow ones to fill the card.
   constexpr Index enough_tiles = 1024;
   const Box across = millrace::detail::blocks_covering(box, {Shape::width, Shape::height, 1});
@@ -68,7 +74,12 @@ TileGrid tile_grid(const Box& box, Index boundary_cells) {
   grid.tiles[2] = static_cast<int>(ceil_div(box.extent(2), most));
   grid.depth = static_cast<int>(ceil_div(box.extent(2), grid.tiles[2]));
   const Index per_row = ceil_div(boundary_cells, Index{grid.tiles[1]} * grid.tiles[2]);
-  grid.boundary_blocks_per_row = static_cast<int>(ceil_div(per_row, Shape::threads));
+  // On a small grid, a step takes as long as the slowest thread. So if there are few boundary
+  // cells, each gets a warp, with a lane for each link.
+  const bool shares = may_share_cells && boundary_cells <= 1024;
+  grid.lanes_per_boundary_cell = shares ? 32 : 1;
+  grid.boundary_blocks_per_row =
+      static_cast<int>(ceil_div(per_row, shares ? Shape::threads / 32 : most_per_block));
   grid.boundary_cells_per_block =
       static_cast<int>(ceil_div(per_row, larger(grid.boundary_blocks_per_row, 1)));
   return grid;

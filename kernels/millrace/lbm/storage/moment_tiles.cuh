@@ -1,15 +1,15 @@
 // A step of the moments on a GPU.
 //
 // A block takes a tile of cells in x and y, and marches along z. Each thread rebuilds the
-// populations of one cell of a plane, or of the tile's halo. They stream along x and y through
-// shared memory, and along z by being added to the sums of the plane below, this one, or the one
-// above. So only moments pass through global memory. Extra blocks of the same launch take the cells
-// that have links.
+// populations of one cell of a plane, or of the tile's halo, and they stream as
+// shared_streaming.cuh describes. So only moments pass through global memory. Extra blocks of the
+// same launch take the cells that have links.
 #pragma once
 
 #include <millrace/core/launch.hpp>
 #include <millrace/lbm/storage/moment_boundary.cuh>
 #include <millrace/lbm/storage/moment_tile_shape.cuh>
+#include <millrace/lbm/storage/shared_streaming.cuh>
 
 namespace millrace::lbm::detail {
 
@@ -20,12 +20,14 @@ class MomentTile {
   using Layout = MomentsRef<Stored, D>;
   /// A second buffer saves a barrier, but in FP64 many cards lack the shared memory for it.
   static constexpr int buffers = D == 3 && sizeof(Real) == 4 ? 2 : 1;
-  /// The populations that do not move in x or y stay in their thread's registers.
-  static constexpr int shared_populations = Lattice::size - (D == 3 ? 3 : 1);
-  static constexpr int buffer_size = shared_populations * Shape::threads;
+  static constexpr int buffer_size = shared_populations<Lattice> * Shape::threads;
+  using Streaming = SharedStreaming<Lattice, Real, Shape::threads, Shape::pitch>;
 
  public:
   static constexpr int shared_bytes = buffers * buffer_size * sizeof(Real);
+  /// The most boundary cells that a block with this shared memory can take.
+  static constexpr int boundary_cells =
+      smaller(Shape::threads, buffers* buffer_size / (Lattice::size - 1) / 32 * 32);
 
   __device__ __forceinline__ MomentTile(const MomentStep<Lattice, Stored, Collision>& step,
                                         int tile_x, int tile_y)
@@ -49,12 +51,13 @@ class MomentTile {
 
   __device__ __forceinline__ void update_plane() const {
     const bool stores = owns_ && !step_.skipped(cell_);
-    const Populations<Lattice, Real> f = publish(Layout::unpack(fetch(cell_[2])), slot_);
-    __syncthreads();
+    const Streaming streaming(slot_);
+    const auto f = step_.template populations<Plain>(Layout::unpack(fetch(cell_[2])));
+    streaming.publish(f);
+    streaming.wait();
     if (!stores) return;
     MomentSums<Real, D> sums;
-    sums.add(0, arriving(0, f, slot_));
-    bounce(side_walls_, f, slot_, sums);
+    streaming.add_level(f, side_walls_, sums);
     finish(sums, cell_[2], column_);
   }
 
@@ -64,9 +67,8 @@ class MomentTile {
     // Plane z - 1 is finished in the iteration for plane z, so the first two iterations finish
     // none.
     unsigned long long finishes = planes_to_store(begin, end) << 2;
-    MomentSums<Real, D> below;
-    LayerSums<Real> rising;
-    Real* slot = slot_;
+    Streaming streaming(slot_);
+    int to_other_buffer = buffer_size;
     const Index z_stride = step_.from.values.z_stride;
     Index next = offset_at(begin);
 #pragma unroll 1
@@ -75,20 +77,21 @@ class MomentTile {
       // In FP32 and FP64 the fetched registers are in use until the populations are published. An
       // earlier fetch would make the compiler copy them, and so wait for the load.
       if constexpr (sizeof(Stored) == 2) fetch_next(ahead, z + 1, next, end);
-      if constexpr (buffers == 1) __syncthreads();
-      const Populations<Lattice, Real> f = publish(current, slot);
+      if constexpr (buffers == 1) streaming.wait();
+      const auto f = step_.template populations<Plain>(current);
+      streaming.publish(f);
       if constexpr (sizeof(Stored) != 2) fetch_next(ahead, z + 1, next, end);
-      __syncthreads();
+      if (!Plain && owns_ && z >= begin && z < end) prefetch_acceleration(z);
+      streaming.wait();
       if (owns_) {
-        below.add(-1, arriving(-1, f, slot));
-        if ((finishes & 1) != 0) finish(below, z - 1, next - 2 * z_stride);
-        below = {};
-        below.add(1, rising);
-        below.add(0, arriving(0, f, slot));
-        rising = arriving(1, f, slot);
-        bounce(side_walls_ | end_walls(z), f, slot, below);
+        streaming.take(f, side_walls_ | end_walls(z), [&](const MomentSums<Real, D>& sums) {
+          if ((finishes & 1) != 0) finish(sums, z - 1, next - 2 * z_stride);
+        });
       }
-      if constexpr (buffers == 2) slot = slot == slot_ ? slot_ + buffer_size : slot_;
+      if constexpr (buffers == 2) {
+        streaming.move_slot(to_other_buffer);
+        to_other_buffer = -to_other_buffer;
+      }
     }
   }
 
@@ -146,61 +149,20 @@ class MomentTile {
     }
   }
 
-  static __device__ __forceinline__ bool is_shared(int q) {
-    return direction(q)[0] != 0 || direction(q)[1] != 0;
-  }
-  /// A direction's offset in shared memory, where the directions 0, 9 and 10 have no layer.
-  static __device__ __forceinline__ int layer_of(int q) {
-    return (q - (q < 9 ? 1 : 3)) * Shape::threads;
-  }
-
-  __device__ __forceinline__ Populations<Lattice, Real> publish(const Moments<Real, D>& m,
-                                                                Real* slot) const {
-    const auto f = Plain && MayBeSecondOrder<Collision>
-                       ? populations_of<Lattice>(m)
-                       : step_.collide.template populations<Lattice>(m);
+  /// The collision would otherwise wait for the memory.
+  __device__ __forceinline__ void prefetch_acceleration(int z) const {
     MILLRACE_UNROLL
-    for (int q = 0; q < Lattice::size; ++q) {
-      if (is_shared(q)) slot[layer_of(q)] = f[q];
-    }
-    return f;
-  }
-
-  /// Sums the populations with c_z = `heading` that stream from this plane into the thread's
-  /// column.
-  static __device__ __forceinline__ LayerSums<Real> arriving(int heading,
-                                                             const Populations<Lattice, Real>& own,
-                                                             const Real* slot) {
-    return layer_sums<Lattice, Real>(heading, [&](int q) {
-      const Cell c = direction(q);
-      return is_shared(q) ? slot[layer_of(q) - c[1] * Shape::pitch - c[0]] : own[q];
-    });
-  }
-
-  /// Adds the cell's own populations that bounce back from `walls`. It goes face by face, so that a
-  /// warp at one wall skips the code for the others.
-  static __device__ __forceinline__ void bounce(unsigned walls,
-                                                const Populations<Lattice, Real>& own,
-                                                const Real* slot, MomentSums<Real, D>& sums) {
-    if (walls == 0) return;
-    MILLRACE_UNROLL
-    for (int face = 0; face < 2 * D; ++face) {
-      if ((walls & face_bit(face)) == 0) continue;
-      MILLRACE_UNROLL
-      for (int q = 1; q < Lattice::size; ++q) {
-        if ((faces_ahead(q) & face_bit(face)) == 0) continue;
-        const bool is_done = (walls & faces_ahead(q) & (face_bit(face) - 1)) != 0;
-        if (!is_done) sums.add(opposite(q), is_shared(q) ? slot[layer_of(q)] : own[q]);
-      }
+    for (int a = 0; a < D; ++a) {
+      if ((step_.physics.accelerated_axes >> a & 1U) != 0)
+        millrace::detail::prefetch_to_l2(&step_.physics.acceleration({cell_[0], cell_[1], z}, a));
     }
   }
 
   __device__ __forceinline__ void finish(const MomentSums<Real, D>& sums, int z,
                                          Index offset) const {
-    Moments<Real, D> m = sums.total();
-    collide_cell<Plain>(step_.collide, m, step_.physics, Cell{cell_[0], cell_[1], z});
     const Index number = first_number_ + z * (Index{step_.domain.upper[0]} * step_.domain.upper[1]);
-    step_.to.store(offset, m, Rounding<Stored, Real>(number, step_number_));
+    step_.template collide_and_store<Plain>(sums.total(), {cell_[0], cell_[1], z}, offset,
+                                            {number, step_number_});
   }
 
   const MomentStep<Lattice, Stored, Collision>& step_;
@@ -218,17 +180,21 @@ template <class Lattice, class Stored, class Collision, bool Plain, class Shape>
 __global__ void __launch_bounds__(Shape::threads, Shape::blocks)
     moment_kernel(const __grid_constant__ MomentStep<Lattice, Stored, Collision> step,
                   const TileGrid grid) {
+  using Tile = MomentTile<Lattice, Stored, Collision, Plain, Shape>;
+  using Real = RealOf<Stored>;
   const int row = blockIdx.z * gridDim.y + blockIdx.y;
   if (row >= grid.tiles[1] * grid.tiles[2]) return;
   if (const int extra = blockIdx.x - grid.tiles[0]; extra >= 0) {
+    const unsigned place = threadIdx.x / grid.lanes_per_boundary_cell;
     const Index number =
-        (Index{row} * grid.boundary_blocks_per_row + extra) * grid.boundary_cells_per_block +
-        threadIdx.x;
-    if (threadIdx.x < grid.boundary_cells_per_block && number < *step.links.cell_count)
-      update_boundary_cell<Plain>(step, number);
+        (Index{row} * grid.boundary_blocks_per_row + extra) * grid.boundary_cells_per_block + place;
+    if (place < grid.boundary_cells_per_block && number < *step.links.cell_count) {
+      Real* const shared = reinterpret_cast<Real*>(millrace::detail::dynamic_shared_memory());
+      update_boundary_cell<Plain, Tile::boundary_cells>(step, number, shared + place,
+                                                        grid.lanes_per_boundary_cell);
+    }
     return;
   }
-  using Tile = MomentTile<Lattice, Stored, Collision, Plain, Shape>;
   if constexpr (Lattice::dimensions == 2) {
     Tile(step, blockIdx.x, row).update_plane();
   } else {
@@ -238,11 +204,10 @@ __global__ void __launch_bounds__(Shape::threads, Shape::blocks)
   }
 }
 
-template <bool Plain, class Lattice, class Stored, class Collision>
+template <bool Plain, class Shape, class Lattice, class Stored, class Collision>
 void launch_moment_tiles(Device device, const MomentStep<Lattice, Stored, Collision>& step) {
-  using Shape =
-      decltype(best_tile_shape<Lattice, sizeof(Stored), Plain && MayBeSecondOrder<Collision>>());
-  constexpr int shared_bytes = MomentTile<Lattice, Stored, Collision, Plain, Shape>::shared_bytes;
+  using Tile = MomentTile<Lattice, Stored, Collision, Plain, Shape>;
+  constexpr int shared_bytes = Tile::shared_bytes;
   const auto kernel = moment_kernel<Lattice, Stored, Collision, Plain, Shape>;
   if (const std::string problem = millrace::detail::shared_memory_problem(device, shared_bytes);
       !problem.empty())
@@ -251,7 +216,8 @@ void launch_moment_tiles(Device device, const MomentStep<Lattice, Stored, Collis
   millrace::detail::cuda::begin_launch(device.cuda_index(), name);
   if constexpr (shared_bytes > 48 * 1024)
     cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
-  const TileGrid grid = tile_grid<Shape>(step.cells, step.links.cell_capacity);
+  const TileGrid grid = tile_grid<Shape>(step.cells, step.links.cell_capacity, Tile::boundary_cells,
+                                         step.links.running_means == nullptr);
   const Index rows = Index{grid.tiles[1]} * grid.tiles[2];
   const Index sheets = ceil_div(rows, 65535);  // the most blocks along y
   const dim3 blocks(grid.tiles[0] + grid.boundary_blocks_per_row, ceil_div(rows, sheets), sheets);
@@ -261,11 +227,15 @@ void launch_moment_tiles(Device device, const MomentStep<Lattice, Stored, Collis
 
 template <class Lattice, class Stored, class Collision>
 void step_moments_on_gpu(Device device, const MomentStep<Lattice, Stored, Collision>& step) {
-  if (step.is_plain()) {
-    launch_moment_tiles<true>(device, step);
-  } else {
-    launch_moment_tiles<false>(device, step);
+  using PlainShape =
+      decltype(best_tile_shape<Lattice, sizeof(Stored), MayBeSecondOrder<Collision>>());
+  using OtherShape = decltype(best_tile_shape<Lattice, sizeof(Stored), false>());
+  if (!step.is_plain()) return launch_moment_tiles<false, OtherShape>(device, step);
+  if constexpr (Lattice::dimensions == 2 && sizeof(Stored) == 4) {
+    if (step.cells.size() <= small_plane_cells)
+      return launch_moment_tiles<true, SmallPlaneShape>(device, step);
   }
+  launch_moment_tiles<true, PlainShape>(device, step);
 }
 
 }  // namespace millrace::lbm::detail

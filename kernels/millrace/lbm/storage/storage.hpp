@@ -10,6 +10,7 @@
 #include <millrace/lbm/setup/plan.hpp>
 #include <millrace/lbm/storage/cell_moments.hpp>
 #include <millrace/math/half.hpp>
+#include <optional>
 
 namespace millrace::lbm::detail {
 
@@ -18,6 +19,10 @@ struct StepInputs {
   PhysicsRef<Real> physics;
   LinkTableRef<Real> links;
   StepClock clock;
+  /// The physics of the next step, if that follows at once and so may be fused with this one.
+  std::optional<PhysicsRef<Real>> next_physics;
+  /// Gets the velocity after the step, unless it is empty; see Storage::writes_velocity.
+  FieldRef<Real> velocity;
 };
 
 /// Real is the type that the storage computes in. Pointers in the arguments are to device memory.
@@ -35,6 +40,13 @@ class Storage {
   /// apply the link rules, stream and collide, and leave what each link exchanged in the table.
   virtual void begin_step(const StepInputs<Real>& /*inputs*/) { odd_step_ = !odd_step_; }
   virtual void update(const StepInputs<Real>& inputs, const Box& cells, bool is_first_part) = 0;
+
+  /// Lets the storage fuse steps from now on, if it can. Between two fused steps, only read_momenta
+  /// works, and only for the cells in `sampled`.
+  virtual void prepare_fused_steps(const FlowPlan& /*plan*/, const std::vector<Cell>& /*sampled*/) {
+  }
+  virtual bool fuses_steps() const { return false; }
+  virtual bool writes_velocity() const { return false; }
 
   /// Sets the cells of a box from their post-collision moments.
   virtual void set_moments(const Box& box, const CellMoments<Real>& moments) = 0;
@@ -61,6 +73,8 @@ class Storage {
   /// decides where the values lie, so restore it before the values.
   bool is_odd_step() const { return odd_step_; }
   void set_odd_step(bool is_odd) { odd_step_ = is_odd; }
+  /// From 0 to 3; see Schedule::Phase.
+  virtual int phase() const { return odd_step_ ? 1 : 0; }
 
   const Grid& grid() const { return grid_; }
   Device device() const { return solid_.device(); }

@@ -20,12 +20,11 @@ MILLRACE_FN CellState<Real> read_cell(const Reader& reader, const PhysicsRef<Rea
                                       const Cell& cell) {
   constexpr int D = Reader::Lattice::dimensions;
   const Moments<Real, D> m = reader.at(cell).moments();
-  const Vec<Real, D> force = physics.template at<D>(cell).force;
-  // The collision has added the whole force to the momentum, and the velocity holds half of it.
-  const Vec<Real, D> u = m.momentum - Real(0.5) * force;
+  const CellPhysics<Real, D> own = physics.template at<D>(cell);
+  const Vec<Real, D> u = own.velocity_after(m.momentum);
   CellState<Real> state{m.density, convert<Real, 3>(u)};
   for_axis_pairs<D>([&](int a, int b) {
-    state.stress[pair_index<3>(a, b)] = m.flux(a, b) - inviscid_flux(u, force, a, b);
+    state.stress[pair_index<3>(a, b)] = m.flux(a, b) - inviscid_flux(u, own.force, a, b);
   });
   return state;
 }
@@ -137,7 +136,7 @@ class StorageWithReader : public Storage<typename Reader::Real> {
                               this->grid().with_ghost_layer().box(), cells, states});
   }
 
-  void read_momenta(const Array<Cell>& cells, Vec<Real, 3>* momenta) const final {
+  void read_momenta(const Array<Cell>& cells, Vec<Real, 3>* momenta) const override {
     for_each("lbm.read_momenta", this->device(), cells.size(),
              ReadMomenta<Reader>{reader(), cells.data(), momenta});
   }

@@ -18,7 +18,7 @@ class VelocitySamples {
   /// MPI-collective: launches the reading of all cells.
   void read(const Storage<Real>& storage);
 
-  const Cell* own_cells() const { return own_cells_.data(); }
+  const Array<Cell>& own_cells() const { return own_cells_; }
   /// The own cells come first, in their order.
   const Vec<Real, 3>* velocities() const { return velocities_.data(); }
   int index_of_foreign(const Cell& cell) const {

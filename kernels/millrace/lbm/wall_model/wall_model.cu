@@ -241,8 +241,8 @@ void WallModel<Real>::update(const Storage<Real>& storage, const StepClock& cloc
     millrace::detail::copy_bytes(device, leak_.data(), totals.data(), 2 * sizeof(Index));
   }
   for_each("lbm.wall_band", device, band_.size() + 1,
-           UpdateBand<Real>{flow, samples_->own_cells(), band_.data(), band_.size(), leak_.data(),
-                            slip_offset_.data()},
+           UpdateBand<Real>{flow, samples_->own_cells().data(), band_.data(), band_.size(),
+                            leak_.data(), slip_offset_.data()},
            law_cost);
 }
 

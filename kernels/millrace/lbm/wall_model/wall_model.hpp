@@ -31,6 +31,8 @@ class WallModel {
   /// MPI-collective: launches the update of the slips and the viscosities for the coming step.
   void update(const Storage<Real>& storage, const StepClock& clock);
 
+  /// This rank's cells whose momentum update() reads. Only they get an eddy viscosity.
+  std::vector<Cell> sampled_cells() const { return samples_->own_cells().download(); }
   /// The slip velocity at each cell of the link table.
   const Vec<Real, 3>* slips() const { return slips_.data(); }
   /// On a curved wall, the slips let fluid out of some cells and into others, and these amounts do
