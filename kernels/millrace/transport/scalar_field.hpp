@@ -2,11 +2,16 @@
 #pragma once
 
 #include <millrace/algorithm/reduce.hpp>
+#include <millrace/field/ghost_exchange.hpp>
 #include <millrace/io/field_state.hpp>
 #include <millrace/lbm/setup/plan.hpp>
 #include <millrace/sweep/sweep.hpp>
 #include <millrace/transport/eddy_transport.hpp>
 #include <millrace/transport/scalar_measures.hpp>
+
+#if defined(__CUDACC__)
+#include <millrace/transport/scalar_tiles.cuh>
+#endif
 
 namespace millrace::transport::detail {
 
@@ -219,6 +224,10 @@ class ScalarField {
   template <int D>
   void sweep_cells(const Field<Real>* velocity, double stretch) {
     const auto diffusivity = static_cast<Real>(diffusivity_ * stretch);
+#if defined(__CUDACC__)
+    if (D == 3 && surplus_ && suits_scalar_tiles<Real>(device(), grid().box()))
+      return march_tiles({{}, diffusivity, substep_fraction()}, *velocity);
+#endif
     // The closed sides and the velocity do not change in a substep, so they need no halo exchange.
     if (surplus_) {
       auto inputs = reads(*value_, closed_, *surplus_, *velocity);
@@ -231,6 +240,23 @@ class ScalarField {
       sweep<Direct>(Diffuse<Real, D>{{}, diffusivity}, inputs, writes(next(*value_), *remainder_));
     }
   }
+
+#if defined(__CUDACC__)
+  void march_tiles(const AdvectAndDiffuse<Real, 3>& kernel, const Field<Real>& velocity) {
+    millrace::detail::exchange_ghosts(*value_, 2);
+    millrace::detail::exchange_ghosts(*surplus_, 1);
+    launch_scalar_tiles<Real>(device(), {kernel,
+                                         grid().box(),
+                                         {grid().wraps(0), grid().wraps(1), grid().wraps(2)},
+                                         std::as_const(*value_).ref(),
+                                         closed_.ref().first,
+                                         read_surplus().first,
+                                         velocity.ref(),
+                                         Access::ref(next(*value_)).first,
+                                         Access::ref(next(*surplus_)).first,
+                                         Access::ref(*remainder_).first});
+  }
+#endif
 
   void apply_wall_law(const Eddies<Real>& eddies) {
     for_each("transport.wall_law", device(), modelled_patches_.size(),

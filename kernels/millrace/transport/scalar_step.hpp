@@ -98,6 +98,15 @@ struct Diffuse : ScalarKernel<Real, D> {
   }
 };
 
+/// What passes through a side in a substep, counted positive along the side's axis.
+template <class Real>
+struct SideFluxes {
+  Real fluid;
+  // The scalar, measured from the value of the cell on either side.
+  Real from_low;
+  Real from_high;
+};
+
 template <class Real, int D>
 struct AdvectAndDiffuse : ScalarKernel<Real, D> {
   static constexpr int radius = 2;  ///< for `value`; the other inputs are read one cell away
@@ -110,40 +119,24 @@ struct AdvectAndDiffuse : ScalarKernel<Real, D> {
     Real inflow = 0;
     MILLRACE_UNROLL
     for (int axis = 0; axis < D; ++axis) {
-      const Fluxes below = fluxes(value, closed, surplus, velocity, {axis, false});
-      const Fluxes above = fluxes(value, closed, surplus, velocity, {axis, true});
-      gain += below.scalar - above.scalar;
+      const auto below = fluxes(value, closed, surplus, velocity, {axis, false});
+      const auto above = fluxes(value, closed, surplus, velocity, {axis, true});
+      gain += below.from_high - above.from_low;
       inflow += below.fluid - above.fluid;
     }
     Real error = remainder();
     new_surplus = surplus() + inflow;
-    new_value = compensated_add(value(), gain / (1 + surplus() + inflow), error);
+    new_value = mixed(value(), surplus(), gain, inflow, error);
     remainder = error;
   }
 
- private:
-  /// What passes through a side in a substep, counted positive along the side's axis.
-  struct Fluxes {
-    Real scalar;  ///< measured from the value of the kernel's cell
-    Real fluid;
-  };
-
-  /// How many cells the fluid on a side moves along `axis` in a substep.
-  MILLRACE_FN Real courant_number(const auto& velocity, const CellSide& side, int axis) const {
-    return substep / 2 * (velocity[axis](side.low) + velocity[axis](side.high));
+  /// A cell's new value, after it has gained this much of the scalar and of the fluid.
+  static MILLRACE_FN Real mixed(Real value, Real surplus, Real gain, Real inflow, Real& remainder) {
+    return compensated_add(value, gain / (1 + surplus + inflow), remainder);
   }
 
-  /// The central difference along `axis` at the cell at `offset`, over two cells. Beside a wall it
-  /// covers only one cell, so the slope is halved, as a limiter might also have done.
-  static MILLRACE_FN Real central_difference(const auto& value, const auto& closed,
-                                             const Cell& offset, int axis) {
-    const Cell step = CellSide::step(axis, 1);
-    return if_open(closed, offset, axis, true, value(offset + step) - value(offset)) +
-           if_open(closed, offset, axis, false, value(offset) - value(offset - step));
-  }
-
-  MILLRACE_FN Fluxes fluxes(const auto& value, const auto& closed, const auto& surplus,
-                            const auto& velocity, const CellSide& side) const {
+  MILLRACE_FN SideFluxes<Real> fluxes(const auto& value, const auto& closed, const auto& surplus,
+                                      const auto& velocity, const CellSide& side) const {
     constexpr auto fill_diffusivity = Real(0.1);
     const int axis = side.axis;
     const Real low = value(side.low);
@@ -174,10 +167,27 @@ struct AdvectAndDiffuse : ScalarKernel<Real, D> {
     const Real correction = Real(1.0 / 6) * (behind + 2 * ahead) - advection / 2;
     const Real most = larger<Real>(smaller(behind, ahead), 0);
     const Real least = smaller<Real>(larger(behind, ahead), 0);
-    const Real on_side =
-        ((goes_up ? low : high) - value()) + larger(smaller(correction, most), least);
-    return {if_open(closed, side, -diffusivity * jump + fluid * on_side),
-            if_open(closed, side, fluid)};
+    const Real limited = larger(smaller(correction, most), least);
+    const auto scalar_from = [&](Real own) {
+      const Real on_side = ((goes_up ? low : high) - own) + limited;
+      return if_open(closed, side, -diffusivity * jump + fluid * on_side);
+    };
+    return {if_open(closed, side, fluid), scalar_from(low), scalar_from(high)};
+  }
+
+ private:
+  /// How many cells the fluid on a side moves along `axis` in a substep.
+  MILLRACE_FN Real courant_number(const auto& velocity, const CellSide& side, int axis) const {
+    return substep / 2 * (velocity[axis](side.low) + velocity[axis](side.high));
+  }
+
+  /// The central difference along `axis` at the cell at `offset`, over two cells. Beside a wall it
+  /// covers only one cell, so the slope is halved, as a limiter might also have done.
+  static MILLRACE_FN Real central_difference(const auto& value, const auto& closed,
+                                             const Cell& offset, int axis) {
+    const Cell step = CellSide::step(axis, 1);
+    return if_open(closed, offset, axis, true, value(offset + step) - value(offset)) +
+           if_open(closed, offset, axis, false, value(offset) - value(offset - step));
   }
 };
 

@@ -30,19 +30,13 @@ struct MarkSides {
 
 template <class Real>
 struct AddBuoyancy {
-  FieldRef<const Real> value;
-  Vec<Real, 3> per_unit;
+  Real per_unit;
   Real reference;
   bool is_first;
-  FieldRef<Real> acceleration;
+  int axis;
 
-  MILLRACE_FN void operator()(const Cell& cell) const {
-    const Real excess = value(cell) - reference;
-    MILLRACE_UNROLL
-    for (int a = 0; a < 3; ++a) {
-      if (a < acceleration.components)
-        acceleration(cell, a) = (is_first ? 0 : acceleration(cell, a)) + per_unit[a] * excess;
-    }
+  MILLRACE_FN void operator()(auto value, auto acceleration) const {
+    acceleration[axis] = (is_first ? 0 : acceleration[axis]()) + per_unit * (value() - reference);
   }
 };
 
@@ -98,8 +92,8 @@ class Scalars::StateIn final : public State {
           setup, domain, detail::ScalarPatches(setup, domain, walls), closed_,
           4 + scalars_.size()));
       if (setup.advect && !velocity_)
-        velocity_.emplace(grid, "velocity", FieldShape{grid.dimensions(), closed_.ghosts()},
-                          device);
+        velocity_ = std::make_shared<Field<Real>>(
+            grid, "velocity", FieldShape{grid.dimensions(), closed_.ghosts()}, device);
       if (setup.buoyancy && !buoyancy_)
         buoyancy_ = std::make_shared<Field<Real>>(grid, "buoyancy",
                                                   FieldShape{grid.dimensions(), 1}, device);
@@ -108,6 +102,12 @@ class Scalars::StateIn final : public State {
   }
 
   void couple(const lbm::Flow& flow) override {
+    // The velocity depends on the force, and only the buoyancy is known not to change unseen.
+    const SummedField& forces = flow.plan().cell_acceleration();
+    if (velocity_ && forces.terms().size() == (forces.has(buoyancy()) ? 1 : 0)) {
+      kept_velocity_->field = velocity_;
+      flow.keep_velocity(kept_velocity_);
+    }
     if (!is_turbulent(flow.plan().setup())) return;
     for (std::size_t i = 0; i < setups_.size(); ++i) {
       if (!setups_[i].advect || setups_[i].turbulent_prandtl == 0) continue;
@@ -123,7 +123,8 @@ class Scalars::StateIn final : public State {
   void advance(const StepClock& clock, const lbm::Flow* flow) override {
     for (const auto& scalar : scalars_) scalar->forget_measurements();
     if (velocity_) {
-      flow->write_lattice_state(closed_.grid().box(), velocity_->ref());
+      if (!kept_velocity_->is_current)
+        flow->write_lattice_state(closed_.grid().box(), velocity_->ref());
       millrace::detail::exchange_ghosts(*velocity_, 1);
     }
     if (velocity_ && eddy_viscosity_) {
@@ -136,7 +137,7 @@ class Scalars::StateIn final : public State {
                                                eddy_viscosity_->ref()});
       millrace::detail::exchange_ghosts(*eddy_viscosity_, 1);
     }
-    for (const auto& scalar : scalars_) scalar->advance(clock, velocity_ ? &*velocity_ : nullptr);
+    for (const auto& scalar : scalars_) scalar->advance(clock, velocity_.get());
     update_buoyancy();
   }
 
@@ -147,7 +148,8 @@ class Scalars::StateIn final : public State {
       scalar->list_buffers(buffers);
       scalar->forget_measurements();
     }
-    return phases_.try_emplace(buffers, static_cast<int>(phases_.size())).first->second;
+    const int number = phases_.try_emplace(buffers, static_cast<int>(phases_.size())).first->second;
+    return 2 * number + (kept_velocity_->is_current ? 1 : 0);
   }
 
   RealField buoyancy() const override { return buoyancy_ ? RealField(buoyancy_) : RealField(); }
@@ -173,14 +175,18 @@ class Scalars::StateIn final : public State {
   }
 
   void update_buoyancy() final {
-    bool is_first = true;
-    for (std::size_t i = 0; i < setups_.size(); ++i) {
-      if (!setups_[i].buoyancy) continue;
-      for_each("transport.buoyancy", closed_.device(), closed_.grid().box(),
-               AddBuoyancy<Real>{std::as_const(*scalars_[i]->values()).ref(),
-                                 convert<Real, 3>(setups_[i].buoyancy->acceleration),
-                                 static_cast<Real>(setups_[i].buoyancy->reference),
-                                 std::exchange(is_first, false), buoyancy_->ref()});
+    kept_velocity_->is_current = false;
+    // The components along which no scalar is buoyant stay zero.
+    for (int axis = 0; axis < closed_.grid().dimensions(); ++axis) {
+      bool is_first = true;
+      for (std::size_t i = 0; i < setups_.size(); ++i) {
+        const std::optional<Buoyancy>& own = setups_[i].buoyancy;
+        if (!own || own->acceleration[axis] == 0) continue;
+        sweep<Direct>(AddBuoyancy<Real>{static_cast<Real>(own->acceleration[axis]),
+                                        static_cast<Real>(own->reference),
+                                        std::exchange(is_first, false), axis},
+                      reads(*scalars_[i]->values()), writes(*buoyancy_));
+      }
     }
   }
 
@@ -192,7 +198,8 @@ class Scalars::StateIn final : public State {
   const std::vector<ScalarSetup>& setups_;
   Field<Real> closed_;
   std::vector<std::unique_ptr<detail::ScalarField<Real>>> scalars_;
-  std::optional<Field<Real>> velocity_;
+  std::shared_ptr<Field<Real>> velocity_;
+  std::shared_ptr<lbm::KeptVelocity> kept_velocity_ = std::make_shared<lbm::KeptVelocity>();
   std::optional<Field<Real>> eddy_viscosity_;  ///< only in a turbulent flow
   std::shared_ptr<Field<Real>> buoyancy_;
   std::map<std::vector<const Real*>, int> phases_;
@@ -244,6 +251,15 @@ void Scalars::add_to(Schedule& schedule, const lbm::Flow* flow) {
 }
 
 RealField Scalars::buoyancy() const { return state_->buoyancy(); }
+unsigned Scalars::buoyant_axes() const {
+  unsigned axes = 0;
+  for (const ScalarSetup& setup : setups_) {
+    for (int axis = 0; axis < grid_.dimensions() && setup.buoyancy; ++axis)
+      axes |= setup.buoyancy->acceleration[axis] != 0 ? 1U << axis : 0;
+  }
+  return axes;
+}
+
 void Scalars::update_buoyancy() { state_->update_buoyancy(); }
 RealField Scalars::values(int scalar) const { return state_->values(scalar); }
 

@@ -35,6 +35,8 @@ class Scalars {
   /// The buoyant acceleration, to add to Domain::cell_acceleration(). It is empty if no scalar is
   /// buoyant.
   RealField buoyancy() const;
+  /// A bit for each axis along which it acts.
+  unsigned buoyant_axes() const;
   bool is_buoyant() const { return buoyancy().index() != 0; }
   /// Recomputes the buoyancy. A later stage that changes the scalars must call it.
   void update_buoyancy();

@@ -146,6 +146,28 @@ struct AddOne {
 };
 
 // On a GPU the steps between two tasks are replayed from a recording, which holds addresses.
+// The grid spans several of the GPU's tiles along each axis, and ends inside one.
+TEST_P(Transport, AGpuMatchesTheCpuInABuoyantFlowAroundABody) {
+  const Device device = default_device();
+  if (!device.is_cuda()) GTEST_SKIP() << "it compares a GPU with the CPU";
+  for (const Periodic periodic : {Periodic::none, Periodic::all}) {
+    lbm::FlowSetup setup = lattice_setup(Grid({71, 29, 14}, periodic), 0.02);
+    setup.initial_velocity = {"0.05 * sin(y / 3)", "0.04 * cos(x / 5 + z)", "0.03 * sin(x / 4)"};
+    setup.bodies.push_back({"ball", make_sphere({31.3, 12.1, 2.4}, 4.2)});
+    ScalarSetup scalar{
+        "T", "sin(x / 2) * cos(y / 3 + z)", 0.01, true, {{"ball", {Kind::value, 1}}}};
+    scalar.buoyancy = Buoyancy{{0, 1e-3, 2e-4}, 0.1};
+    std::vector<Cell> cells(setup.grid.box().size());
+    for (Index i = 0; i < std::ssize(cells); ++i) cells[i] = setup.grid.box().cell_at(i);
+    const auto values_on = [&](Device used) {
+      set_default_device(used);
+      return read_cells(RunningScalar(setup, scalar, 45).scalars.values(0), cells);
+    };
+    const std::vector<double> expected = values_on(Device::cpu());
+    EXPECT_THAT(values_on(device), testing::Pointwise(testing::DoubleNear(1e-13), expected));
+  }
+}
+
 TEST_P(Transport, ATaskMayIterateOnAScalar) {
   lbm::FlowSetup setup = lattice_setup(Grid({16, 8}, Periodic::all), 0.1);
   setup.precision = Precision::fp64;

@@ -11,7 +11,7 @@ namespace millrace::app {
 
 FieldStage::FieldStage(const Case& spec, const FieldSpec& own, Domain& domain, Device device)
     : spec_(spec), own_(own), scalars_(domain, own.fields, device) {
-  domain.cell_acceleration().add(scalars_.buoyancy());
+  domain.cell_acceleration().add(scalars_.buoyancy(), scalars_.buoyant_axes());
   for (int field = 0; field < field_count(); ++field) {
     const std::string name = FieldSpec::mean_name(own.fields[field]);
     if (spec.output.keeps_mean(name))
