@@ -4,8 +4,30 @@
 #include <millrace/bench/benchmark.hpp>
 #include <millrace/lbm/footprint.hpp>
 #include <millrace/physics/flow/flow_stage.hpp>
+#include <millrace/simulation/simulation.hpp>
 
 namespace millrace::app {
+namespace {
+
+/// Times whole steps of the bundled heated cavity, as a cube: the flow, the heat and the buoyancy.
+Measurement time_heated_cavity(int edge, std::vector<std::string> overrides) {
+  overrides.insert(overrides.begin(),
+                   {fmt::format("domain={{size=[1,1,1], cells=[{0},{0},{0}]}}", edge),
+                    fmt::format("constants.Ra={}", 1e8 * std::pow(edge / 384.0, 2)),
+                    "field.T.buoyancy.acceleration=[0, 'Ra * Pr', 0]", "field.T.initial='1 - x'",
+                    "solver={collision='regularized', smagorinsky=0}"});
+  const Case spec = read_case(bundled_case("heated_cavity"), overrides);
+  Simulation simulation(spec, default_device());
+  const double rate = steps_per_second(2, [&](Index steps) { simulation.schedule().run(steps); });
+  // A scalar's step reads and writes its value, its fill and its rounding error.
+  const lbm::FlowSetup& setup = flow_setup(spec);
+  return {{edge, edge, edge},
+          "D3Q19 with one scalar",
+          rate * std::pow(edge, 3),
+          lbm::bytes_per_update(setup) + 6 * computed_bytes(setup)};
+}
+
+}  // namespace
 
 Measurement time_flow(lbm::Flow& flow) {
   const lbm::FlowSetup& setup = flow.plan().setup();
@@ -19,8 +41,9 @@ Measurement time_flow(lbm::Flow& flow) {
 
   const auto cells = static_cast<double>(grid.box().size());
   return {{grid.cells().entries, grid.cells().entries + grid.dimensions()},
-          fmt::format("{} {} {} {}", name_of(setup.lattice), name_of(setup.collision),
-                      name_of(setup.precision), name_of(setup.storage)),
+          fmt::format("{} {} {} {}{}", name_of(setup.lattice), name_of(setup.collision),
+                      name_of(setup.precision), name_of(setup.storage),
+                      flow.fuses_steps() ? ", fused" : ""),
           rate * cells,
           lbm::bytes_per_update(setup),
           static_cast<double>(flow.plan().scene().fluid_cell_count()) / cells};
@@ -28,43 +51,54 @@ Measurement time_flow(lbm::Flow& flow) {
 
 std::vector<Benchmark> flow_benchmarks(int edge, const std::vector<std::string>& overrides) {
   const auto bundled = [&](const std::string& name, const std::string& source,
-                           std::vector<std::string> settings) {
+                           std::vector<std::string> settings,
+                           std::optional<bool> fuses_steps = {}) {
     // What is timed must not depend on the grid's size, as Millrace's own choices do.
     if (source != "wind_tunnel")
       settings.insert(settings.begin(), {"solver.collision=regularized", "solver.smagorinsky=0"});
     settings.insert(settings.end(), overrides.begin(), overrides.end());
     return Benchmark{name, [=](const auto& report) {
                        const Case spec = read_case(bundled_case(source), settings);
-                       lbm::Flow flow =
-                           spec.locating_errors([&] { return lbm::Flow(flow_setup(spec)); });
+                       lbm::FlowSetup setup = flow_setup(spec);
+                       setup.fuses_steps = fuses_steps;
+                       lbm::Flow flow = spec.locating_errors([&] { return lbm::Flow(setup); });
                        report(time_flow(flow));
                      }};
   };
   const std::string cube = fmt::format("domain.cells=[{0},{0},{0}]", edge);
   const std::string square =
       fmt::format("domain.cells=[{0},{0}]", round_up(std::llround(std::pow(edge, 1.5)), 32));
-  const auto periodic = [&](const std::string& name, const std::string& variation) {
+  const auto periodic = [&](const std::string& name, const std::string& variation,
+                            std::optional<bool> fuses_steps = {}) {
     // The fluid starts in motion, since a device may run faster on zeros.
     return bundled(name, "cavity3d",
                    {cube, "domain.periodic=['x','y','z']", variation,
-                    "initial.velocity=['0.5*sin(2*pi*y)', '0.5*sin(2*pi*z)', '0.5*sin(2*pi*x)']"});
+                    "initial.velocity=['0.5*sin(2*pi*y)', '0.5*sin(2*pi*z)', '0.5*sin(2*pi*x)']"},
+                   fuses_steps);
   };
   return {
-      periodic("periodic", "solver.lattice=D3Q19"), bundled("cavity3d", "cavity3d", {cube}),
+      periodic("periodic", "solver.lattice=D3Q19"),
+      bundled("cavity3d", "cavity3d", {cube}),
       bundled("sphere", "sphere",
               {"domain.size=['5*D','5*D','5*D']", "domain.origin=['-2*D','-2.5*D','-2.5*D']", cube,
                "initial.velocity=['U', 0, 0]"}),
-      periodic("trt", "solver.collision=trt"), periodic("fp64", "solver.precision=fp64"),
-      periodic("d3q27", "solver.lattice=D3Q27"), periodic("fp16", "solver.precision=fp16"),
+      periodic("single_steps", "solver.lattice=D3Q19", false),
+      periodic("trt", "solver.collision=trt"),
+      periodic("fp64", "solver.precision=fp64"),
+      periodic("d3q27", "solver.lattice=D3Q27"),
+      periodic("fp16", "solver.precision=fp16"),
       periodic("recursive", "solver.collision=recursive"),
       periodic("populations", "solver.storage=populations"),
-      periodic("cumulant", "solver.collision=cumulant"), periodic("les", "solver.smagorinsky=0.1"),
+      periodic("cumulant", "solver.collision=cumulant"),
+      periodic("les", "solver.smagorinsky=0.1"),
       periodic("cumulant_les", "solver={collision='cumulant', smagorinsky=0.1}"),
       // The tunnel measures 5 x 1.5 x 1.25 model lengths, and gets about as many cells as the cube.
       bundled("wind_tunnel", "wind_tunnel",
               {fmt::format("constants.cells_along={}",
                            round_up(std::llround(edge / std::cbrt(9.375)), 4)),
                "initial.velocity=['U', 0, 0]"}),
+      {"heated_cavity",
+       [=](const Report& report) { report(time_heated_cavity(edge * 3 / 4, overrides)); }},
       bundled("d2q9", "taylor_green", {square}),
       bundled("small", "cavity", {"domain.cells=[256,256]"})};
 }
