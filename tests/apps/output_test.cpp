@@ -65,6 +65,20 @@ const std::string short_cylinder =
     "--set output.from=0.2 "
     "--set output.every=0.125 --set 'initial.velocity=[\"0.01 * rand()\", 0]' --set run.seed=7 ";
 
+TEST_P(Output, TheSummarySaysWhetherStepsWereFused) {
+  const Workspace here;
+  for (const int cells : {100, 1000}) {
+    const std::string size = std::to_string(cells);
+    ASSERT_EQ(here.run("cavity --overwrite --set run.steps=4 --set 'output.fields=[]' --set "
+                       "'domain.cells=[" +
+                       size + "," + size + "]'")
+                  .status,
+              0);
+    EXPECT_EQ(json::parse(here.read("out/cavity/summary.json"))["fused_steps"],
+              cells == 1000 && default_device().is_cuda() ? 2 : 1);
+  }
+}
+
 TEST_P(Output, HistoryAndSummaryAgree) {
   const Workspace here;
   ASSERT_EQ(

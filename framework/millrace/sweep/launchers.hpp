@@ -53,7 +53,7 @@ bool is_worth_gpu_tiles(const Job& job, int radius) {
   const bool is_lean = radius == 1 && job.halos[0].mirrored_faces == 0 &&
                        std::size(job.inputs) == std::size(job.outputs);
   // In 2-D a tile of one field is short, and the launches that it saves count on any grid.
-  if (is_lean && job.box.extent(2) == 1 && std::size(job.inputs) == 1 &&
+  if (is_lean && job.box.extent(1) > 1 && job.box.extent(2) == 1 && std::size(job.inputs) == 1 &&
       job.inputs[0].components == 1)
     return true;
   return job.box.size() >= (is_lean ? 1 : 3) * cells_worth_gpu_tiles;

@@ -56,6 +56,7 @@ class ScalarTile {
     const Cell cell = step.box.lower + Cell{static_cast<int>(blockIdx.x) * width + x,
                                             static_cast<int>(blockIdx.y) * height + y, 0};
     has_sides_ = x >= 0 && x <= width && y >= 0 && y <= height;
+    lanes_with_sides_ = __ballot_sync(~0U, has_sides_);
     is_near_ = x >= -1 && x <= width && y >= -1 && y <= height;
     owns_ = has_sides_ && x < width && y < height && step.box.contains(cell);
     column_ = static_cast<unsigned>(
@@ -170,15 +171,16 @@ class ScalarTile {
       }
       return sides;
     };
-    // Away from walls, a warp saves a third of the operations.
+    // Away from walls, a warp saves a quarter of the operations.
     const Stencil walls = inputs[closed];
     const Real any = walls({}) + walls({-1, 0, 0}) + walls({0, -1, 0}) + walls({0, 0, -1});
-    return __any_sync(__activemask(), any != 0) ? with(walls) : with(AllOpen{});
+    return __any_sync(lanes_with_sides_, any != 0) ? with(walls) : with(AllOpen{});
   }
 
   const ScalarSubstep<Real>& step_;
   unsigned column_;  ///< the offset within a plane
   bool has_sides_;
+  unsigned lanes_with_sides_;
   bool is_near_;  ///< whether more than the cell's value is needed
   bool owns_;
 };

@@ -70,6 +70,7 @@ void FlowStage::add_method_figures(Figures& summary) const {
   const lbm::FlowSetup& setup = flow_.plan().setup();
   summary.set("halo_bytes", Ranks::in_use().combine(lbm::halo_bytes(setup), larger<Index>));
   summary.set("storage", name_of(setup.storage));
+  summary.set("fused_steps", Index{flow_.fuses_steps() ? 2 : 1});
 }
 
 void FlowStage::add_body_figures(int body, const lbm::Load& load, Figures& figures) const {

@@ -78,7 +78,8 @@ class FusedStorage final : public MomentStorage<Lattice, Stored, Collision> {
     if (region_) {
       steps.region = region_->numbers.ref();
       steps.unmarked = region_->unmarked.data();
-      // The copy that the pair writes is free until then.
+      // The copy that the pair writes is free until then. What stays in its solid cells is never
+      // used.
       for_each("lbm.gather_region", this->device(), region_->cells.size(),
                GatherRegion<Stored, D>{step.from, region_->cells.data(), step.to,
                                        step.physics.viscosity_model.near_walls,
