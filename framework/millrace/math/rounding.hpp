@@ -44,7 +44,7 @@ class Rounding<Half, T> {
     const Bits noise = (key_ * Bits(2U * draw + 1)) >> (32 - dropped_bits);
     const Bits rounded = (detail::same_bits<Bits>(value) + noise) & Bits(~0U << dropped_bits);
     // Adding the noise can overflow a NaN's bits into zero. `value - value` restores the NaN.
-    detail::encode(T(Half::scale) * detail::same_bits<T>(rounded) + (value - value), to);
+    detail::encode(multiply_add(T(Half::scale), detail::same_bits<T>(rounded), value - value), to);
   }
 
  private:

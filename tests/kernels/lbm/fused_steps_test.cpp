@@ -125,7 +125,7 @@ TEST(FusedTiles, GiveEachCellOfATileAndItsHaloOneThreadRingByRing) {
 TEST(FusedTiles, AreAsTallAsTheCardAllowsOnALargeGrid) {
   const Box box{{}, {1024, 1000, 1000}};
   for (const int rows : {6, 13, 21})
-    EXPECT_EQ(lbm::detail::best_fused_tile(box, rows, 80).height, rows - 4);
+    EXPECT_EQ(lbm::detail::best_fused_tile(box, rows, 80, 128).height, rows - 4);
 }
 
 TEST(BoundaryRegions, HoldTheCellsWithLinksAndTheirNeighboursAcrossPeriodicFaces) {

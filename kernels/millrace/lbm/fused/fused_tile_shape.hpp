@@ -41,6 +41,6 @@ struct FusedTile {
 
 /// The tile with which `processors`, each of which runs one block of at most `most_rows` rows with
 /// its halo, finish the box soonest.
-FusedTile best_fused_tile(const Box& box, int most_rows, int processors);
+FusedTile best_fused_tile(const Box& box, int most_rows, int processors, int deepest);
 
 }  // namespace millrace::lbm::detail

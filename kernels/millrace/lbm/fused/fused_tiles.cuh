@@ -50,7 +50,10 @@ void launch_fused_tiles(Device device, const FusedSteps<Lattice, Stored, Collisi
   const Box& box = steps.step.box();
   int most_rows = fused_tile_threads<Plain, Lattice, Stored>() / FusedTile::pitch;
   while (bytes_for(most_rows) > cuda::shared_memory_limit(gpu)) --most_rows;
-  const FusedTile tile = best_fused_tile(box, most_rows, cuda::processor_count(gpu));
+  // Neighbouring tiles share their halos through the cache, and deep ones drift apart. That matters
+  // less on D3Q27, which is limited by arithmetic.
+  constexpr int deepest = Lattice::size == 27 ? 256 : 128;
+  const FusedTile tile = best_fused_tile(box, most_rows, cuda::processor_count(gpu), deepest);
   const auto kernel = fused_tile_kernel<Plain, Lattice, Stored, Collision>;
   const char* const name = "lbm.fused_tiles";
   cuda::begin_launch(gpu, name);

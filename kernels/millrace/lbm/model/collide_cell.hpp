@@ -66,15 +66,17 @@ MILLRACE_FN void relax(const Collision& collide, Populations<Lattice, T>& f,
 
 }  // namespace detail
 
-/// The part of collide_cell that follows the look-ups. `wall_viscosity` may be null.
-template <bool Uniform, class Collision, class State, class T, int D, class Real,
+/// The part of collide_cell that follows the look-up of the cell's physics. wall_viscosity() gives
+/// the address of the cell's eddy viscosity, or null. It is called only if there is a viscosity
+/// model.
+template <bool Uniform, class Collision, class State, class T, int D, class Real, class Find,
           class Load = typename PhysicsRef<Real>::LoadOne>
 MILLRACE_FN void collide_with(const Collision& collide, State& state, CellPhysics<T, D> own,
-                              const PhysicsRef<Real>& physics, const ScalarOf<T>* wall_viscosity,
+                              const PhysicsRef<Real>& physics, const Find& wall_viscosity,
                               const Load& load = {}) {
   if (physics.viscosity_model.is_active())
-    own.omega =
-        physics.viscosity_model.relaxation_rate(moments_of(state), own.omega, wall_viscosity, load);
+    own.omega = physics.viscosity_model.relaxation_rate(moments_of(state), own.omega,
+                                                        wall_viscosity(), load);
   if constexpr (Uniform && requires { collide.relax_unforced(state, own.omega); }) {
     if (!physics.has_constant_force) return collide.relax_unforced(state, own.omega);
   }
@@ -91,7 +93,9 @@ MILLRACE_FN void collide_cell(const Collision& collide, State& state,
   collide_with<Uniform>(
       collide, state,
       physics.template of_cell<Uniform, typename State::Number, State::dimensions>(cell, load),
-      physics, physics.viscosity_model.near_walls.find(cell), load);
+      physics,
+      [&]() MILLRACE_INLINED_LAMBDA { return physics.viscosity_model.near_walls.find(cell); },
+      load);
 }
 
 }  // namespace millrace::lbm
