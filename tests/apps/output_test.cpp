@@ -1,4 +1,6 @@
 // What the output folder holds.
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
 #include "support/command.hpp"
@@ -68,12 +70,11 @@ const std::string short_cylinder =
 TEST_P(Output, TheSummarySaysWhetherStepsWereFused) {
   const Workspace here;
   for (const int cells : {100, 1000}) {
-    const std::string size = std::to_string(cells);
-    ASSERT_EQ(here.run("cavity --overwrite --set run.steps=4 --set 'output.fields=[]' --set "
-                       "'domain.cells=[" +
-                       size + "," + size + "]'")
-                  .status,
-              0);
+    const Result result =
+        here.run(fmt::format("cavity --overwrite --set run.steps=4 --set 'output.fields=[]' --set "
+                             "'domain.cells=[{0},{0}]'",
+                             cells));
+    ASSERT_EQ(result.status, 0) << result.err;
     EXPECT_EQ(json::parse(here.read("out/cavity/summary.json"))["fused_steps"],
               cells == 1000 && default_device().is_cuda() ? 2 : 1);
   }
