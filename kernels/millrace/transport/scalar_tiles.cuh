@@ -185,8 +185,16 @@ class ScalarTile {
   bool owns_;
 };
 
+// Before Ampere, a multiprocessor has too few threads for two tiles.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+inline constexpr int resident_scalar_tiles = 1;
+#else
+inline constexpr int resident_scalar_tiles = 2;
+#endif
+
 template <class Real>
-__global__ void __launch_bounds__(ScalarTile<Real>::threads, sizeof(Real) == 4 ? 2 : 1)
+__global__ void __launch_bounds__(ScalarTile<Real>::threads,
+                                  sizeof(Real) == 4 ? resident_scalar_tiles : 1)
     scalar_tile_kernel(const __grid_constant__ ScalarSubstep<Real> step, const int depth) {
   const int begin = step.box.lower[2] + blockIdx.z * depth;
   ScalarTile<Real>(step).march(begin, smaller(begin + depth, step.box.upper[2]));
