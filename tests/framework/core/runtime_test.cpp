@@ -1,4 +1,6 @@
 // The parts of core that run on the host alone.
+#include <fstream>
+#include <millrace/core/host.hpp>
 #include <millrace/core/runtime.hpp>
 #include <millrace/core/schedule.hpp>
 
@@ -96,6 +98,28 @@ TEST(Device, RefusesWhatIsNotThere) {
   EXPECT_THAT(error_of([] { return Device::parse("cuda:x"); }), HasSubstr("unknown device"));
   EXPECT_THAT(error_of<ResourceError>([] { return Device::parse("cuda:99"); }),
               HasSubstr("cannot use cuda:99"));
+}
+
+TEST(HostMemory, StaysWithinTheTightestControlGroupOfEitherVersion) {
+  const ScratchFolder folder;
+  const auto write = [&](const std::string& name, const std::string& text) {
+    std::filesystem::create_directories((folder / name).parent_path());
+    std::ofstream(folder / name) << text;
+  };
+  const auto left = [&] { return detail::within_control_groups(9000, (folder / "").string()); };
+  EXPECT_EQ(left(), 9000U);
+
+  write("sys/fs/cgroup/memory/job/step/memory.limit_in_bytes", "9223372036854771712\n");
+  write("sys/fs/cgroup/memory/job/memory.limit_in_bytes", "5000\n");
+  write("sys/fs/cgroup/memory/job/memory.stat", "rss 1\ntotal_rss_huge 7\ntotal_rss 1200\n");
+  write("proc/self/cgroup", "5:cpu,cpuacct:/other\n4:memory:/job/step\n0::/\n");
+  EXPECT_EQ(left(), 3800U);
+
+  write("sys/fs/cgroup/job/step/memory.max", "max\n");
+  write("sys/fs/cgroup/job/memory.max", "3000\n");
+  write("sys/fs/cgroup/job/memory.stat", "anon_thp 7\nanon 500\n");
+  write("proc/self/cgroup", "0::/job/step\n");
+  EXPECT_EQ(left(), 2500U);
 }
 
 TEST(Suggest, NamesTheNearestOrElseAll) {
