@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <cstdint>
 #include <millrace/case/readers.hpp>
 #include <millrace/geometry/airfoil.hpp>
 #include <millrace/geometry/mesh.hpp>

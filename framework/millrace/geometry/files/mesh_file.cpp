@@ -26,7 +26,9 @@ void detail::add_polygon(Mesh& mesh, const std::vector<int>& corners) {
       polygon->GetPointIds()->InsertNextId(static_cast<vtkIdType>(i));
       polygon->GetPoints()->InsertNextPoint(offset(i).entries);
     }
-    if (polygon->Triangulate(places) != 0 && places->GetNumberOfIds() > 0) {
+    // This is the one form of Triangulate that all of VTK 9 has.
+    const vtkNew<vtkPoints> unused;
+    if (polygon->Triangulate(0, places, unused) != 0 && places->GetNumberOfIds() > 0) {
       const auto corner = [&](vtkIdType i) { return corners[places->GetId(i)]; };
       for (vtkIdType i = 0; i + 2 < places->GetNumberOfIds(); i += 3)
         mesh.triangles.push_back({corner(i), corner(i + 1), corner(i + 2)});

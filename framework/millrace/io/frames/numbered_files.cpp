@@ -2,6 +2,7 @@
 // only ParaView has.
 #include <fmt/format.h>
 
+#include <cstdint>
 #include <millrace/core/error.hpp>
 #include <millrace/io/files.hpp>
 #include <millrace/io/frames/series_format.hpp>
