@@ -1,6 +1,7 @@
 // A solid given by the sign of a formula.
 #include <algorithm>
 #include <cmath>
+#include <millrace/formula/interval.hpp>
 #include <millrace/geometry/formula_bounds.hpp>
 
 namespace millrace {
@@ -38,6 +39,7 @@ class FormulaShape final : public Shape {
   }
 
   std::optional<double> crossing(const Vec3& from, const Vec3& to, bool leaving) const override {
+    if (!leaving && is_clear_of(from, to)) return std::nullopt;
     const auto clearance = [&](double s) {
       return (leaving ? -1 : 1) * level_(from + s * (to - from));
     };
@@ -52,6 +54,18 @@ class FormulaShape final : public Shape {
   }
 
  private:
+  /// Whether a segment is certainly outside the solid. In a crowd of bodies most segments that are
+  /// near one miss it, and a search along each would take dozens of evaluations.
+  bool is_clear_of(const Vec3& from, const Vec3& to) const {
+    Bounds segment{from, from};
+    segment.include(to);
+    if (!bounds_.meets(segment)) return true;
+    std::array<formula::Interval, 3> region{};
+    for (int axis = 0; axis < 3; ++axis)
+      region.at(axis) = {segment.lower[axis], segment.upper[axis]};
+    return formula::range_over(level_.tree(), region).low > 0;
+  }
+
   /// Returns the first of a few samples that is past the surface. Failing that, it searches for the
   /// minimum around the lowest sample, which finds walls much thinner than the samples' spacing.
   template <class Function>

@@ -47,6 +47,25 @@ TEST(FormulaBounds, AreTightAroundASolidThatEndsAndInfiniteElsewhere) {
       << "the scene must get to see where the formula is not a number";
 }
 
+TEST(FormulaBounds, HideNoCrossingOfALink) {
+  const Grid grid({16, 16, 16});
+  const ShapePtr formula = make_formula_shape("sqrt((x-8)^2 + (y-7)^2 + (z-9)^2) - 1.44", grid);
+  const ShapePtr sphere = make_sphere({8, 7, 9}, 1.44);
+  std::mt19937 random(7);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::uniform_real_distribution<double> shift(-1, 1);
+  const auto step = [&] { return Vec3{shift(random), shift(random), shift(random)}; };
+  int hits = 0;
+  for (int trial = 0; trial < 5000; ++trial) {
+    const Vec3 from = Vec3{8, 7, 9} + 3.0 * step();
+    const Vec3 to = from + step();
+    if (sphere->distance(from) <= 0) continue;
+    const std::optional<double> expected = sphere->crossing(from, to, false);
+    ASSERT_NEAR(formula->crossing(from, to, false).value_or(-1), expected.value_or(-1), 1e-9);
+    hits += expected ? 1 : 0;
+  }
+  EXPECT_GT(hits, 50);
+}
+
 TEST(Scene, FindsTheSameHitAmongManySolidsAsAmongEachAlone) {
   const Grid grid({48, 40}, Periodic::x);
   std::mt19937 random(5);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
