@@ -30,10 +30,11 @@ struct NormalizedSlope {
       shared.slopes[thread] = shared.steepest[thread] = slope;
     });
     // A tree reduction leaves the largest slope in steepest[0].
-    for (int half = threads / 2; half > 0; half /= 2) {
+    for (int reach = threads / 2; reach > 0; reach /= 2) {
       block.phase([&](int thread) {
-        if (thread < half)
-          shared.steepest[thread] = larger(shared.steepest[thread], shared.steepest[thread + half]);
+        if (thread < reach)
+          shared.steepest[thread] =
+              larger(shared.steepest[thread], shared.steepest[thread + reach]);
       });
     }
     block.phase(cells, [&](const Cell& cell) {

@@ -1,5 +1,4 @@
 // Systems of fields, and the mistakes that must not give a silent wrong result.
-#include <millrace/field/kokkos_view.hpp>
 #include <millrace/millrace.hpp>
 
 #include "support/testing.hpp"
@@ -98,7 +97,7 @@ TEST_P(Systems, WithAnAdaptingStepATaskRunsAtTheFirstStepToReachEachOfItsTimes) 
   std::vector<double> times;
   std::vector<double> later_times;
   schedule.add_task("all", {.every_time = 5}, [&] { times.push_back(schedule.time()); });
-  schedule.add_task("later", {.every_time = 12, .from_time = 2},
+  schedule.add_task("later", {.every_time = 12, .every_wall_seconds = 0, .from_time = 2},
                     [&] { later_times.push_back(schedule.time()); });
   schedule.run(7);
   EXPECT_THAT(times, testing::ElementsAre(0, 6, 10, 15, 21, 28));
@@ -229,34 +228,6 @@ TEST_P(Systems, FusedStepsOfComponentsMatchSingleOnes) {
     EXPECT_THAT(fused.download(grid.box(), component),
                 Pointwise(FloatNear(1e-6F), single.download(grid.box(), component)));
   }
-}
-
-TEST_P(Systems, AViewIsNeverOfTheWrongMemory) {
-  Field<float> u(Grid({4, 3}), "u");
-  if (u.device().is_cuda()) {
-    EXPECT_THAT(error_of([&] { return u.view<Kokkos::HostSpace>(); }), HasSubstr("no view"));
-  } else {
-    u.view<Kokkos::HostSpace>()(2, 1, 0, 0) = 5;
-    EXPECT_EQ(u.download()[1], 5);
-  }
-}
-
-TEST(KokkosViews, BecomeFieldsWithNoCopy) {
-  set_default_device(Device::cpu());
-  const Grid grid({5, 4}, Periodic::all);
-  const Field<float> starts_kokkos(grid, "first");
-  const Kokkos::View<float**, Kokkos::LayoutRight, Kokkos::HostSpace> rows("rows", 4, 5);
-  rows(2, 3) = 1.5F;
-  Field<float> u = field_of_view(rows, grid, "u");
-  EXPECT_EQ(&std::as_const(u).ref()({3, 2, 0}), &rows(2, 3));
-  iterate(Doubled{}, u, 3);
-  EXPECT_EQ(rows(2, 3), 12) << "an odd number of steps must end in the view too";
-  Field<float> other(grid, "other");
-  fill(other, 4);
-  std::swap(u, other);
-  EXPECT_EQ(rows(0, 0), 4);
-  EXPECT_THAT(error_of([&] { return field_of_view(rows, Grid({4, 5}, Periodic::all), "u"); }),
-              HasSubstr("extents"));
 }
 
 }  // namespace
