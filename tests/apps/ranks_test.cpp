@@ -61,6 +61,14 @@ TEST_P(Mpi, TheSuitesForRanksPass) {
   }
 }
 
+TEST_P(Mpi, ThePlaceOnANodeDoesNotDependOnTheLauncher) {
+  const Result result = Workspace().shell(
+      mpirun(3) + "env -u OMPI_COMM_WORLD_LOCAL_RANK -u OMPI_COMM_WORLD_LOCAL_SIZE " +
+      "millrace_tests --gtest_color=no --gtest_filter='Ranks/Nodes*/cpu'");
+  EXPECT_EQ(result.status, 0) << result.out << result.err;
+  EXPECT_THAT(result.out, ContainsRegex("PASSED  . 1 test"));
+}
+
 TEST_P(Mpi, OneToFourRanksAgree) {
   const WakeWorkspace here;
   ASSERT_EQ(here.wake(precise + "-o whole").status, 0);
@@ -133,6 +141,22 @@ TEST_P(Mpi, RanksWithOtherCasesAreRefusedUnlessTheyAreToRunApart) {
   EXPECT_THAT(here.shell(mpirun(2) + "sh rank.sh").err, HasSubstr("MILLRACE_MPI=0"));
   EXPECT_EQ(here.shell("MILLRACE_MPI=0 " + mpirun(2) + "sh rank.sh").status, 0);
   EXPECT_EQ(here.differences("run0", "run1"), "");
+}
+
+TEST_P(Mpi, ProcessesThatCannotReachEachOtherSaySo) {
+  const WakeWorkspace here;
+  const std::string run = here.command("--overwrite --set run.steps=3");
+  const std::string srun = "SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=4 ";
+  for (const auto& [launcher, cause] :
+       {std::pair<std::string, std::string>(srun, "srun --mpi=pmix"),
+        {"PMI_RANK=1 PMI_SIZE=4 ", "belongs to another MPI"}}) {
+    const Result result = here.shell(launcher + run);
+    EXPECT_EQ(result.status, 2) << launcher;
+    EXPECT_THAT(result.err, testing::AllOf(HasSubstr("one of 4 processes"), HasSubstr(cause)));
+    EXPECT_EQ(here.shell("MILLRACE_MPI=0 " + launcher + run).status, 0) << launcher;
+  }
+  EXPECT_EQ(here.shell("SLURM_PTY_PORT=1 " + srun + run).status, 0) << "an interactive shell";
+  EXPECT_EQ(here.shell("SLURM_PROCID=0 SLURM_NTASKS=4 " + run).status, 0) << "a batch script";
 }
 
 TEST_P(Mpi, AKilledRankOrOneThatCannotWriteLeavesTheLastCheckpoint) {

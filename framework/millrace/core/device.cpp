@@ -9,7 +9,7 @@
 #include <millrace/core/error.hpp>
 #include <millrace/core/host.hpp>
 #include <millrace/core/launch.hpp>
-#include <millrace/core/launcher.hpp>
+#include <millrace/core/ranks.hpp>
 
 namespace millrace {
 namespace {
@@ -28,7 +28,7 @@ Device Device::cuda(int index) {
 
 Device Device::parse(std::string_view name) {
   if (name == "cpu") return cpu();
-  const int own = detail::launcher().local_rank;
+  const int own = detail::place_on_node().rank;
   if (name == "cuda") return cuda(own % std::max(gpu_count(), 1));
   if (name == "auto") {
     for (int tried = 0; tried < gpu_count(); ++tried) {

@@ -4,12 +4,21 @@
 
 namespace millrace::detail {
 
+/// This process's number among the ranks on its node, and how many those are.
+struct PlaceOnNode {
+  int rank = 0;
+  int count = 1;
+};
+
 struct Launcher {
   /// Whether there may be other ranks. MILLRACE_MPI=0 makes each process a run of its own.
   bool has_peers = false;
-  // This process's number among the ranks on its node, and how many those are.
-  int local_rank = 0;
-  int local_count = 1;
+  /// How many processes were started together; 0 if the launcher does not say.
+  int count = 0;
+  /// Whether srun started them with no means to find each other.
+  bool is_plain_srun = false;
+  /// Only a guess, since launchers differ in what they tell. See place_on_node().
+  PlaceOnNode place;
 };
 
 const Launcher& launcher();

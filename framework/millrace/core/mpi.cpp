@@ -66,6 +66,11 @@ World start() {
   MPI_Comm_dup(MPI_COMM_WORLD, &failing);
   MPI_Comm_rank(working, &world.rank);
   MPI_Comm_size(working, &world.count);
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(working, MPI_COMM_TYPE_SHARED, world.rank, MPI_INFO_NULL, &node);
+  MPI_Comm_rank(node, &world.place.rank);
+  MPI_Comm_size(node, &world.place.count);
+  MPI_Comm_free(&node);
   return world;
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <millrace/core/launcher.hpp>
 #include <string>
 
 namespace millrace::detail::mpi {
@@ -14,6 +15,7 @@ std::string build_description();
 struct World {
   int rank = 0;
   int count = 1;
+  PlaceOnNode place;
 };
 /// Initialises MPI, unless the user's program already has. Call it once.
 World start();

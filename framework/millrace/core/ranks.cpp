@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -13,6 +15,7 @@ namespace mpi = detail::mpi;
 
 mpi::World world;
 bool has_started = false;
+std::function<void()> after_start;
 
 [[noreturn]] void end_after_exception() {
   std::string message = "the program was terminated.";
@@ -26,16 +29,43 @@ bool has_started = false;
   end_all_ranks(message, EXIT_FAILURE);
 }
 
+/// Each process would otherwise run the whole case, and all would write the same files.
+[[noreturn]] void refuse_separate_processes(std::string_view cause) {
+  throw InputError(fmt::format(
+      "this is one of {} processes that cannot reach each other, because {} To make each process a "
+      "run of its own, set MILLRACE_MPI=0.",
+      detail::launcher().count, cause));
+}
+
+void start_ranks() {
+  has_started = true;
+  if (detail::launcher().is_plain_srun) {
+    refuse_separate_processes(
+        "srun started them without MPI. Use srun --mpi=pmix (srun --mpi=list has the choices), or "
+        "mpirun.");
+  }
+  world = mpi::start();
+  if (world.count == 1 && detail::launcher().count > 1) {
+    refuse_separate_processes(fmt::format(
+        "their launcher belongs to another MPI. Use the mpirun of {}, which this build has.",
+        mpi::build_description()));
+  }
+  std::set_terminate(end_after_exception);
+  if (after_start) after_start();
+}
+
 }  // namespace
 
 Ranks Ranks::all() {
-  if (!has_started && detail::launcher().has_peers) {
-    has_started = true;
-    world = mpi::start();
-    std::set_terminate(end_after_exception);
-  }
+  if (!has_started && detail::launcher().has_peers) start_ranks();
   return in_use();
 }
+
+detail::PlaceOnNode detail::place_on_node() {
+  return world.count > 1 ? world.place : launcher().place;
+}
+
+void detail::when_ranks_start(std::function<void()> action) { after_start = std::move(action); }
 
 Ranks Ranks::in_use() {
   Ranks ranks;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <millrace/core/launcher.hpp>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -100,7 +101,11 @@ class Ranks {
 [[noreturn]] void end_all_ranks(const std::string& message, int exit_status);
 
 namespace detail {
+/// From MPI once it has started, and until then the launcher's guess.
+PlaceOnNode place_on_node();
+/// Sets what Ranks::all() does once it has started MPI.
+void when_ranks_start(std::function<void()> action);
 void stop_ranks();
-}
+}  // namespace detail
 
 }  // namespace millrace

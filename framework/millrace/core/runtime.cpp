@@ -6,7 +6,6 @@
 #include <millrace/core/device.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/kokkos_runtime.hpp>
-#include <millrace/core/launcher.hpp>
 #include <millrace/core/mpi.hpp>
 #include <millrace/core/ranks.hpp>
 #include <millrace/core/runtime.hpp>
@@ -58,21 +57,28 @@ RuntimeOptions take_options(int& argc, char** argv) {
   return options;
 }
 
+/// Shares the node's cores, since each unbound MPI rank would otherwise use all of them.
+void take_share_of_cores() {
+  const int ranks = detail::place_on_node().count;
+  if (ranks == 1 || std::getenv("OMP_NUM_THREADS") != nullptr) return;
+  const auto cores = static_cast<int>(std::thread::hardware_concurrency());
+  set_cpu_threads(std::clamp(cores / ranks, 1, cpu_threads()));
+}
+
 }  // namespace
 
 Runtime::Runtime(int& argc, char** argv) : Runtime(take_options(argc, argv)) {}
 
 Runtime::Runtime(const RuntimeOptions& options) {
-  if (options.threads) {
-    set_cpu_threads(*options.threads);
-  } else if (const int ranks = detail::launcher().local_count;
-             ranks > 1 && std::getenv("OMP_NUM_THREADS") == nullptr) {
-    // Share the node's cores, since each unbound MPI rank would otherwise use all of them.
-    const auto cores = static_cast<int>(std::thread::hardware_concurrency());
-    set_cpu_threads(std::clamp(cores / ranks, 1, cpu_threads()));
-  }
+  options.threads ? set_cpu_threads(*options.threads) : take_share_of_cores();
   set_default_device(Device::parse(options.device));
   started_kokkos_ = detail::start_kokkos(default_device());
+  // A CUDA-aware MPI wants the GPU chosen before it starts, but only MPI knows for certain which
+  // ranks share a node. So choose again then, except what the program has changed since.
+  detail::when_ranks_start([options, device = default_device(), threads = cpu_threads()] {
+    if (!options.threads && cpu_threads() == threads) take_share_of_cores();
+    if (default_device() == device) set_default_device(Device::parse(options.device));
+  });
 }
 
 Runtime::~Runtime() {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <millrace/core/error.hpp>
-#include <millrace/core/launcher.hpp>
+#include <millrace/core/ranks.hpp>
 #include <millrace/field/decomposition.hpp>
 #include <millrace/field/layout.hpp>
 #include <millrace/lbm/boundary/link.hpp>
@@ -34,7 +34,7 @@ Grid shrunk(const Grid& grid, double factor) {
 int ranks_sharing(const Grid& grid, Device device) {
   if (!grid.is_distributed()) return 1;
   const int devices = device.is_cuda() ? gpu_count() : 1;
-  return static_cast<int>(ceil_div(millrace::detail::launcher().local_count, devices));
+  return static_cast<int>(ceil_div(millrace::detail::place_on_node().count, devices));
 }
 
 double band_cell_bytes(double value) { return sizeof(Cell) + sizeof(detail::BandCell) + 4 * value; }
