@@ -1,13 +1,24 @@
+#include <cuda.h>
 #include <cuda_runtime_api.h>
+#include <dlfcn.h>
 #include <fmt/format.h>
-#include <nvtx3/nvToolsExt.h>
 
+// Names for profilers are in a package of their own, which not every toolkit has.
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#else
+#define nvtxRangePushA(name) static_cast<void>(name)
+#define nvtxRangePop()
+#endif
+
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <map>
 #include <millrace/core/cuda.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/fault.hpp>
+#include <millrace/core/launcher.hpp>
 #include <mutex>
 
 namespace millrace::detail::cuda {
@@ -21,6 +32,18 @@ void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // clears the error, or the next launch would report it again
   throw ResourceError(fmt::format("the GPU failed in {}: {}.", action, cudaGetErrorString(status)));
+}
+
+// The run-time library cannot load code before CUDA 12.8, so the driver does. It is opened and not
+// linked, since the program must start on a machine that has none.
+#define MILLRACE_DRIVER_FUNCTION(name) \
+  reinterpret_cast<decltype(&(name))>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), #name))
+
+void check(CUresult status, const char* action) {
+  if (status == CUDA_SUCCESS) return;
+  const char* cause = "an unknown error";
+  MILLRACE_DRIVER_FUNCTION(cuGetErrorString)(status, &cause);
+  throw ResourceError(fmt::format("the GPU failed in {}: {}.", action, cause));
 }
 
 void select(int device) { check(cudaSetDevice(device), "selecting the device"); }
@@ -97,7 +120,8 @@ std::size_t shared_memory_limit(int device) {
   int bytes = 0;
   check(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
         "reading its limits");
-  return bytes;
+  static const int lowered_kib = environment_number("MILLRACE_SHARED_MEMORY_KIB", 0);
+  return lowered_kib > 0 ? std::min<std::size_t>(bytes, lowered_kib * std::size_t{1024}) : bytes;
 }
 
 int processor_count(int device) {
@@ -245,28 +269,32 @@ int architecture(int device) {
 
 std::function<void*(const char*)> load_kernels(int device, const std::string& binary) {
   static std::mutex mutex;
-  static std::map<std::string, cudaLibrary_t> loaded;
+  static std::map<std::pair<int, std::string>, CUmodule> loaded;
   const std::lock_guard lock(mutex);
   select(device);
-  auto& [kept, library] = *loaded.try_emplace(binary, nullptr).first;
-  if (library == nullptr)
-    check(cudaLibraryLoadData(&library, kept.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
-          "loading a text kernel");
-  return [library = library](const char* name) -> void* {
-    cudaKernel_t kernel = nullptr;
-    check(cudaLibraryGetKernel(&kernel, library, name), "loading a text kernel");
+  const char* const action = "loading a text kernel";
+  CUmodule& module = loaded[{device, binary}];
+  if (module == nullptr)
+    check(MILLRACE_DRIVER_FUNCTION(cuModuleLoadData)(&module, binary.c_str()), action);
+  return [module, action](const char* name) -> void* {
+    CUfunction kernel = nullptr;
+    check(MILLRACE_DRIVER_FUNCTION(cuModuleGetFunction)(&kernel, module, name), action);
     return kernel;
   };
 }
 
 void launch(int device, void* kernel, const LaunchShape& shape, void** arguments) {
+  static const auto set_attribute = MILLRACE_DRIVER_FUNCTION(cuFuncSetAttribute);
+  static const auto launch_kernel = MILLRACE_DRIVER_FUNCTION(cuLaunchKernel);
   const char* const name = "text kernel";
+  auto* const function = static_cast<CUfunction>(kernel);
+  const auto bytes = static_cast<int>(shape.shared_bytes);
   begin_launch(device, name);
-  if (shape.shared_bytes > 0)
-    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                         static_cast<int>(shape.shared_bytes));
-  cudaLaunchKernel(kernel, dim3(shape.blocks), dim3(shape.width, shape.height), arguments,
-                   shape.shared_bytes, cudaStreamPerThread);
+  if (bytes > 0)
+    check(set_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes), name);
+  check(launch_kernel(function, static_cast<unsigned>(shape.blocks), 1, 1, shape.width,
+                      shape.height, 1, bytes, CU_STREAM_PER_THREAD, arguments, nullptr),
+        name);
   end_launch(name);
 }
 

@@ -17,6 +17,8 @@ int device_count();
 std::string problem(int device);
 std::string model(int device);
 std::size_t free_memory(int device);
+/// The most bytes for one block. MILLRACE_SHARED_MEMORY_KIB lowers it, to stand in for a smaller
+/// card.
 std::size_t shared_memory_limit(int device);
 int processor_count(int device);
 void synchronize(int device);
@@ -65,8 +67,8 @@ void destroy_recording(void* recording) noexcept;
 
 /// The compute capability, such as 90 for sm_90.
 int architecture(int device);
-/// Loads a cubin for the rest of the process, and returns a function that finds its kernels by
-/// name.
+/// Loads a cubin or PTX for the rest of the process, and returns a function that finds its kernels
+/// by name.
 std::function<void*(const char*)> load_kernels(int device, const std::string& binary);
 struct LaunchShape {
   long long blocks;

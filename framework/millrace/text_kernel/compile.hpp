@@ -23,8 +23,8 @@ struct CompileJob {
 
 /// Compiles a shared library for this CPU with the system's compiler. Throws CannotCompile.
 std::string compile_for_cpu(const CompileJob& job);
-/// Compiles a cubin with NVRTC, which is loaded only on a cache miss. An `architecture` of 90 means
-/// sm_90. Throws CannotCompile.
+/// Compiles with NVRTC, which is loaded only on a cache miss. An `architecture` of 90 means sm_90.
+/// The result is a cubin, or PTX if NVRTC does not know the architecture. Throws CannotCompile.
 std::string compile_for_gpu(const CompileJob& job, int architecture);
 
 /// Loads a library from compile_for_cpu, and returns its symbol look-up. It is never unloaded.
