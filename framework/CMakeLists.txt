@@ -20,7 +20,7 @@ millrace_add_folders(millrace millrace EXCEPT ${left_out}
 # The headers that a text kernel may include. The library carries their text, to compile kernels at run time.
 set(runtime_headers
   algorithm/block_total.cuh text_kernel/stand_ins/Random123/philox.h text_kernel/stand_ins/standard_library.h
-  core/fault.hpp core/portable.hpp core/shared_memory.cuh core/step_clock.hpp
+  core/fault.hpp core/occupancy.cuh core/portable.hpp core/shared_memory.cuh core/step_clock.hpp
   field/box.hpp field/field_ref.hpp field/mask_ref.hpp
   formula/functions.hpp formula/operation.hpp formula/parameters.hpp formula/program.hpp
   math/distributions.hpp math/functions.hpp math/random.hpp math/vec.hpp sample/addressing.hpp sample/sampler_ref.hpp

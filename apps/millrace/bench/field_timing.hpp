@@ -4,6 +4,7 @@
 #include <millrace/algorithm/statistics.hpp>
 #include <millrace/bench/benchmark.hpp>
 #include <millrace/field/fill.hpp>
+#include <millrace/sweep/strategy.hpp>
 
 namespace millrace::app {
 
@@ -31,6 +32,15 @@ void report_rate(const Report& report, const Field<T>& result, const std::string
           variant,
           steps * static_cast<double>(grid.box().size()),
           static_cast<double>(values_moved * sizeof(T))});
+}
+
+/// Leaves a variant out if its tile needs more shared memory than the GPU has.
+inline void if_tile_fits(const std::function<void()>& time_variant) {
+  try {
+    time_variant();
+  } catch (const millrace::detail::TileTooBig&) {
+    return;
+  }
 }
 
 }  // namespace millrace::app

@@ -63,11 +63,12 @@ template <class T, class Kernel>
 Benchmark stencil(const std::string& name, const Grid& grid, const Kernel& kernel) {
   return {name, [=](const Report& report) {
             time_steps<Direct, T>(report, grid, "direct", kernel);
-            time_steps<Tiled<1>, T>(report, grid, "tiled", kernel);
+            if_tile_fits([&] { time_steps<Tiled<1>, T>(report, grid, "tiled", kernel); });
             constexpr int fused =
                 detail::JobShape{Kernel::dimensions, Kernel::radius, 1, sizeof(T), {}}
                     .automatic_steps();
-            if constexpr (fused > 1) time_steps<Tiled<fused>, T>(report, grid, "fused", kernel);
+            if constexpr (fused > 1)
+              if_tile_fits([&] { time_steps<Tiled<fused>, T>(report, grid, "fused", kernel); });
             time_steps<Automatic, T>(report, grid, "automatic", kernel);
           }};
 }

@@ -145,13 +145,13 @@ std::vector<Benchmark> system_benchmarks(int edge) {
           {"components",
            [=](const Report& report) {
              time_species<Direct>(report, square, "direct");
-             time_species<Tiled<4>>(report, square, "fused");
+             if_tile_fits([&] { time_species<Tiled<4>>(report, square, "fused"); });
              time_species<Automatic>(report, square, "automatic");
            }},
           {"coefficients",
            [=](const Report& report) {
              time_conduction<Direct>(report, square, "direct");
-             time_conduction<Tiled<4>>(report, square, "fused");
+             if_tile_fits([&] { time_conduction<Tiled<4>>(report, square, "fused"); });
              time_conduction<Automatic>(report, square, "automatic");
            }},
           {"poisson", [=](const Report& report) { time_poisson(report, edge); }}};

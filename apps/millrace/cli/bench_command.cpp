@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <millrace/bench/benchmark.hpp>
 #include <millrace/cli/commands.hpp>
 #include <millrace/cli/select_by_name.hpp>
@@ -8,10 +9,21 @@
 #include <nlohmann/json.hpp>
 
 namespace millrace::app {
+namespace {
+
+/// The usual edge, or the largest in steps of 32 at which every benchmark fits in memory.
+int default_edge(Device device) {
+  constexpr double most_bytes_per_cell = 170;
+  const auto memory = static_cast<double>(device.free_memory());
+  const int fitting = static_cast<int>(std::cbrt(memory / most_bytes_per_cell)) / 32 * 32;
+  return std::clamp(fitting, 32, device.is_cuda() ? 512 : 192);
+}
+
+}  // namespace
 
 int bench_command(const Options& options) {
   const Device device = default_device();
-  const int edge = options.edge.value_or(device.is_cuda() ? 512 : 192);
+  const int edge = options.edge.value_or(default_edge(device));
   if (edge < 16 || edge > 100'000) throw InputError("--edge", "give from 16 to 100000 cells.");
   std::vector<Benchmark> benchmarks = flow_benchmarks(edge, options.overrides);
   for (const std::vector<Benchmark>& more :

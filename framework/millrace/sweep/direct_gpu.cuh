@@ -2,6 +2,7 @@
 #pragma once
 
 #include <millrace/algorithm/block_total.cuh>
+#include <millrace/core/occupancy.cuh>
 #include <millrace/sweep/direct.hpp>
 
 namespace millrace::detail {

@@ -77,7 +77,8 @@ inline std::string gpu_tile_problem(Device device, const GpuTileSizes& sizes, in
 template <class Job>
 constexpr int direct_resident_blocks() {
   constexpr int asked = resident_blocks<typename Job::Kernel>();
-  return asked > 0 ? asked : GpuDirectShape{Job::shape()}.blocks_per_sm();
+  return blocks_that_fit(GpuDirectShape::threads,
+                         asked > 0 ? asked : GpuDirectShape{Job::shape()}.blocks_per_sm());
 }
 
 template <class Job>
@@ -122,17 +123,29 @@ __global__ void __launch_bounds__(GpuTileShape<Job, Steps>::threads,
 }
 
 template <int Steps, class Job>
-std::string gpu_tile_problem(Device device, const TilePlan<Job>& plan) {
-  constexpr GpuTileSizes sizes{Job::shape(), Steps};
+std::string gpu_tile_problem(Device device, const TilePlan<Job>& plan, const JobShape& shape) {
+  const GpuTileSizes sizes{shape, Steps};
   Index plane_values = 0;
   for (const auto& field : plan.job.inputs) plane_values = larger(plane_values, field.z_stride);
   return gpu_tile_problem(device, sizes, plan.all_components(), plane_values,
                           Job::reduces ? sizes.threads * sizeof(typename Job::Total) : 0);
 }
 
+/// Why not even the smallest form of the tile fits.
+template <int Steps, class Job>
+std::string gpu_tile_problem(Device device, const TilePlan<Job>& plan) {
+  constexpr JobShape shape = Job::shape();
+  return gpu_tile_problem<Steps>(device, plan,
+                                 shape.may_shorten_tile(Steps) ? shape.with_short_tile() : shape);
+}
+
 /// For `IsWhole`, see sweep_gpu_tile.
 template <int Steps, bool IsWhole = false, class Job>
 typename Job::Total run_tiled_on_gpu(const char* name, Device device, const TilePlan<Job>& plan) {
+  if constexpr (Job::shape().may_shorten_tile(Steps)) {
+    if (!gpu_tile_problem<Steps>(device, plan, Job::shape()).empty())
+      return run_tiled_on_gpu<Steps, IsWhole>(name, device, TilePlan<InShortTile<Job>>({plan.job}));
+  }
   constexpr GpuTileSizes sizes{Job::shape(), Steps};
   const Cell size = sizes.owned(plan.box);
   const Box tiles = blocks_covering(plan.box, size);

@@ -18,6 +18,16 @@ struct JobShape {
   int reads;
   int value_bytes;
   KernelWeight weight;
+  /// Whether a tile on a GPU has half its usual height, for a card with little shared memory.
+  bool has_short_tile = false;
+
+  /// Whether the tile of `steps` fused steps has a short form that is worth its ghost layers.
+  constexpr bool may_shorten_tile(int steps) const {
+    return !has_short_tile && dimensions == 3 && radius == 1 && (steps == 2 || steps == 3);
+  }
+  constexpr JobShape with_short_tile() const {
+    return {dimensions, radius, reads, value_bytes, weight, true};
+  }
 
   /// The number of steps that Automatic fuses on a GPU. Fusing more costs more in ghost layers,
   /// registers and shared memory than it saves.
@@ -75,8 +85,10 @@ struct GpuTileSizes {
         window(2 * radius_z + 1),
         planes(window + 1),
         registers_per_row(steps * window * job.reads * job.value_bytes / 4),
-        rows(job.dimensions < 3 ? 1 : (registers_per_row > 9 ? 4 : (job.radius == 4 ? 9 : 8))),
-        height(job.dimensions < 3 ? 1 : (rows == 9 ? 36 : 32)),
+        rows(job.dimensions < 3
+                 ? 1
+                 : (registers_per_row > 9 || job.has_short_tile ? 4 : (job.radius == 4 ? 9 : 8))),
+        height(job.dimensions < 3 ? 1 : (job.has_short_tile ? 16 : (rows == 9 ? 36 : 32))),
         threads(width * height / rows),
         lag(radius_z + 1),
         blocks_per_sm(registers_per_row <= 3 ? 3 : (registers_per_row <= 9 ? 2 : 1)),

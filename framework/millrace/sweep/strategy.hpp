@@ -20,6 +20,12 @@ struct Automatic {};
 
 namespace detail {
 
+/// A Tiled strategy does not fit the device.
+class TileTooBig : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 inline namespace MILLRACE_LAUNCH_ABI {
 
 /// Why the tiled engine cannot run the job; empty if it can.
@@ -39,7 +45,7 @@ typename Job::Total run_tiled(const char* name, Device device, const Job& job) {
                 "a tile holds the fields that a kernel reads, and this one reads none");
   static_assert(!Job::has_integers, "a tile holds no integer fields. Use Automatic or Direct");
   if (const std::string problem = tile_problem<Steps>(device, job); !problem.empty()) {
-    throw InputError(problem + ". Fuse fewer steps, or use the Direct or Automatic strategy.");
+    throw TileTooBig(problem + ". Fuse fewer steps, or use the Direct or Automatic strategy.");
   }
   if (!device.is_cuda()) return run_direct(name, device, job);
 #if defined(__CUDACC__)

@@ -18,9 +18,13 @@ struct TextPlan {
   explicit TextPlan(const formula::CellProgram& program);
 
   JobShape shape;
+  JobShape fused_shape;  ///< `shape`, or its short tile
   int fused_steps;
   bool prefers_gpu_tile;  ///< whether a single step on a GPU is tiled
 };
+
+std::string source_of(const formula::CellProgram& program, SourceTarget target,
+                      const TextPlan& plan);
 
 /// The size of the program's Job, as text_launch.cpp lays it out.
 std::size_t job_bytes(const formula::CellProgram& program);

@@ -76,6 +76,12 @@ constexpr void lay_tile_axes(TileAxis* axes, const Halo<T>& halo, const Box& sto
   }
 }
 
+/// The same job, in a tile for a card with little shared memory.
+template <class Job>
+struct InShortTile : Job {
+  static constexpr JobShape shape() { return Job::shape().with_short_tile(); }
+};
+
 template <class Job>
 struct TilePlan {
   // text_launch.cpp builds the following members byte by byte, so change both places together.

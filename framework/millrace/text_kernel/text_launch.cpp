@@ -97,10 +97,13 @@ std::size_t job_bytes(const formula::CellProgram& program) {
 
 CompiledText::CompiledText(const formula::CellProgram& program, Device device)
     : plan_(program), device_(device) {
+  if (device.is_cuda() && plan_.shape.may_shorten_tile(plan_.fused_steps) &&
+      !gpu_tile_problem(device, {plan_.shape, plan_.fused_steps}, plan_.shape.reads, 0).empty())
+    plan_.fused_shape = plan_.shape.with_short_tile();
   // Fused and single steps must agree to the bit. So a kernel that a GPU can fuse gets no FMAs,
   // which the compiler would place differently in each.
   const CompileJob job{
-      source_of(program, device.is_cuda() ? SourceTarget::cuda : SourceTarget::cpu),
+      source_of(program, device.is_cuda() ? SourceTarget::cuda : SourceTarget::cpu, plan_),
       plan_.fused_steps == 1};
   const int gpu = device.cuda_index();
   const auto find = device.is_cuda()
@@ -118,7 +121,9 @@ bool CompiledText::suits_gpu_tile(const TextJob<T>& job, int steps) const {
   Index plane_values = 0;
   for (const FieldRef<const T>& input : job.inputs)
     plane_values = larger(plane_values, input.z_stride);
-  return gpu_tile_problem(device_, {plan_.shape, steps}, plan_.shape.reads, plane_values).empty();
+  return gpu_tile_problem(device_, {steps > 1 ? plan_.fused_shape : plan_.shape, steps},
+                          plan_.shape.reads, plane_values)
+      .empty();
 }
 
 template <class T>
@@ -146,7 +151,7 @@ void CompiledText::run(const TextJob<T>& job, int steps) const {
       on_cpu((step % 2 == 0 ? members : back).data(), cells, step == 0);
     });
   } else if (steps > 1 || (tiled_ != nullptr && suits_gpu_tile(job, 1))) {
-    const GpuTileSizes sizes{shape, steps};
+    const GpuTileSizes sizes{steps > 1 ? plan_.fused_shape : shape, steps};
     add_tile_plan(members, job, shape.dimensions);
     Cell size = sizes.owned(tile_box);
     Box tiles = blocks_covering(tile_box, size);

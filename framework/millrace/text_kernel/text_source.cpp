@@ -63,7 +63,7 @@ extern "C" [[gnu::visibility("default")]] void direct(const Sweep& job, const mi
 )";
 
 constexpr const char* gpu_direct = R"(
-extern "C" __global__ void __launch_bounds__({}, {})
+extern "C" __global__ void __launch_bounds__({0}, blocks_that_fit({0}, {1}))
     direct(const __grid_constant__ Sweep job, const millrace::Box blocks) {{
   sweep_gpu_block(job, blocks, nullptr);
 }}
@@ -88,6 +88,7 @@ detail::TextPlan::TextPlan(const CellProgram& program)
   constexpr int most_light = 100;
   if (!program.sampled.empty()) shape.weight = KernelWeight::holds_much;
   if (cost_of(program) > most_light) shape.weight = KernelWeight::long_body;
+  fused_shape = shape;
   const bool is_light = shape.weight == KernelWeight::light;
   fused_steps = is_light && program.is_autonomous() ? shape.automatic_steps() : 1;
   prefers_gpu_tile = is_light && shape.dimensions == 3 && shape.reads == 1 && shape.radius > 0 &&
@@ -96,7 +97,11 @@ detail::TextPlan::TextPlan(const CellProgram& program)
 
 std::string source_of(const CellProgram& program, SourceTarget target) {
   if (program.has_stages()) return source_of(program.stage_program(), target);
-  const detail::TextPlan plan(program);
+  return detail::source_of(program, target, detail::TextPlan(program));
+}
+
+std::string detail::source_of(const CellProgram& program, SourceTarget target,
+                              const TextPlan& plan) {
   const bool is_gpu = target == SourceTarget::cuda;
   const bool fuses = is_gpu && plan.fused_steps > 1;
   std::string text = program.sampled.empty() ? "" : "#include <millrace/sample/sampler_ref.hpp>\n";
@@ -114,7 +119,10 @@ std::string source_of(const CellProgram& program, SourceTarget target) {
   const detail::GpuDirectShape direct{plan.shape};
   text += fmt::format(gpu_direct, direct.threads, direct.blocks_per_sm());
   if (plan.prefers_gpu_tile) text += gpu_tiled("tiled", "Sweep", {plan.shape, 1});
-  if (fuses) text += gpu_tiled("fused", "Steps", {plan.shape, plan.fused_steps});
+  if (fuses) {
+    text += gpu_tiled("fused", plan.fused_shape.has_short_tile ? "InShortTile<Steps>" : "Steps",
+                      {plan.fused_shape, plan.fused_steps});
+  }
   return text;
 }
 

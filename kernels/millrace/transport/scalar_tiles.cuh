@@ -8,6 +8,7 @@
 
 #include <millrace/core/async_copy.cuh>
 #include <millrace/core/launch.hpp>
+#include <millrace/core/occupancy.cuh>
 #include <millrace/field/field_ref.hpp>
 #include <millrace/transport/scalar_step.hpp>
 
@@ -185,16 +186,10 @@ class ScalarTile {
   bool owns_;
 };
 
-// Before Ampere, a multiprocessor has too few threads for two tiles.
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
-inline constexpr int resident_scalar_tiles = 1;
-#else
-inline constexpr int resident_scalar_tiles = 2;
-#endif
-
 template <class Real>
 __global__ void __launch_bounds__(ScalarTile<Real>::threads,
-                                  sizeof(Real) == 4 ? resident_scalar_tiles : 1)
+                                  millrace::detail::blocks_that_fit(ScalarTile<Real>::threads,
+                                                                    sizeof(Real) == 4 ? 2 : 1))
     scalar_tile_kernel(const __grid_constant__ ScalarSubstep<Real> step, const int depth) {
   const int begin = step.box.lower[2] + blockIdx.z * depth;
   ScalarTile<Real>(step).march(begin, smaller(begin + depth, step.box.upper[2]));

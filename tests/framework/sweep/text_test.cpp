@@ -1,4 +1,5 @@
 // Runs text kernels, both compiled and interpreted.
+#include <millrace/core/cuda.hpp>
 #include <millrace/math/random.hpp>
 #include <millrace/sweep/text_source.hpp>
 #include <millrace/sweep/text_sweep.hpp>
@@ -197,6 +198,40 @@ TEST(TextKernel, CompilesWithNvrtc) {
     if (failure.find("cannot be found") != std::string::npos) GTEST_SKIP() << failure;
     EXPECT_EQ(failure, "(nothing was thrown)");
   }
+}
+
+TEST_P(TextKernels, RunAsPtxOnAGpuThatNvrtcDoesNotKnow) {
+  constexpr int unknown_architecture = 79;
+  std::string code;
+  const std::string failure = error_of<ResourceError>([&] {
+    code = detail::compile_for_gpu(
+        {"extern \"C\" __global__ void mark(int* to) { *to = 7; }", true}, unknown_architecture);
+  });
+  if (failure.find("cannot be found") != std::string::npos) GTEST_SKIP() << failure;
+  EXPECT_THAT(code, HasSubstr(".target sm_75")) << failure;
+  if (!default_device().is_cuda()) return;
+  const int gpu = default_device().cuda_index();
+  Array<int> marked(default_device(), 1);
+  int* place = marked.data();
+  std::array<void*, 1> arguments{static_cast<void*>(&place)};
+  detail::cuda::launch(gpu, detail::cuda::load_kernels(gpu, code)("mark"), {1, 1, 1, 0},
+                       arguments.data());
+  EXPECT_EQ(marked.download()[0], 7);
+}
+
+TEST_P(TextKernels, FuseOnEveryCard) {
+  Bench<float> bench(Grid({128, 128, 128}, Periodic::all), {"u"}, default_device());
+  TextSweep<float> kernel =
+      text_kernel<float>("u = (u[1,0,0] + u[0,-1,0] + u[0,0,1]) / 3", bench.fields);
+  EXPECT_TRUE(kernel.can_fuse() || !default_device().is_cuda());
+  std::vector<float> start(bench.owned[0].grid().box().size());
+  for (std::size_t i = 0; i < start.size(); ++i) start[i] = static_cast<float>(i * 37 % 101);
+  bench.owned[0].upload(start);
+  for (int step = 0; step < 6; ++step) kernel.iterate(1);
+  const std::vector<float> single = bench.owned[0].download();
+  bench.owned[0].upload(start);
+  kernel.iterate(6);
+  EXPECT_TRUE(bench.owned[0].download() == single);
 }
 
 TEST(TextKernel, RefusesFieldsThatDoNotFit) {

@@ -1,15 +1,10 @@
 // How a GPU's blocks cover the box in a step of the moments.
 #pragma once
 
+#include <millrace/core/occupancy.cuh>
 #include <millrace/field/box.hpp>
 
 namespace millrace::lbm::detail {
-
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
-inline constexpr int threads_per_processor = 2048;
-#else
-inline constexpr int threads_per_processor = __CUDA_ARCH__ < 800 ? 1024 : 1536;
-#endif
 
 /// `Blocks` is the number of blocks that share a multiprocessor, which caps a thread's registers.
 template <int Width, int Height, int Blocks>
@@ -19,7 +14,7 @@ struct TileShape {
   static constexpr int pitch = Width + 2;
   static constexpr int area = pitch * (Height + 2);
   static constexpr int threads = round_up(area, 32);
-  static constexpr int blocks = smaller(Blocks, threads_per_processor / threads);
+  static constexpr int blocks = millrace::detail::blocks_that_fit(threads, Blocks);
 
   /// A thread's cell, counted from the tile's first. The tile's own cells come first, in whole
   /// warps, then the rows of its halo, then the halo's columns. Spare threads get a place outside.

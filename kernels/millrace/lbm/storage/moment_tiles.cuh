@@ -18,16 +18,17 @@ class MomentTile {
   using Real = RealOf<Stored>;
   static constexpr int D = Lattice::dimensions;
   using Layout = MomentsRef<Stored, D>;
-  /// A second buffer saves a barrier, but in FP64 many cards lack the shared memory for it.
-  static constexpr int buffers = D == 3 && sizeof(Real) == 4 ? 2 : 1;
   static constexpr int buffer_size = shared_populations<Lattice> * Shape::threads;
   using Streaming = SharedStreaming<Lattice, Real, Shape::threads, Shape::pitch>;
 
  public:
-  static constexpr int shared_bytes = buffers * buffer_size * sizeof(Real);
+  static constexpr int buffer_bytes = buffer_size * sizeof(Real);
+  /// A second buffer saves a barrier. Every card has 64 KiB, and for more the launch decides.
+  static constexpr int most_buffers = D == 3 && sizeof(Real) == 4 ? 2 : 1;
+  static constexpr int fewest_buffers = most_buffers * buffer_bytes <= 64 << 10 ? most_buffers : 1;
   /// The most boundary cells that a block with this shared memory can take.
   static constexpr int boundary_cells =
-      smaller(Shape::threads, buffers* buffer_size / (Lattice::size - 1) / 32 * 32);
+      smaller(Shape::threads, fewest_buffers* buffer_size / (Lattice::size - 1) / 32 * 32);
 
   __device__ __forceinline__ MomentTile(const MomentStep<Lattice, Stored, Collision>& step,
                                         int tile_x, int tile_y)
@@ -62,13 +63,14 @@ class MomentTile {
   }
 
   /// Updates the planes from `begin` up to `end`, of which there are at most TileGrid::deepest.
-  __device__ __forceinline__ void march(int begin, int end) const {
+  __device__ __forceinline__ void march(int begin, int end, int launched_buffers) const {
+    const int buffers = fewest_buffers == most_buffers ? most_buffers : launched_buffers;
     typename Layout::Fetched ahead = fetch(begin - 1);
     // Plane z - 1 is finished in the iteration for plane z, so the first two iterations finish
     // none.
     unsigned long long finishes = planes_to_store(begin, end) << 2;
     Streaming streaming(slot_);
-    int to_other_buffer = buffer_size;
+    int to_other_buffer = (buffers - 1) * buffer_size;
     const Index z_stride = step_.from.values.z_stride;
     Index next = offset_at(begin);
 #pragma unroll 1
@@ -77,7 +79,7 @@ class MomentTile {
       // In FP32 and FP64 the fetched registers are in use until the populations are published. An
       // earlier fetch would make the compiler copy them, and so wait for the load.
       if constexpr (sizeof(Stored) == 2) fetch_next(ahead, z + 1, next, end);
-      if constexpr (buffers == 1) streaming.wait();
+      if (buffers == 1) streaming.wait();
       const auto f = step_.template populations<Plain>(current);
       streaming.publish(f);
       if constexpr (sizeof(Stored) != 2) fetch_next(ahead, z + 1, next, end);
@@ -88,10 +90,8 @@ class MomentTile {
           if ((finishes & 1) != 0) finish(sums, z - 1, next - 2 * z_stride);
         });
       }
-      if constexpr (buffers == 2) {
-        streaming.move_slot(to_other_buffer);
-        to_other_buffer = -to_other_buffer;
-      }
+      streaming.move_slot(to_other_buffer);
+      to_other_buffer = -to_other_buffer;
     }
   }
 
@@ -179,7 +179,7 @@ class MomentTile {
 template <class Lattice, class Stored, class Collision, bool Plain, class Shape>
 __global__ void __launch_bounds__(Shape::threads, Shape::blocks)
     moment_kernel(const __grid_constant__ MomentStep<Lattice, Stored, Collision> step,
-                  const TileGrid grid) {
+                  const TileGrid grid, const int buffers) {
   using Tile = MomentTile<Lattice, Stored, Collision, Plain, Shape>;
   using Real = RealOf<Stored>;
   const int row = blockIdx.z * gridDim.y + blockIdx.y;
@@ -200,28 +200,31 @@ __global__ void __launch_bounds__(Shape::threads, Shape::blocks)
   } else {
     const int begin = step.cells.lower[2] + row / grid.tiles[1] * grid.depth;
     Tile(step, blockIdx.x, row % grid.tiles[1])
-        .march(begin, smaller(begin + grid.depth, step.cells.upper[2]));
+        .march(begin, smaller(begin + grid.depth, step.cells.upper[2]), buffers);
   }
 }
 
 template <bool Plain, class Shape, class Lattice, class Stored, class Collision>
 void launch_moment_tiles(Device device, const MomentStep<Lattice, Stored, Collision>& step) {
   using Tile = MomentTile<Lattice, Stored, Collision, Plain, Shape>;
-  constexpr int shared_bytes = Tile::shared_bytes;
+  const bool has_room = Tile::most_buffers * Tile::buffer_bytes <=
+                        millrace::detail::cuda::shared_memory_limit(device.cuda_index());
+  const int buffers = has_room ? Tile::most_buffers : Tile::fewest_buffers;
+  const int shared_bytes = buffers * Tile::buffer_bytes;
   const auto kernel = moment_kernel<Lattice, Stored, Collision, Plain, Shape>;
   if (const std::string problem = millrace::detail::shared_memory_problem(device, shared_bytes);
       !problem.empty())
     throw ResourceError(problem + ". Set solver.storage = \"populations\".");
   const char* const name = "lbm.moment_tiles";
   millrace::detail::cuda::begin_launch(device.cuda_index(), name);
-  if constexpr (shared_bytes > 48 * 1024)
+  if (shared_bytes > 48 * 1024)
     cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
   const TileGrid grid = tile_grid<Shape>(step.cells, step.links.cell_capacity, Tile::boundary_cells,
                                          step.links.running_means == nullptr);
   const Index rows = Index{grid.tiles[1]} * grid.tiles[2];
   const Index sheets = ceil_div(rows, 65535);  // the most blocks along y
   const dim3 blocks(grid.tiles[0] + grid.boundary_blocks_per_row, ceil_div(rows, sheets), sheets);
-  kernel<<<blocks, Shape::threads, shared_bytes, cudaStreamPerThread>>>(step, grid);
+  kernel<<<blocks, Shape::threads, shared_bytes, cudaStreamPerThread>>>(step, grid, buffers);
   millrace::detail::cuda::end_launch(name);
 }
 
