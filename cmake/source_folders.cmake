@@ -16,6 +16,7 @@
 #             in place of -O3 for the sources that match. The first match counts.
 function(millrace_add_folders target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "EXCEPT;ALONE" OPTIMIZE)
+  millrace_guard_nvcc(${target})
   set(batches "")
   foreach(folder IN LISTS arg_UNPARSED_ARGUMENTS)
     file(GLOB_RECURSE paths RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.cu)

@@ -25,6 +25,13 @@ if(MILLRACE_CUDA)
     endif()
   endif()
   enable_language(CUDA)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.0)
+    message(FATAL_ERROR "Millrace needs CUDA 12.0 or later, and ${CMAKE_CUDA_COMPILER} is "
+                        "${CMAKE_CUDA_COMPILER_VERSION}. Install a newer toolkit, or pass -DMILLRACE_CUDA=OFF.")
+  elseif(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13.0)
+    # It takes a variable for unused if only a braced list uses it.
+    add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-diag-suppress=177>)
+  endif()
 endif()
 
 set(warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers)

@@ -35,7 +35,7 @@ int main(int argc, char** argv) {
   Schedule schedule(flow.time_step());
   flow.add_to(schedule);
   const double first_energy = flow.statistics().kinetic_energy;
-  schedule.add_task("measure", {.every_time = 2, .from_time = 2}, [&] {
+  schedule.add_task("measure", {.every_time = 2, .every_wall_seconds = 0, .from_time = 2}, [&] {
     // The kinetic energy decays as exp(-2 viscosity t).
     const double decay = std::log(first_energy / flow.statistics().kinetic_energy);
     std::printf("t = %.0f: viscosity %.5f\n", schedule.time(), decay / (2 * schedule.time()));

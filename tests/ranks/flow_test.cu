@@ -76,6 +76,7 @@ TEST_P(DistributedFlow, MatchesWithAnyFacesAndBodies) {
         {.name = "ball",
          .shape =
              make_sphere({draw(0, 70) * 0.11, draw(0, 70) * 0.11, depth * draw(0, 70) * 0.11}, 2.2),
+         .invert = false,
          .velocity = {0.01}});
     const double height = draw(3, 6) + 0.05;
     setup.bodies.push_back(

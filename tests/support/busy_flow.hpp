@@ -17,6 +17,7 @@ inline lbm::FlowSetup busy_setup(lbm::LatticeKind lattice, const std::vector<int
   const bool is_plane = lattice == lbm::LatticeKind::d2q9;
   setup.bodies.push_back({.name = "ball",
                           .shape = make_sphere({9.3, 6.1, is_plane ? 0 : 4.4}, 3.2),
+                          .invert = false,
                           .velocity = {"0.003 * (6.1 - y)", "0.003 * (x - 9.3)"}});
   return setup;
 }

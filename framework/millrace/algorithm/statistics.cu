@@ -81,7 +81,7 @@ Field<T> mean_along(const Field<T>& field, int axis) {
   std::vector<int> cells(grid.cells().entries, grid.cells().entries + grid.dimensions());
   cells[axis] = 1;
   Field<T> means(Grid(cells, grid.periodic(), grid.spacing(), grid.origin()), field.name(),
-                 {.components = field.components()}, field.device());
+                 FieldShape{field.components()}, field.device());
   Box lines = grid.box();
   lines.lower[axis] = 0;
   lines.upper[axis] = 1;

@@ -11,8 +11,8 @@
 namespace millrace {
 
 struct RunPlan {
-  std::optional<double> end_time;  ///< give this or `steps`
-  std::optional<Index> steps;
+  std::optional<Index> steps;  ///< give this or `end_time`
+  std::optional<double> end_time;
   double frames_every = 0;  ///< in simulated time; with 0, only the last state is written
   double checkpoint_seconds =
       3600;  ///< of wall time. A run also writes one when it ends or is stopped

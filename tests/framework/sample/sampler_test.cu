@@ -49,7 +49,7 @@ struct Tens {
 TEST_P(Samplers, EachAddressModeOnEachAxis) {
   const std::vector<std::vector<double>> expected{
       {10, 10, 40, 40}, {30, 40, 10, 20}, {20, 10, 40, 30}, {0, 0, 0, 0}};
-  for (const std::vector<int>& cells : {std::vector{4}, {3, 4}, {2, 3, 4}}) {
+  for (const std::vector<int>& cells : std::vector<std::vector<int>>{{4}, {3, 4}, {2, 3, 4}}) {
     const int axis = static_cast<int>(cells.size()) - 1;
     Field<float> field(Grid(cells), "tens");
     fill(field, Tens{axis});

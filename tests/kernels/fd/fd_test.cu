@@ -51,7 +51,7 @@ Vec<double, 4> derivative_errors(int cells) {
   const Vec3 k{1, 2, -1};
   const Vec3 a{2, -1, 3};
   const Grid grid = periodic_box(3, cells);
-  const auto vector_field = [&] { return Field<double>(grid, "test", {.components = 3}); };
+  const auto vector_field = [&] { return Field<double>(grid, "test", FieldShape{3}); };
   auto [v, gradient, curl, others] =
       std::array{vector_field(), vector_field(), vector_field(), vector_field()};
   for (int axis = 0; axis < 3; ++axis) fill(v, Wave{k, a[axis]}, axis);

@@ -174,8 +174,9 @@ TEST_P(Transport, ATaskMayIterateOnAScalar) {
   RunningScalar run(setup, {.name = "heat", .initial = 0.0, .diffusivity = 0.1, .advect = false},
                     0);
   Field<double>& heat = *std::get<std::shared_ptr<Field<double>>>(run.scalars.values(0));
-  run.schedule.add_task("heating", {.every_steps = 8, .from_time = 1},
-                        [&] { iterate(AddOne{}, heat, 1); });
+  run.schedule.add_task(
+      "heating", {.every_steps = 8, .every_time = 0, .every_wall_seconds = 0, .from_time = 1},
+      [&] { iterate(AddOne{}, heat, 1); });
   run.schedule.run(36);
   EXPECT_NEAR(run.scalars.statistics(0).mean, 4, 1e-12);
 }

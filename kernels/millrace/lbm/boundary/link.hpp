@@ -162,6 +162,13 @@ struct LinkTableRef {
   }
 };
 
+// Short cuts that a reader may offer. nvcc 12.0 takes the same tests for true inside a method.
+template <class Reader>
+concept KeepsOutgoing = requires(const Reader& state) { state.outgoing(0); };
+template <class Reader>
+concept ReadsBeside =
+    requires(const Reader& state, Cell cell) { state.population_beside(cell, cell, 0); };
+
 /// A boundary cell while its rules are applied. It reads the post-collision state of the last step
 /// through a storage's reader.
 template <class Reader>
@@ -176,7 +183,7 @@ struct LinkedCell {
 
   /// The population that left along the cell's link in direction q.
   MILLRACE_FN Real outgoing(int q) const {
-    if constexpr (requires { state.outgoing(q); }) {
+    if constexpr (KeepsOutgoing<Reader>) {
       return state.outgoing(q);
     } else {
       return own.population(q);
@@ -185,7 +192,7 @@ struct LinkedCell {
 
   /// A population of the fluid cell that lies `step` away.
   MILLRACE_FN Real population_at(const Cell& step, int q) const {
-    if constexpr (requires { state.population_beside(cell, step, q); }) {
+    if constexpr (ReadsBeside<Reader>) {
       return state.population_beside(cell, step, q);
     } else {
       return state.population(wrapped_once(cell + step, table.box), q);

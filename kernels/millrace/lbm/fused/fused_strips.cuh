@@ -52,7 +52,7 @@ __global__ void __launch_bounds__(32 * strips_per_block, sizeof(Stored) == 8 ? 4
   const int x = static_cast<int>(threadIdx.x % 32) - 2;
   const int begin = blockIdx.y * length;
   __shared__ typename StagedCell<Stored, 2>::Warp staged[strips_per_block];
-  const WarpStreaming<RealOf<Stored>> streaming;
+  const WarpStreaming<RealOf<Stored>> streaming{};
   FusedColumn<Plain, D2Q9, Stored, Collision>(steps, {first + x, 0, 0}, x >= 0 && x < strip_width)
       .march(begin, smaller(begin + length, steps.step.box().upper[1]), staged, streaming, true,
              streaming, true);
