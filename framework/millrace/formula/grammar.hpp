@@ -51,6 +51,8 @@ class Parser {
   /// Parses a call's arguments and its closing bracket.
   std::vector<Node> arguments();
   void require_count(const std::string& name, const std::vector<Node>& given, int wanted);
+  /// Checks the arguments from `opening` up to the closing bracket that was just taken.
+  void refuse_decimal_comma(std::size_t opening);
   void fail_at_leftover();
 
   char peek();
@@ -66,6 +68,7 @@ class Parser {
   std::size_t at_ = 0;
   int open_brackets_ = 0;
   bool has_logic_words_ = true;              ///< whether `and`, `or` and `not` are operators
+  bool allows_trailing_commas_ = false;      ///< whether a call may end in ",)"
   const SourceText* source_text_ = nullptr;  ///< the one that `text_` is, if any
 
  private:

@@ -1,6 +1,7 @@
 // Parses .ode files. The grammar, on top of the one in formula/parser.cpp:
-//   model  = {("parameters" | "states") "(" {(label | name "=" value) [","]} ")"
-//           | ("expressions" | "component") "(" {label [","]} ")" | name "=" comparison}
+//   model  = {("parameters" | "states") "(" {label | name "=" value | ","} ")"
+//           | ("expressions" | "component" | "comment") "(" {label [","]} ")" | name "="
+//           comparison}
 //   value  = comparison | "ScalarParam" "(" comparison {"," name "=" (label | comparison)} ")"
 // Line ends count as white space.
 #include <fmt/format.h>
@@ -23,7 +24,7 @@ const std::map<std::string, Op> comparisons{{"Lt", Op::less},
                                             {"Ge", Op::greater_equal},
                                             {"Eq", Op::equal}};
 const std::map<std::string, std::string> other_spellings{
-    {"Abs", "abs"}, {"Mod", "mod"}, {"Conditional", "if"}, {"Min", "min"}, {"Max", "max"}};
+    {"Abs", "abs"}, {"Mod", "mod"}, {"Conditional", "if"}};
 
 Node number(double value) { return {Op::number, value}; }
 
@@ -32,6 +33,7 @@ class OdeParser final : formula::Parser {
   OdeParser(const formula::SourceText& text, const formula::Scope& scope)
       : Parser(text, scope), source_(text) {
     has_logic_words_ = false;  // line ends do not count here, so a state may be called `or`
+    allows_trailing_commas_ = true;
   }
 
   std::vector<Symbol> parse_all() {
@@ -45,7 +47,7 @@ class OdeParser final : formula::Parser {
         define(name, start, Kind::intermediate, expression());
       } else if (name == "parameters" || name == "states") {
         entries(name == "states" ? Kind::state : Kind::parameter);
-      } else if (name == "expressions" || name == "component") {
+      } else if (name == "expressions" || name == "component" || name == "comment") {
         while (take_label()) take(",");
         expect(")");
       } else {
@@ -77,7 +79,7 @@ class OdeParser final : formula::Parser {
 
   void entries(Kind kind) {
     while (!take(")")) {
-      if (!take_label()) {
+      if (!take_label() && peek() != ',') {
         const std::size_t start = at_;
         const std::string name = take_name();
         if (name.empty() && peek() >= '0' && peek() <= '9')
@@ -106,6 +108,11 @@ class OdeParser final : formula::Parser {
   }
 
   void define(const std::string& name, std::size_t place, Kind kind, Node formula) {
+    // Models that were converted from CellML define what is built in here.
+    if ((name == "t" || name == "time") && formula.operation == Op::t) return;
+    if (name == "pi" && formula.operation == Op::number &&
+        std::abs(formula.value - std::numbers::pi) < 0.01)
+      return;
     if (name == "t" || name == "time" || name == "pi")
       source_.fail(place, fmt::format("{} is built in. Choose another name.", name));
     Symbol& own = symbols_[symbol(name, place)];
@@ -125,6 +132,8 @@ class OdeParser final : formula::Parser {
   Node call(const std::string& name, std::size_t start) override {
     if (name == "ScalarParam") return labelled_value();
     if (name == "ContinuousConditional") return continuous_conditional(name);
+    if (name == "Min" || name == "Max") return extreme(name == "Min" ? Op::min : Op::max);
+    if (name == "log" || name == "ln") return logarithm(name);
     if (name == "table")
       source_.fail(start, "a model reads no files. Set a parameter to table(...) in the case.");
     if (!comparisons.contains(name) && name != "Not" && name != "And" && name != "Or")
@@ -143,6 +152,27 @@ class OdeParser final : formula::Parser {
       result = combine(name == "And" ? Op::multiply : Op::add, std::move(result),
                        combine(Op::not_equal, std::move(each), number(0)));
     return name == "And" ? result : combine(Op::not_equal, std::move(result), number(0));
+  }
+
+  Node extreme(Op operation) {
+    const std::size_t opening = at_;
+    std::vector<Node> given = arguments();
+    if (given.empty()) fail("this needs an argument.");
+    // Max(u,0,1) is a list, but in Max(u, 0,1) the last comma may be a decimal one.
+    if (given.size() > 2 &&
+        text_.substr(opening, at_ - opening).find(", ") != std::string_view::npos)
+      refuse_decimal_comma(opening);
+    for (; given.size() > 1; given.pop_back())
+      given[0] = combine(operation, std::move(given[0]), std::move(given.back()));
+    return std::move(given[0]);
+  }
+
+  /// A second argument is the base.
+  Node logarithm(const std::string& name) {
+    std::vector<Node> given = arguments();
+    if (given.size() != 2) require_count(name, given, 1);
+    for (Node& each : given) each = combine(Op::log, {std::move(each)});
+    return given.size() == 1 ? std::move(given[0]) : combine(Op::divide, std::move(given));
   }
 
   Node labelled_value() {

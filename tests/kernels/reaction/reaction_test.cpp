@@ -31,6 +31,24 @@ TEST(OdeFiles, HaveComponentsLabelsAndAnyOrder) {
   EXPECT_THAT(model.names_of(Symbol::Kind::state), testing::ElementsAre("x", "float"));
 }
 
+TEST(OdeFiles, HaveTheWholeGrammarOfGotranx) {
+  const Model model = model_of(R"ode(
+      comment("a remark", "and another")
+      parameters("a part",, pi = 3.14159, k = 2,,)
+      states(u = 1000)
+      time = t
+      du_dt = Conditional(And(Ge(time, 0.25), Lt(time, 0.75), ), exp(0,,), 0, )
+      digits = log(u, 10)
+      largest = Max(k,0,1) + 10 * Min(k) + 100 * Min(k, 7, -1,)
+      half_turn = pi)ode");
+  const std::map<std::string, double> values = model.evaluate(0.5);
+  EXPECT_EQ(values.at("du_dt"), 1);
+  EXPECT_EQ(model.evaluate(1).at("du_dt"), 0);
+  EXPECT_DOUBLE_EQ(values.at("digits"), 3);
+  EXPECT_EQ(values.at("largest"), 2 + 20 - 100);
+  EXPECT_EQ(values.at("half_turn"), M_PI);
+}
+
 TEST(OdeFiles, ErrorsPointAtTheirPlace) {
   for (const auto& each : std::vector<std::pair<std::string, std::string>>{
            {"states(u=1)\ndu_dt = a\na = b\nb = 2*a",
@@ -41,6 +59,8 @@ TEST(OdeFiles, ErrorsPointAtTheirPlace) {
            {"states(u=1)\ndu_dt = 1 +* 2", "m.ode:2:12"},
            {"states(\"open, u=1)", "never closed"},
            {"states(t=1)", "built in"},
+           {"states(u=1)\ntime = 2 * t", "built in"},
+           {"states(u=1)\ndu_dt = Max(u,,1)", "m.ode:2:16"},
            {"", "no states"},
            {"states(u=1)\ndu_dt = rand()", "cannot be random"},
            {"states(u=1)\ndu_dt = Exp(u)", "m.ode:2:9: unknown function"},
