@@ -9,7 +9,7 @@ from pathlib import Path
 
 # The layers, lowest first. A file belongs to the longest entry that starts its path.
 FRAMEWORK = """core/portable.hpp math field/box.hpp core field/grid.hpp io/files.hpp io/words.hpp
-               formula field io algorithm sample io/receivers io/run_loop geometry
+               io/foreign_formats.hpp io/tables formula field io algorithm sample io/receivers io/run_loop geometry
                sweep sweep/text_source.hpp sweep/text_sweep.hpp text_kernel"""
 KERNELS = "domain fd reaction lbm transport particles millrace.hpp"
 COMMAND = "case/ simulation/ output/ physics/ validate/ bench/ cli/"
@@ -22,11 +22,16 @@ LAYERS = [
 ]
 ROOTS = ["framework", "kernels", "apps", "tests"]
 # Users must be able to compile the installed headers without these.
-PRIVATE_LIBRARIES = re.compile(r"vtk|hdf5|H5|mpi\.h|toml|tiff|nlohmann|CLI/")
+PRIVATE_LIBRARIES = re.compile(r"vtk|hdf5|H5|mpi\.h|toml|tiff|png|zlib|nlohmann|CLI/")
 INSTALLED_HEADER = re.compile(
     r"(framework|kernels|apps/millrace/(case|simulation|output|physics))/.*\.(hpp|cuh)"
 )
-NOT_INSTALLED = ("io/hdf5.hpp", "io/checkpoint/checkpoint_format.hpp", "io/vtk_quiet.hpp")
+NOT_INSTALLED = (
+    "io/hdf5.hpp",
+    "io/checkpoint/checkpoint_format.hpp",
+    "io/frames/vtkhdf_slice.hpp",
+    "io/vtk_quiet.hpp",
+)
 
 
 def layer_of(path: str) -> int:

@@ -92,8 +92,8 @@ def test_a_file_that_is_not_utf8_text_gets_the_one_message(name, way):
     case = save("in")
     Path("in", name).write_bytes(NOT_TEXT[way](FILES[name]))
     message = millrace("run", case, status=2).stderr
-    if (name, way) == ("a.stl", "compressed"):  # STL has a binary form, so this is read as that
-        assert "a.stl is" in message and "STL file" in message
+    if way == "compressed" and name not in ("case.toml", "decay.ode"):
+        assert f"{name} is compressed with gzip" in message
     else:
         assert f"{name}: it is not UTF-8 text. Save it as UTF-8" in message
 
@@ -142,6 +142,12 @@ def test_spellings_change_nothing(clean):
     assert outcome(save("in", changed={"case.toml": case}), "out") == clean
 
 
+def test_decimal_commas_in_tables_change_nothing(clean):
+    table = FILES["inflow.csv"].replace(",", ";").replace(".", ",")
+    changed = {"inflow.csv": table, "wing.dat": FILES["wing.dat"].replace(".", ",")}
+    assert outcome(save("in", changed=changed), "out") == clean
+
+
 def test_the_locale_changes_nothing(clean):
     # Turkish has a decimal comma, and an I whose small letter is not i.
     subprocess.run(["localedef", "-i", "tr_TR", "-f", "ISO-8859-9", "./comma"], check=True)
@@ -164,8 +170,7 @@ def test_the_locale_changes_nothing(clean):
         ("case.toml", '"a.stl"', r'"C:\Users\a.stl"', "backslash"),
         ("decay.ode", "ScalarParam(1.5, unit='µM')", "1,5", "comma"),
         ("decay.ode", "-c", "–c", "dash"),
-        ("inflow.csv", "0,0.25\n1,1.5", "0;0,25\n1;1,5", "comma"),
-        ("wing.dat", ".", ",", "comma"),
+        ("inflow.csv", "0,0.25\n1,1.5", "0,0,25\n1,1,5", "comma"),
         ("a.stl", ".", ",", "comma"),
         ("a.obj", ".", ",", "comma"),
         ("a.ply", "0.5", "0,5", "comma"),

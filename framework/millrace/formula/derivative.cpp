@@ -38,6 +38,7 @@ Table slopes_of(const Table& table) {
   Table slopes{{table.front().argument, 0}};
   for (std::size_t i = 1; i < table.size(); ++i) {
     const TableRow& low = table[i - 1];
+    if (low.argument == table[i].argument) continue;
     const double slope = (table[i].value - low.value) / (table[i].argument - low.argument);
     slopes.insert(slopes.end(), {{low.argument, slope}, {table[i].argument, slope}});
   }

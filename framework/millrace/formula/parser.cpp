@@ -63,6 +63,13 @@ std::optional<std::size_t> possible_decimal_comma(std::string_view arguments) {
   return std::nullopt;
 }
 
+bool depends_only_on_time(const Node& node) {
+  if (node.operands.empty()) return node.operation == t;
+  return node.operation != table && std::ranges::all_of(node.operands, [](const Node& operand) {
+           return operand.operation == number || depends_only_on_time(operand);
+         });
+}
+
 }  // namespace
 
 Node combine(Operation operation, std::vector<Node> operands) {
@@ -308,9 +315,18 @@ std::vector<Node> Parser::arguments() {
   std::vector<Node> all;
   if (take(")")) return all;
   all.push_back(comparison());
-  while (take(",")) all.push_back(comparison());
+  while (take(",") && !(allows_trailing_commas_ && (peek() == ')' || peek() == ',')))
+    all.push_back(comparison());
+  while (take(",")) continue;
   expect(")");
   return all;
+}
+
+void Parser::refuse_decimal_comma(std::size_t opening) {
+  if (const auto comma = possible_decimal_comma(text_.substr(opening, at_ - 1 - opening))) {
+    at_ = opening + *comma;
+    fail("this may be a decimal comma. Write decimals with a point, or a space after the comma.");
+  }
 }
 
 void Parser::require_count(const std::string& name, const std::vector<Node>& given, int wanted) {
@@ -331,10 +347,7 @@ Node Parser::call(const std::string& name, std::size_t start) {
   std::vector<Node> given = arguments();
   if ((operation == min || operation == max) && given.size() > 2) {
     // min and max take any number of arguments, so a decimal comma would not show in the count.
-    if (const auto comma = possible_decimal_comma(text_.substr(opening, at_ - 1 - opening))) {
-      at_ = opening + *comma;
-      fail("this may be a decimal comma. Write decimals with a point, or a space after the comma.");
-    }
+    refuse_decimal_comma(opening);
     for (; given.size() > 2; given.pop_back())
       given[0] = combine(operation, std::move(given[0]), std::move(given.back()));
   }
@@ -379,7 +392,7 @@ Node Parser::table_call() {
     }
   }
   expect(")");
-  result.table = read_table(file, column);
+  result.table = read_table(file, column, depends_only_on_time(result.operands[0]));
   return result;
 }
 

@@ -30,13 +30,14 @@ struct Program {
   int length = 0;
 };
 
-/// Interpolates linearly between rows. The result is constant outside the table's range.
+/// Interpolates linearly between rows. The result is constant outside the table's range, and at a
+/// jump it is the later value.
 MILLRACE_FN double interpolate_rows(const Instruction* rows, int count, double argument) {
   const auto key = [&](Index row) { return rows[2 * row].value; };
   const auto entry = [&](Index row) { return rows[2 * row + 1].value; };
   int low = 0;
   int high = count - 1;
-  if (argument <= key(low)) return entry(low);
+  if (argument < key(low)) return entry(low);
   if (argument >= key(high)) return entry(high);
   while (high - low > 1) {
     const int middle = (low + high) / 2;

@@ -17,9 +17,10 @@ using Table = std::vector<TableRow>;
 /// A column's title, or its number from 1. The default is the column after the argument's.
 using TableColumn = std::variant<std::monostate, std::string, int>;
 
-/// Reads rows of numbers whose first column, the argument, increases. Titles may come before the
-/// rows, and an index column with no title is skipped. Blank lines and # comments may be anywhere.
-/// Throws InputError, with the line, for anything else.
-Table read_table(const std::filesystem::path& file, const TableColumn& column = {});
+/// Reads two columns of a file, in the order of a rising argument. Two rows with the same argument
+/// are a jump. The argument is the first column, or with `is_by_time` the one whose title names the
+/// time. Throws InputError, with the line.
+Table read_table(const std::filesystem::path& file, const TableColumn& column = {},
+                 bool is_by_time = false);
 
 }  // namespace millrace::formula

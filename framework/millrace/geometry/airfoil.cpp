@@ -1,11 +1,11 @@
 // The NACA formulas are those of Abbott & von Doenhoff, Theory of Wing Sections (1959), chapter 6.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <millrace/core/error.hpp>
 #include <millrace/geometry/airfoil.hpp>
 #include <millrace/geometry/mesh.hpp>
-#include <millrace/io/files.hpp>
-#include <millrace/io/words.hpp>
 #include <numbers>
 
 namespace millrace {
@@ -29,42 +29,6 @@ Point mean_line(const std::string& digits, double x) {
   const double k = std::array{361.4, 51.64, 15.957, 6.643, 3.23}.at(second - 1) * first / 12;
   const double ahead = std::min(x - r, 0.0);
   return {k * (ahead * ahead * ahead + r * r * r * (1 - x)), k * (3 * ahead * ahead - r * r * r)};
-}
-
-/// Reads the (x, y) pairs of a file. Lines of text may come before them.
-Airfoil pairs_in(const std::filesystem::path& file) {
-  const std::string text = read_text_file(file);
-  detail::Words words(text, file);
-  Airfoil pairs;
-  for (std::string_view word = words.next(); !word.empty(); word = words.next()) {
-    std::string line(word);
-    line += words.rest_of_line();
-    line = line.substr(0, line.find('#'));
-    const bool has_only_commas =
-        line.find(',') != std::string::npos && line.find('.') == std::string::npos;
-    std::ranges::replace_if(line, [](char c) { return c == ',' || c == ';'; }, ' ');
-    detail::Words entries(line, "");
-    const std::string_view first = entries.next();
-    const std::optional<double> x = detail::number_in(first);
-    const std::string_view second = entries.next();
-    const std::optional<double> y = detail::number_in(second);
-    const std::string_view z = entries.next();
-    const std::string look_alike = detail::explain_look_alike(line);
-    // A damaged first point must be reported, but a title such as 63-215 starts with digits too.
-    const bool is_meant_as_pair =
-        detail::starts_like_number(first) &&
-        (z.empty() || (!look_alike.empty() && detail::starts_like_number(z))) &&
-        (second.empty() ? !look_alike.empty() && line.find('.') != std::string::npos
-                        : detail::starts_like_number(second));
-    if (x && y && (z.empty() || detail::number_in(z) == 0.0) && entries.next().empty()) {
-      pairs.push_back({*x, *y});
-    } else if (x && y && detail::number_in(z) && has_only_commas) {
-      words.fail("this looks like numbers with decimal commas. Write them with points, as in 0.5.");
-    } else if (is_meant_as_pair || (!pairs.empty() && !first.empty())) {
-      words.fail("this is not a pair of numbers with decimal points. " + look_alike);
-    }
-  }
-  return pairs;
 }
 
 Airfoil::const_iterator nose_of(const Airfoil& airfoil) {
@@ -112,32 +76,6 @@ Airfoil naca_airfoil(const std::string& digits) {
     airfoil.push_back({x - offset * slope, height + offset});
   }
   return airfoil;
-}
-
-Airfoil read_airfoil(const std::filesystem::path& file) {
-  const auto fail = [&](const std::string& cause) {
-    throw InputError(fmt::format("{} is cut short or is no airfoil: {}.", file.string(), cause));
-  };
-  Airfoil points = pairs_in(file);
-  if (points.size() < 4) fail("it needs at least four lines of x and y");
-  if (const auto [upper, lower] = points[0].entries;
-      upper >= 2 && lower >= 2 && upper == std::round(upper) && lower == std::round(lower)) {
-    // The Lednicer format has two point counts, and then each surface from the nose.
-    points.erase(points.begin());
-    if (upper + lower != static_cast<double>(points.size()))
-      fail(fmt::format("it claims {} and {} points, and holds {}", upper, lower, points.size()));
-    std::reverse(points.begin(), points.begin() + static_cast<Index>(upper));
-  }
-  points.erase(std::unique(points.begin(), points.end()), points.end());
-  Point nose = *nose_of(points);
-  const double chord = std::max(points.front()[0], points.back()[0]) - nose[0];
-  if (!(std::abs(points.front()[0] - points.back()[0]) < 0.02 * chord))
-    fail("its two surfaces do not both end at the trailing edge");
-  // Coordinates for a unit chord keep their origin, which on a cambered nose is not the foremost
-  // point.
-  const bool is_unit = std::abs(chord - 1) < 0.01 && norm(nose) < 0.1;
-  for (Point& point : points) point = is_unit ? point : 1 / chord * (point - nose);
-  return points;
 }
 
 ShapePtr make_wing(const Airfoil& airfoil, const WingPlacement& placement, const Grid& grid) {

@@ -14,7 +14,7 @@ using Airfoil = std::vector<Vec<double, 2>>;
 
 /// A NACA section of four digits, or of five with no reflex. Throws InputError.
 Airfoil naca_airfoil(const std::string& digits);
-/// Reads coordinates in the Selig or Lednicer format. Throws InputError.
+/// Reads a table of coordinates in the order of Selig or of Lednicer. Throws InputError.
 Airfoil read_airfoil(const std::filesystem::path& file);
 
 struct WingPlacement {

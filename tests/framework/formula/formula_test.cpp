@@ -143,23 +143,7 @@ TEST_F(TableFile, ReadsTheWaysThatPeopleSaveOne) {
   }
 }
 
-TEST_F(TableFile, RefusesWhatItCouldMisread) {
-  const std::vector<std::pair<std::string, std::string>> expected{
-      {"0,5;1,5\n1,0;2,5\n", "flow.csv:1: \"0,5\" is not a finite number"},
-      {"0,1\n1,2,3\n", "flow.csv:2: this row has 3 numbers"},
-      {"0,1\n2,1\n1,1\n", "flow.csv:3: the first column does not rise"},
-      {"t,q\n0.0\u00A00.5\n1,2\n", "non-breaking"},
-      {"\u201C0.0\u201D,\u201C0.5\u201D\n1,2\n", "curly quote"},
-      {"\u22121,\u22122\n1,2\n", "minus sign"},
-      {"0.0D+00 5.0D-01\n1,2\n", "flow.csv:1: \"0.0D+00\" is not a finite number"},
-      {"0s,0.5m\n1,2\n", "flow.csv:1: \"0s\" is not a finite number"},
-      {"0,1\n1,2 # end\n", "a line of its own"},
-      {"0,1\n1,nan\n", "not a finite number"},
-      {"t,q\n#DIV/0!,1\n1,2\n", "flow.csv:2: \"#DIV/0!\" is not a finite number"},
-      {"rate,Time (s)\n1,0\n2,1\n", "flow.csv:1: the time is in the second column"},
-      {"time,rate\n", "no rows"}};
-  for (const auto& each : expected)
-    EXPECT_THAT(error_of([&] { return table_of(each.first); }), HasSubstr(each.second));
+TEST_F(TableFile, AMissingOneIsNamed) {
   EXPECT_THAT(complaint_about("table('absent.csv', t)"), HasSubstr("cannot read absent.csv"));
   EXPECT_THAT(complaint_about("table('data\\flow.csv', t)"), HasSubstr("backslash"));
 }

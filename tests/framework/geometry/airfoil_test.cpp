@@ -63,14 +63,34 @@ TEST(Airfoils, BothLayoutsGiveOneOutline) {
   EXPECT_THAT(error_of([] { read("t\n3 3\n0 0\n.5 .1\n1 0\n0 0\n"); }),
               HasSubstr("claims 3 and 3"));
   EXPECT_THAT(error_of([] { read("t\n1 0\n.5 .1\n0 0\n.5 -.05\n"); }), HasSubstr("trailing edge"));
-  EXPECT_THAT(error_of([] { read("t\n1 0\n0,5 0,1\n0 0\n"); }), HasSubstr("line 3"));
+  EXPECT_THAT(error_of([] { read("t\n1 0\n0.5 0.l\n0 0\n"); }), HasSubstr("line 3"));
+}
+
+TEST(Airfoils, EachWayOfSavingGivesOneOutline) {
+  const Airfoil expected{{1, 0}, {0.5, 0.125}, {0, 0}, {0.5, -0.0625}, {1, 0}};
+  for (const char* const text :
+       {"kite\n1 0\n.5 .125\n0 0\n.5 -.0625\n1 0\n\nDrawn by hand.\n3 May 1999\n",
+        "Name,Kite\nChord(mm),16\n,\nX(mm),Y(mm)\n16,0\n8,2\n0,0\n8,-1\n16,0\n,\nCamber "
+        "line,\nX(mm),Y(mm)\n0,0\n8,0.5\n16,0\n",
+        "x;y\n1;0\n0,5;0,125\n0;0\n0,5;-0,0625\n1;0\n",
+        ",y,x\n0,0,1\n1,.125,.5\n2,0,0\n3,-.0625,.5\n4,0,1\n",
+        "1 7 0\n.5 7 .125\n0 7 0\n.5 7 -.0625\n1 7 0\n",
+        "kite\n-2.0 3.0 -2.5 3.5\n1 0\n.5 .125\n0 0\n.5 -.0625\n1 0\n",
+        "0 0\n.5 .125\n1 0\n\n0 0\n.5 -.0625\n1 0\n",
+        "Upper\n0 0\n.5 .125\n1 0\nLower\n0 0\n.5 -.0625\n1 0\n",
+        "0 0\n.5 -.0625\n1 0\n.5 .125\n0 0\n"})
+    EXPECT_EQ(read(text), expected) << text;
+  const std::string outline = "1 0\n.5 .1\n0 0\n.5 -.05\n1 0\n";
+  EXPECT_THAT(error_of([&] { read(outline + "flap\n" + outline); }),
+              HasSubstr("line 6: a second section"));
+  EXPECT_THAT(error_of([] { read("1 0\n.5 .1\nO 0\n.5 -.05\n1 0\n"); }), HasSubstr("line 3"));
 }
 
 TEST(Airfoils, AFaultyFirstPointIsNotTakenForTheName) {
   const std::string rest = "\n.9 .02\n.5 .1\n0 0\n.5 -.05\n1 0\n";
   for (const char* const name : {"0012", "63-215", "2412 airfoil", "20-32C\u00A0AIRFOIL"})
     EXPECT_EQ(read(name + ("\n1 0" + rest)).size(), 6) << name;
-  for (const char* const point : {"1.0\u00A00.0", "1.0 \u22120.001", "1.0D+00 0.0D+00"})
+  for (const char* const point : {"1.0\u00A00.0", "1.0 \u20130.001", "1.0 ......", "1.0 (0.0)"})
     EXPECT_THAT(error_of([&] { read("name\n" + (point + rest)); }), HasSubstr("line 2")) << point;
 }
 

@@ -3,6 +3,7 @@
 
 #include <millrace/formula/kernel_text.hpp>
 #include <millrace/io/files.hpp>
+#include <millrace/io/foreign_formats.hpp>
 #include <millrace/physics/fields/readers.hpp>
 #include <millrace/physics/flow/flow_stage.hpp>
 
@@ -43,8 +44,10 @@ reaction::Model read_model(const Entry& entry) {
   const std::string text =
       bundled ? std::string(*bundled) : entry.blaming([&] { return read_text_file(file); });
   const std::filesystem::path near = file.lexically_proximate(std::filesystem::current_path());
-  reaction::Model model(
-      {text, bundled ? file.filename() : (near.string().starts_with("..") ? file : near)});
+  reaction::Model model = detail::read_or_name_format(file, [&] {
+    return reaction::Model(
+        {text, bundled ? file.filename() : (near.string().starts_with("..") ? file : near)});
+  });
   entry.set_meaning(fmt::format("a model whose equations have the digest {}", model.fingerprint()));
   return model;
 }
