@@ -4,6 +4,8 @@ find_package(fmt REQUIRED)
 find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel CommonExecutionModel CommonMath IOImage
   IOXML IOXMLParser kissfft RenderingCore RenderingFreeType utf8 vtksys)
 find_package(TIFF REQUIRED)
+find_package(PNG REQUIRED)
+find_package(ZLIB REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 set(HDF5_PREFER_PARALLEL ${MILLRACE_MPI})

@@ -15,7 +15,7 @@ set(CPACK_STRIP_FILES ON)
 # dpkg finds the shared libraries that the command needs. The list below adds what a user needs to compile
 # and link a program against the static library.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(needed g++ cmake make libtrilinos-kokkos-dev libvtk9-dev libfmt-dev librandom123-dev libtiff-dev)
+set(needed g++ cmake make libtrilinos-kokkos-dev libvtk9-dev libfmt-dev librandom123-dev libtiff-dev libpng-dev)
 if(HDF5_IS_PARALLEL)
   list(APPEND needed libhdf5-openmpi-dev libopenmpi-dev openmpi-bin)
 else()

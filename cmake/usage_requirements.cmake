@@ -7,7 +7,7 @@ set_target_properties(millrace PROPERTIES
   EXPORT_PROPERTIES "MILLRACE_CUDA;MILLRACE_CUDA_ARCHITECTURES;MILLRACE_CUDA_COMPILER")
 target_compile_features(millrace PUBLIC cxx_std_20)
 target_link_libraries(millrace PUBLIC Kokkos::kokkos OpenMP::OpenMP_CXX fmt::fmt
-                               PRIVATE ${VTK_LIBRARIES} ${HDF5_C_LIBRARIES} TIFF::TIFF ${CMAKE_DL_LIBS})
+                               PRIVATE ${VTK_LIBRARIES} ${HDF5_C_LIBRARIES} TIFF::TIFF PNG::PNG ZLIB::ZLIB ${CMAKE_DL_LIBS})
 if("CUDA" IN_LIST Kokkos_DEVICES)
   target_compile_definitions(millrace PUBLIC MILLRACE_KOKKOS_HAS_CUDA)
 endif()
@@ -46,6 +46,10 @@ if(MILLRACE_CUDA)
       -Werror=cross-execution-space-call
       # Silences "unrecognized GCC pragma". The host compiler still gets the pragma.
       -diag-suppress=1675)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.2)
+    # If this is defined, CUB and Thrust make _Float16 a macro, which breaks the CPU's intrinsics.
+    list(APPEND nvcc_flags -U__FLT16_MANT_DIG__)
+  endif()
   target_compile_options(millrace PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_flags}>")
   # The CUDA run-time is linked statically, so that the command starts on a machine with no CUDA at all.
   target_link_libraries(millrace PUBLIC CUDA::cudart_static)

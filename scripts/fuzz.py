@@ -24,16 +24,29 @@ CHECKED = [
     "apps/millrace/case/*.cpp",
     "apps/millrace/physics/*/read_*.cpp",
     "framework/millrace/core/text.cpp",
+    "framework/millrace/io/byte_reader.cpp",
     "framework/millrace/io/files.cpp",
+    "framework/millrace/io/foreign_formats.cpp",
+    "framework/millrace/io/arrays/npy_file.cpp",
+    "framework/millrace/io/arrays/vti_checks.cpp",
+    "framework/millrace/io/tables/*.cpp",
     "framework/millrace/formula/*.cpp",
     "framework/millrace/geometry/files/*_file.cpp",
+    "framework/millrace/geometry/images/*.cpp",
     "framework/millrace/geometry/mesh*.cpp",
     "framework/millrace/geometry/airfoil.cpp",
     "kernels/millrace/reaction/*.cpp",
 ]
 SANITIZERS = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all", "-g1", "-O1"]
-PARSERS = ["case", "formula", "kernel", "model", "table", "airfoil", "stl", "obj", "ply", "vti"]
-BUNDLED_SEEDS = {"case": "apps/cases/*.toml", "model": "data/models/*.ode"}
+PARSERS = ["case", "formula", "kernel", "model", "table", "airfoil", "stl", "obj", "ply", "vtp"]
+PARSERS += ["vti", "tiff", "png", "bmp", "npy", "mha", "nrrd"]
+MORE_SEEDS = {
+    "case": "apps/cases/*.toml",
+    "model": "data/models/*.ode",
+    "table": "tests/fixtures/files/tables/*",
+    "airfoil": "tests/fixtures/files/airfoils/*",
+    "tiff": "tests/fixtures/files/images/*.tif",
+}
 
 
 def compile_checked(entry: dict[str, str]) -> str:
@@ -66,12 +79,12 @@ def build_fuzzer(pool: ThreadPoolExecutor) -> None:
 def fuzz(parser: str, seconds: int) -> bool:
     corpus = WORK / "corpus" / parser
     corpus.mkdir(parents=True, exist_ok=True)
-    bundled = ROOT.glob(BUNDLED_SEEDS[parser]) if parser in BUNDLED_SEEDS else []
-    for seed in [*SEEDS.glob(f"{parser}_*"), *bundled]:
+    more = ROOT.glob(MORE_SEEDS[parser]) if parser in MORE_SEEDS else []
+    for seed in [*SEEDS.glob(f"{parser}_*"), *more]:
         shutil.copy(seed, corpus)
     limits = [f"-max_total_time={seconds}", "-timeout=20", "-rss_limit_mb=2048", "-max_len=4096"]
     # VTK's XML parser leaks the elements that a damaged file leaves open.
-    checks = f"detect_leaks={int(parser != 'vti')}"
+    checks = f"detect_leaks={int(parser not in ('vti', 'vtp'))}"
     result = subprocess.run(
         ["./fuzzer", corpus, *limits, f"-artifact_prefix=findings/{parser}_"],
         cwd=WORK,

@@ -10,7 +10,7 @@
 #include <millrace/formula/table.hpp>
 #include <millrace/geometry/airfoil.hpp>
 #include <millrace/geometry/files/mesh_formats.hpp>
-#include <millrace/geometry/voxels.hpp>
+#include <millrace/geometry/images/voxel_collector.hpp>
 #include <millrace/io/files.hpp>
 #include <millrace/reaction/reaction.hpp>
 #include <millrace/sweep/text_source.hpp>
@@ -61,6 +61,16 @@ void try_case(const std::string& bytes) {
   app::to_toml(app::read_case({"case", text.substr(0, end)}, overrides).document);
 }
 
+template <void (*Add)(detail::VoxelCollector&, const std::filesystem::path&)>
+void try_image(const std::string& bytes) {
+  // A header may claim as much as the memory holds, which is more than the fuzzer allows.
+  detail::VoxelCollector image("image", {}, [](const Cell& counts) {
+    if (1.0 * counts[0] * counts[1] * counts[2] > 1e6) throw InputError("too big");
+  });
+  Add(image, as_file(bytes));
+  image.finish();
+}
+
 void try_mesh(Mesh mesh) { make_mesh_shape(std::move(mesh), grid()); }
 
 }  // namespace
@@ -71,12 +81,19 @@ const std::map<std::string, void (*)(const std::string&)>& fuzzed_parsers() {
       {"kernel", try_kernel},
       {"model", try_model},
       {"case", try_case},
-      {"table", [](const std::string& bytes) { formula::read_table(as_file(bytes)); }},
+      {"table", [](const std::string& bytes) { formula::read_table(as_file(bytes), {}, true); }},
       {"airfoil",
        [](const std::string& bytes) { make_wing(read_airfoil(as_file(bytes)), {}, grid()); }},
       {"stl", [](const std::string& bytes) { try_mesh(parse_stl(bytes, "stl")); }},
       {"obj", [](const std::string& bytes) { try_mesh(detail::parse_obj(bytes, "obj")); }},
       {"ply", [](const std::string& bytes) { try_mesh(detail::parse_ply(bytes, "ply")); }},
+      {"vtp", [](const std::string& bytes) { try_mesh(detail::parse_vtp(bytes, "vtp")); }},
+      {"tiff", try_image<detail::add_tiff>},
+      {"png", try_image<detail::add_png>},
+      {"bmp", try_image<detail::add_bmp>},
+      {"npy", try_image<detail::add_npy>},
+      {"mha", try_image<detail::add_metaimage>},
+      {"nrrd", try_image<detail::add_nrrd>},
       {"vti", [](const std::string& bytes) { parse_vti(bytes, "vti", {}); }}};
 
   return parsers;

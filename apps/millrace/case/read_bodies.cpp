@@ -1,9 +1,11 @@
 // Reads [[body]].
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 #include <cstdint>
 #include <millrace/case/readers.hpp>
+#include <millrace/core/ranks.hpp>
 #include <millrace/geometry/airfoil.hpp>
 #include <millrace/geometry/mesh.hpp>
 #include <utility>
@@ -108,7 +110,23 @@ ShapePtr read_wing(const Section& section, const Grid& grid) {
   return entry.blaming([&] { return make_wing(airfoil, placement, grid); });
 }
 
-Voxels read_image_file(const Section& section, const std::filesystem::path& file) {
+/// Refuses an image at once if a flow with a cell for each voxel cannot fit, however few its pores.
+void require_room_for_cells(const Cell& counts) {
+  constexpr double fewest_bytes_per_cell = 2;
+  const Device device = default_device();
+  const double bytes =
+      fewest_bytes_per_cell * counts[0] * counts[1] * counts[2] / Ranks::in_use().count();
+  if (bytes <= static_cast<double>(device.free_memory())) return;
+  throw InputError(
+      fmt::format("the image has {} voxels, and a cell for each is too many for the {} that {} has "
+                  "free. Crop or "
+                  "bin the image, or give domain.cells.",
+                  fmt::join(counts.entries, " x "),
+                  format_bytes(static_cast<double>(device.free_memory())), device.name()));
+}
+
+Voxels read_image_file(const Section& section, const std::filesystem::path& file,
+                       const SizeCheck& check_size) {
   SolidRange range;
   if (const std::optional<Entry> given = section.optional("solid_range")) {
     const std::vector<double> ends = numbers(*given, 2, 2, "[lowest, highest]");
@@ -118,30 +136,37 @@ Voxels read_image_file(const Section& section, const std::filesystem::path& file
   const Entry entry = section.required("file", "");
   if (!section.has("dimensions") && !section.has("data_type")) {
     const auto bundled = bundled_file(file);
-    return entry.blaming(
-        [&] { return bundled ? parse_vti(*bundled, file, range) : read_voxels(file, range); });
+    return entry.blaming([&] {
+      return bundled ? parse_vti(*bundled, file, range) : read_voxels(file, range, check_size);
+    });
   }
   const Entry dimensions = section.required("dimensions", "[100, 100, 100]");
   Cell counts{1, 1, 1};
   for (int axis = 0; axis < std::ssize(numbers(dimensions, 2, 3, "[columns, rows, pages]")); ++axis)
     counts[axis] = static_cast<int>(dimensions.list()[axis].whole(1, Grid::most_cells_per_axis));
   const auto type = section.required("data_type", "\"uint8\"").choice<VoxelType>();
-  return entry.blaming([&] { return read_raw_voxels(file, counts, type, range); });
+  return entry.blaming([&] { return read_raw_voxels(file, counts, type, range, check_size); });
 }
 
 /// `spacing` is the domain's, if that is known.
-Voxels read_image(const Section& section, Context& context, std::optional<double> spacing) {
+Voxels read_image(const Section& section, Context& context, std::optional<double> spacing,
+                  const SizeCheck& check_size = {}) {
   const Entry entry = section.required("file", "\"scan.tif\"");
-  Voxels voxels = read_image_file(section, entry.file());
+  Voxels voxels = read_image_file(section, entry.file(), check_size);
   Digest digest;
   digest.add(voxels.counts);
   for (const bool is_solid : voxels.solid) digest.add(is_solid ? 1 : 0);
-  entry.set_meaning(digest.text());
   if (context.dimensions == 0) context.dimensions = voxels.counts[2] > 1 ? 3 : 2;
 
-  const std::optional<double> usual = voxels.size ? voxels.size : spacing;
+  const std::optional<double> usual =
+      voxels.size ? voxels.size : (spacing ? spacing : voxels.calibrated_size);
   if (usual) section.get("voxel_size", *usual);
-  const double size = section.required("voxel_size", "1e-6").positive();
+  const Entry given = section.required("voxel_size", "1e-6");
+  const double size = (given.is_list() ? given.components()[0] : given).positive();
+  for (int axis = 1; given.is_list() && axis < context.dimensions; ++axis)
+    voxels.aspect[axis] = given.components()[axis].positive() / size;
+  if (voxels.aspect != Vec3{1, 1, 1}) digest.add(convert<float, 3>(voxels.aspect));
+  entry.set_meaning(digest.text());
   voxels.origin = section.get("origin", size / voxels.size.value_or(size) * voxels.origin).vector();
   voxels.size = size;
   return voxels;
@@ -193,10 +218,11 @@ std::vector<Section> body_sections(const Section& root) {
   return sections;
 }
 
-const Voxels* read_first_image(const Section& root, Context& context) {
+const Voxels* read_first_image(const Section& root, Context& context, bool gives_cells) {
   for (const Section& section : body_sections(root)) {
     if (shapes[section.required("shape", "\"image\"").choice(shapes)] == "image")
-      return &context.first_image.emplace(read_image(section, context, std::nullopt));
+      return &context.first_image.emplace(read_image(
+          section, context, std::nullopt, gives_cells ? require_room_for_cells : SizeCheck()));
   }
   return nullptr;
 }

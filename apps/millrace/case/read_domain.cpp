@@ -33,10 +33,19 @@ void fill_in_from_image(const Section& root, const Section& domain, Context& con
       context.dimensions =
           std::clamp(static_cast<int>(domain.required(key, "").list().size()), 2, 3);
   }
-  const Voxels* const image = read_first_image(root, context);
+  const Voxels* const image = read_first_image(root, context, given == 0);
   if (image == nullptr) return;
-  if (given == 0 || domain.has("size")) domain.get("spacing", *image->size);
-  domain.get("size", *image->size * convert<double, 3>(image->counts));
+  const double shortest_edge =
+      *image->size * std::ranges::min(std::span(image->aspect.entries, context.dimensions));
+  if (given == 0 || domain.has("size")) domain.get("spacing", shortest_edge);
+  Vec3 size = image->extent();
+  // Voxels that are not cubes need not fill a whole number of cells. The rest is cut off.
+  if (image->aspect != Vec3{1, 1, 1} && !domain.has("cells")) {
+    const double spacing = domain.required("spacing", "").positive();
+    for (double& length : size.entries)
+      length = spacing * std::max(std::floor(length / spacing + 1e-3), 1.0);
+  }
+  domain.get("size", size);
   domain.get("origin", image->origin);
 }
 

@@ -23,8 +23,8 @@ std::vector<Section> body_sections(const Section& root);
 Grid read_domain(const Section& root, Context& context);
 /// Reads the image of the first body that has one, for a domain that takes its size from it. The
 /// image stays in the context for read_bodies, and sets the number of dimensions if that is
-/// unknown.
-const Voxels* read_first_image(const Section& root, Context& context);
+/// unknown. `gives_cells` says that the grid will have a cell for each voxel.
+const Voxels* read_first_image(const Section& root, Context& context, bool gives_cells);
 std::vector<Body> read_bodies(const Section& root, const Grid& grid, Context& context,
                               Names& taken);
 std::vector<ProbeSpec> read_probes(const Section& root, const Grid& grid, Names& taken);

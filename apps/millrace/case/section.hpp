@@ -86,6 +86,7 @@ class Entry {
   /// The text, with its place in the case file.
   formula::SourceText source_text() const;
   bool is_table() const { return value_->kind == Value::Kind::table; }
+  bool is_list() const { return value_->kind == Value::Kind::list; }
   bool is_text() const { return value_->kind == Value::Kind::text; }
 
   std::vector<Entry> list() const;

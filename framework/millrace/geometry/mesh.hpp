@@ -30,7 +30,8 @@ struct Mesh {
   void fit(const Bounds& target, int dimensions = 3);
 };
 
-/// Reads an STL, OBJ or PLY file, chosen by its extension. Throws InputError.
+/// Reads an STL, OBJ, PLY or VTP file, chosen by its extension, which .gz may follow. Throws
+/// InputError.
 Mesh read_mesh(const std::filesystem::path& file);
 /// Parses a binary or ASCII STL file from memory. `name` is for messages.
 Mesh parse_stl(std::string_view bytes, const std::string& name);

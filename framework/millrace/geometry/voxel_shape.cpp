@@ -14,16 +14,14 @@ constexpr double voxel_round_off = 1e-9;
 class VoxelShape final : public Shape {
  public:
   VoxelShape(Voxels voxels, const Grid& grid)
-      : voxels_(std::move(voxels)),
-        size_(*voxels_.size),
-        dimensions_(grid.dimensions()),
-        grid_(grid) {
-    if (dimensions_ == 2) voxels_.origin[2] = -size_ / 2;
+      : voxels_(std::move(voxels)), dimensions_(grid.dimensions()), grid_(grid) {
+    if (dimensions_ == 2) voxels_.aspect[2] = 1;
+    edges_ = *voxels_.size * voxels_.aspect;
+    size_ = std::ranges::min(edges_.entries);
+    if (dimensions_ == 2) voxels_.origin[2] = -edges_[2] / 2;
   }
 
-  Bounds bounds() const override {
-    return {voxels_.origin, voxels_.origin + size_ * convert<double, 3>(voxels_.counts)};
-  }
+  Bounds bounds() const override { return {voxels_.origin, voxels_.origin + voxels_.extent()}; }
   Vec3 center() const override { return bounds().center(); }
 
   std::vector<std::string> warnings() const override {
@@ -46,7 +44,8 @@ class VoxelShape final : public Shape {
       if (is_solid(other) == is_solid(own)) continue;
       Vec3 gap{};
       for (int axis = 0; axis < 3; ++axis)
-        gap[axis] = std::max(std::abs(place[axis] - other[axis] - 0.5) - 0.5, 0.0);
+        gap[axis] =
+            std::max(std::abs(place[axis] - other[axis] - 0.5) - 0.5, 0.0) * (edges_[axis] / size_);
       least = std::min(least, norm(gap));
     }
     return (is_solid(own) ? -least : least) * size_;
@@ -55,11 +54,11 @@ class VoxelShape final : public Shape {
   /// Blurs the image with a Gaussian. Beside a flat wall, the blurred value then gives the
   /// distance.
   double smooth_distance(const Vec3& point) const override {
-    const double width = 1.2 * std::max(size_, grid_.spacing());
+    const double width = 1.2 * std::max(std::ranges::max(edges_.entries), grid_.spacing());
     const Vec3 place = in_voxels(point);
     std::array<std::vector<BlurTap>, 3> taps{{{}, {}, {{0, 1}}}};
     for (int axis = 0; axis < dimensions_; ++axis)
-      taps[axis] = blur_taps(axis, place[axis], width / size_);
+      taps[axis] = blur_taps(axis, place[axis], width / edges_[axis]);
     double solid = 0;
     for (const BlurTap& z : taps[2]) {
       for (const BlurTap& y : taps[1]) {
@@ -133,7 +132,8 @@ class VoxelShape final : public Shape {
     // Where the image reaches a face of the domain, its solid goes on beyond that.
     const double below = bounds().lower[axis] - grid_.origin()[axis];
     const double above = grid_.origin()[axis] + grid_.length(axis) - bounds().upper[axis];
-    const bool repeats = grid_.is_periodic(axis) && std::abs(below) + std::abs(above) < size_;
+    const bool repeats =
+        grid_.is_periodic(axis) && std::abs(below) + std::abs(above) < edges_[axis];
     const double count = voxels_.counts[axis];
     const double lowest = below < grid_.spacing() / 2 ? 0 : -1;
     const double highest = above < grid_.spacing() / 2 ? count - 1 : count;
@@ -150,7 +150,11 @@ class VoxelShape final : public Shape {
     return taps;
   }
 
-  Vec3 in_voxels(const Vec3& point) const { return 1 / size_ * (point - voxels_.origin); }
+  Vec3 in_voxels(const Vec3& point) const {
+    Vec3 place = point - voxels_.origin;
+    for (int axis = 0; axis < 3; ++axis) place[axis] *= 1 / edges_[axis];
+    return place;
+  }
   static Cell voxel_at(const Vec3& place) {
     Cell voxel{};
     for (int axis = 0; axis < 3; ++axis)
@@ -175,7 +179,8 @@ class VoxelShape final : public Shape {
   }
 
   Voxels voxels_;
-  double size_;
+  Vec3 edges_{};
+  double size_ = 0;  ///< the shortest edge
   int dimensions_;
   Grid grid_;
 };
@@ -183,9 +188,10 @@ class VoxelShape final : public Shape {
 }  // namespace
 
 ShapePtr make_voxel_shape(Voxels voxels, const Grid& grid) {
-  if (!(voxels.size > 0) || std::ssize(voxels.solid) != voxels.box().size())
+  if (!(voxels.size > 0 && std::ranges::min(voxels.aspect.entries) > 0) ||
+      std::ssize(voxels.solid) != voxels.box().size())
     throw InputError("an image needs a voxel size above zero, and a value for each voxel.");
-  if (*voxels.size < 1e-3 * grid.spacing())
+  if (*voxels.size * std::ranges::min(voxels.aspect.entries) < 1e-3 * grid.spacing())
     throw InputError("the voxels are under a thousandth of a cell. Check the voxel size's units.");
   if (grid.dimensions() == 2 && voxels.counts[2] > 1)
     throw InputError("the image has several pages, and the domain is 2-D. Make it 3-D.");

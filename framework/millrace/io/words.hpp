@@ -36,8 +36,9 @@ class Words {
     return text_.substr(start, place_ - start);
   }
   std::string next_in_lower_case() { return lower_case(next().substr(0, 64)); }
-  double number() {
-    const std::string_view word = next();
+  double number() { return as_number(next()); }
+  /// Fails unless the word, which was just taken, is a finite number.
+  double as_number(std::string_view word) const {
     if (const std::optional<double> value = number_in(word)) return *value;
     if (word.empty()) fail("the file is cut short. Export it again.");
     const std::string cause = '"' + std::string(word.substr(0, 20)) + "\" is not a finite number.";

@@ -1,3 +1,9 @@
+#include <vtkCellArray.h>
+#include <vtkNew.h>
+#include <vtkPoints.h>
+#include <vtkPolyData.h>
+#include <vtkXMLPolyDataWriter.h>
+
 #include <millrace/io/files.hpp>
 #include <regex>
 
@@ -54,7 +60,16 @@ TEST(MeshFiles, EachFormatAndQuirkGivesTheSameSolid) {
       {"a.stl", replaced(text, "normal 0", "normal -1.#IND")},
       {"a.stl", as_binary_stl(sample_box)},
       {"a.stl", as_binary_stl(sample_box) + "\n"},
+      {"a.stlb", as_binary_stl(sample_box).replace(80, 1, 1, '\0')},
+      {"a.stl", replaced(text, "(solid.*\n)(\\s*facet)", "$1color 0.5 0.5 0.5\n$2")},
+      {"a.stl", text + '\0'},
+      {"a.stl", text.substr(0, text.find("endsolid"))},
       {"a.obj", as_obj()},
+      {"a.obj", replaced(as_obj(), "(v [13]) ", "# C:\\parts\\\n$1\\\r\n")},
+      {"a.ply", replaced(as_ply(false), "\n(4 .*)", "\n$1 9 1 1")},
+      {"a.ply", replaced(replaced(as_ply(false),
+                                  "(element vertex[^]*)(element face[^]*)(end_header)", "$2$1$3"),
+                         "(end_header\n)((?:[13] .*\n)+)([^]*)", "$1$3$2")},
       {"a.obj", replaced(as_obj(), "\n", "\r\n")},
       {"a.obj", "\xEF\xBB\xBF" +
                     as_obj().substr(as_obj().find("v 1"), as_obj().size()).insert(8, "vn 0 0 1\n")},
@@ -68,6 +83,50 @@ TEST(MeshFiles, EachFormatAndQuirkGivesTheSameSolid) {
     Mesh mesh = read(name, bytes);
     EXPECT_THAT(mend(mesh), testing::IsEmpty()) << bytes;
     EXPECT_DOUBLE_EQ(mesh.volume(), 24) << bytes;
+  }
+}
+
+TEST(MeshFiles, TheSamplesAreUnitCubes) {
+  const auto samples =
+      std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../fixtures/files/meshes";
+  for (const char* const name : {"cube.ply", "cube.stl.gz", "cube.stlb", "cube.vtp"}) {
+    Mesh mesh = read_mesh(samples / name);
+    EXPECT_THAT(mend(mesh), testing::IsEmpty()) << name;
+    EXPECT_DOUBLE_EQ(mesh.volume(), 1) << name;
+    const std::string bytes = read_file(samples / name);
+    EXPECT_THAT(error_of([&] { read(name, bytes.substr(0, bytes.size() - 40)); }),
+                HasSubstr("cut short"))
+        << name;
+  }
+}
+
+TEST(MeshFiles, VtpFilesOfEachEncodingHoldPolygonsOrStrips) {
+  const vtkNew<vtkPoints> points;
+  for (const Vec3& vertex : sample_box.vertices) points->InsertNextPoint(vertex.entries);
+  const vtkNew<vtkCellArray> polygons;
+  const vtkNew<vtkCellArray> strips;
+  for (const auto& face : box_faces) {
+    if (polygons->GetNumberOfCells() < 3) {
+      polygons->InsertNextCell({face[0], face[1], face[2], face[3]});
+    } else {
+      strips->InsertNextCell({face[0], face[1], face[3], face[2]});
+    }
+  }
+  const vtkNew<vtkPolyData> surface;
+  surface->SetPoints(points);
+  surface->SetPolys(polygons);
+  surface->SetStrips(strips);
+  const ScratchFolder folder;
+  for (const int mode : {vtkXMLWriter::Ascii, vtkXMLWriter::Binary, vtkXMLWriter::Appended}) {
+    for (const int compressor : {vtkXMLWriter::NONE, vtkXMLWriter::ZLIB}) {
+      const vtkNew<vtkXMLPolyDataWriter> writer;
+      writer->SetInputData(surface);
+      writer->SetDataMode(mode);
+      writer->SetCompressorType(compressor);
+      writer->SetFileName((folder / "a.vtp").c_str());
+      writer->Write();
+      EXPECT_DOUBLE_EQ(read_mesh(folder / "a.vtp").volume(), 24) << mode << " " << compressor;
+    }
   }
 }
 
@@ -89,7 +148,8 @@ TEST(MeshFiles, OneThatIsCutShortAnywhereIsRefusedOrSeenToBeOpen) {
        {std::pair("a.stl", as_text_stl(sample_box)), std::pair("a.stl", as_binary_stl(sample_box)),
         std::pair("a.ply", as_ply(false)), std::pair("a.ply", as_ply(true)),
         std::pair("a.obj", as_obj())}) {
-    for (std::size_t size = 0; size + 7 < bytes.size(); size += 3) {
+    for (std::size_t size = 0; size + 7 < std::min(bytes.size(), bytes.find("endsolid"));
+         size += 3) {
       try {
         Mesh mesh = read(name, bytes.substr(0, size));
         EXPECT_STREQ(name, "a.obj") << "only that format has no count and no end mark: " << size;
@@ -114,6 +174,10 @@ TEST(MeshFiles, LiesAndWrongLabelsAreRefused) {
   EXPECT_THAT(error("a.stl", as_binary_stl(sample_box).replace(80, 1, "\x06")),
               HasSubstr("claims 6"));
   EXPECT_THAT(error("a.stl", as_text_stl(sample_box) + "solid second\n"), HasSubstr("cut short"));
+  EXPECT_THAT(error("a.ply", replaced(as_ply(false), "face 6", "face 5")),
+              HasSubstr("more than its header"));
+  EXPECT_THAT(error("a.ply", replaced(as_ply(false), "\n1 2 3", "\n1 2")),
+              HasSubstr("line 11: this row has fewer"));
   EXPECT_THAT(error("a.obj", as_obj() + "f 1 2 99\n"), HasSubstr("line 19"));
   EXPECT_THAT(error("a.stl", replaced(as_text_stl(sample_box), "vertex 3", "vertex 3,5")),
               HasSubstr("comma"));

@@ -3,12 +3,34 @@
 #include <vtkPoints.h>
 #include <vtkPolygon.h>
 
+#include <map>
+#include <millrace/core/device.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/geometry/files/mesh_formats.hpp>
+#include <millrace/io/byte_reader.hpp>
 #include <millrace/io/files.hpp>
+#include <millrace/io/foreign_formats.hpp>
 #include <millrace/io/vtk_quiet.hpp>
 
 namespace millrace {
+namespace {
+
+std::string read_gzip_file(const std::filesystem::path& file) {
+  // The text may be copied twice as it grows, and the mesh takes memory too.
+  const std::size_t most_bytes = Device::cpu().free_memory() / 4;
+  detail::ByteReader reader(file, 0, true);
+  std::string bytes;
+  std::string part(1 << 20, '\0');
+  while (const std::size_t count = reader.read(part)) {
+    if (bytes.size() + count > most_bytes)
+      throw InputError(file.string() +
+                       " is too big to unpack in the memory that is free. Coarsen the mesh.");
+    bytes.append(part, 0, count);
+  }
+  return bytes;
+}
+
+}  // namespace
 
 void detail::add_polygon(Mesh& mesh, const std::vector<int>& corners) {
   const auto offset = [&](std::size_t i) {
@@ -39,15 +61,30 @@ void detail::add_polygon(Mesh& mesh, const std::vector<int>& corners) {
     mesh.triangles.push_back({corners[0], corners[i - 1], corners[i]});
 }
 
+void detail::add_strip(Mesh& mesh, const std::vector<int>& corners) {
+  for (std::size_t i = 2; i < corners.size(); ++i)
+    mesh.triangles.push_back({corners[i - 2 + i % 2], corners[i - 1 - i % 2], corners[i]});
+}
+
 Mesh read_mesh(const std::filesystem::path& file) {
-  const std::string extension = extension_of(file);
-  if (extension == ".stl") return parse_stl(read_file(file), file);
-  if (extension != ".obj" && extension != ".ply")
-    throw InputError(file.string() + " is no .stl, .obj or .ply file. Export it as one of those.");
-  Mesh mesh = (extension == ".obj" ? detail::parse_obj : detail::parse_ply)(read_file(file), file);
-  if (mesh.triangles.empty())
-    throw InputError(file.string() + " holds no faces. Check its extension, or export it again.");
-  return mesh;
+  static const std::map<std::string, Mesh (*)(std::string_view, const std::string&)> parsers{
+      {".stl", parse_stl},         {".stla", parse_stl},        {".stlb", parse_stl},
+      {".obj", detail::parse_obj}, {".ply", detail::parse_ply}, {".vtp", detail::parse_vtp}};
+  const bool is_packed = extension_of(file) == ".gz";
+  const auto parser = parsers.find(extension_of(is_packed ? file.stem() : file));
+  const auto read = [&] {
+    if (parser == parsers.end())
+      throw InputError(file.string() +
+                       " is no .stl, .obj, .ply or .vtp file. Export it as one of those.");
+    Mesh mesh = parser->second(is_packed ? read_gzip_file(file) : read_file(file), file);
+    if (!mesh.triangles.empty()) return mesh;
+    throw InputError(
+        file.string() +
+        (mesh.vertices.empty()
+             ? " holds no faces. Check its extension, or export it again."
+             : " holds points or curves, and no faces. Make a surface of it, as MeshLab can."));
+  };
+  return is_packed && parser != parsers.end() ? read() : detail::read_or_name_format(file, read);
 }
 
 }  // namespace millrace

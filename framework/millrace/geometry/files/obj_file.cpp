@@ -7,16 +7,31 @@
 namespace millrace::detail {
 namespace {
 
+/// The words up to a comment or the end of the line. A backslash there continues the line.
+std::vector<std::string_view> rest_of_statement(Words& file) {
+  std::vector<std::string_view> words;
+  for (bool is_continued = true; is_continued;) {
+    std::string_view text = file.rest_of_line();
+    text = trimmed(text.substr(0, text.find('#')));
+    is_continued = text.ends_with('\\');
+    Words line(text.substr(0, text.size() - (is_continued ? 1 : 0)), "");
+    for (std::string_view word = line.next(); !word.empty(); word = line.next())
+      words.push_back(word);
+    if (is_continued) file.skip_space();
+  }
+  return words;
+}
+
+Vec3 read_vertex(Words& file) {
+  std::vector<std::string_view> words = rest_of_statement(file);
+  words.resize(3);
+  return {file.as_number(words[0]), file.as_number(words[1]), file.as_number(words[2])};
+}
+
 /// A corner is "vertex/texture/normal". A negative index counts back from the last vertex so far.
 std::vector<int> read_corners(Words& file, double vertex_count) {
   std::vector<int> corners;
-  Words line(file.rest_of_line(), "");
-  for (std::string_view word = line.next(); !word.empty() && word[0] != '#'; word = line.next()) {
-    if (word == "\\") {
-      file.skip_space();
-      line = Words(file.rest_of_line(), "");
-      continue;
-    }
+  for (const std::string_view word : rest_of_statement(file)) {
     const double index = number_in(word.substr(0, word.find('/'))).value_or(0);
     if (index != std::round(index) || index == 0 || std::abs(index) > vertex_count) {
       file.fail_at(
@@ -51,8 +66,7 @@ Mesh parse_obj(std::string_view text, const std::string& name) {
   Mesh mesh;
   for (std::string_view word = words.next(); !word.empty(); word = words.next()) {
     if (word == "v") {
-      mesh.vertices.push_back({words.number(), words.number(), words.number()});
-      words.rest_of_line();
+      mesh.vertices.push_back(read_vertex(words));
     } else if (word == "f") {
       add_polygon(mesh, read_corners(words, static_cast<double>(mesh.vertices.size())));
     } else {

@@ -10,7 +10,7 @@
 namespace millrace::detail {
 namespace {
 
-/// PLY has the same eight number types as a raw voxel image.
+/// PLY has number types of a raw voxel image.
 using NumberType = VoxelType;
 
 struct Property {
@@ -43,6 +43,13 @@ class PlyParser {
       // Nothing is reserved for the count, since a damaged header may claim any number.
       for (Index i = 0; static_cast<double>(i) < element.count && !element.properties.empty(); ++i)
         read_item(element);
+    }
+    require_no_more_rows(elements);
+    // The faces may come before the vertices.
+    for (const auto& [is_strip, corners] : faces_) {
+      if (!corners.empty() && std::ranges::max(corners) >= std::ssize(mesh_.vertices))
+        fail("a face uses a vertex that it does not hold");
+      (is_strip ? add_strip : add_polygon)(mesh_, corners);
     }
     return std::move(mesh_);
   }
@@ -81,13 +88,27 @@ class PlyParser {
     return elements;
   }
 
+  /// What is left over would be lost faces, or shows that the rows were read out of step.
+  void require_no_more_rows(const std::vector<Element>& elements) {
+    double fewest = unbounded;
+    for (const Element& element : elements) {
+      if (element.name == "vertex" || element.name == "face")
+        fewest = std::min(fewest, element.count);
+    }
+    const auto spare_bytes =
+        static_cast<double>(trimmed(data_, std::string_view(" \r\n\0", 4)).size());
+    if (format_ == "ascii" ? starts_like_number(words_.next())
+                           : spare_bytes >= std::max(fewest, 1.0))
+      fail("it holds more than its header describes");
+  }
+
   double take(NumberType type) {
-    words_.skip_space();
     const int size = bytes_of(type);
-    if (format_ == "ascii" ? words_.rest().empty() : std::ssize(data_) < size)
-      fail("its header claims " + claim_ + ", and it holds fewer");
+    if (format_ != "ascii" && std::ssize(data_) < size) fail_too_few();
     if (format_ == "ascii") {
-      const std::string_view word = words_.next();
+      const std::string_view word = row_.next();
+      if (word.empty())
+        words_.fail("this row has fewer numbers than the header describes. Export the file again.");
       if (word.find(',') != std::string_view::npos)
         words_.fail("there is a decimal comma. Export the file with decimal points.");
       const std::optional<double> number = number_in(word);
@@ -103,10 +124,16 @@ class PlyParser {
   }
 
   void read_item(const Element& element) {
+    // In text an item is a line, whose end may have numbers that the header leaves out.
+    if (format_ == "ascii") {
+      words_.skip_space();
+      if (words_.rest().empty()) fail_too_few();
+      row_ = Words(words_.rest_of_line(), "");
+    }
     Vec3 vertex{NAN, NAN, NAN};
     for (const Property& property : element.properties) {
       if (property.count_type) {
-        read_list(property, element.name == "face" && property.name.starts_with("vertex_ind"));
+        read_list(property, property.name.starts_with("vertex_ind") ? element.name : "");
         continue;
       }
       const double value = take(property.type);
@@ -118,29 +145,43 @@ class PlyParser {
     mesh_.vertices.push_back(vertex);
   }
 
-  void read_list(const Property& property, bool is_polygon) {
+  /// `kind` is the element's name, if the list holds vertices.
+  void read_list(const Property& property, const std::string& kind) {
+    const bool is_strip = kind == "tristrips";
+    const bool is_face = kind == "face" || is_strip;
     const double count = take(*property.count_type);
-    if (!(count >= 0) || (is_polygon && count > most_corners)) fail("a list's length is wrong");
-    std::vector<int> corners;
+    if (!(count >= 0) || (kind == "face" && count > most_corners)) fail("a list's length is wrong");
+    if (is_face) faces_.push_back({is_strip});
     for (Index i = 0; static_cast<double>(i) < count; ++i) {
       const double index = take(property.type);
-      if (!is_polygon) continue;
-      if (!(index >= 0 && index < static_cast<double>(mesh_.vertices.size())))
-        fail("a face uses a vertex that it does not hold");
-      corners.push_back(static_cast<int>(index));
+      if (is_strip && index == -1) {
+        faces_.push_back({true});
+      } else if (is_face) {
+        if (!(index >= 0 && index < 0x1p31)) fail("a face uses a vertex that it does not hold");
+        faces_.back().corners.push_back(static_cast<int>(index));
+      }
     }
-    add_polygon(mesh_, corners);
   }
 
+  [[noreturn]] void fail_too_few() const {
+    fail("its header claims " + claim_ + ", and it holds fewer");
+  }
   [[noreturn]] void fail(const std::string& cause) const {
     throw InputError(name_ + " is cut short or damaged: " + cause + ". Export it again.");
   }
 
+  struct Face {
+    bool is_strip;
+    std::vector<int> corners;
+  };
+
   Words words_;
+  Words row_{"", ""};
   std::string name_;
   std::string format_;
   std::string claim_;
   std::string_view data_;  ///< the unread bytes of a binary file
+  std::vector<Face> faces_;
   Mesh mesh_;
 };
 

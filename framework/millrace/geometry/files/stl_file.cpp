@@ -27,6 +27,8 @@ Mesh parse_binary(std::string_view bytes, const std::string& name) {
   if (bytes.size() < header_bytes) throw InputError(name + " is too short for an STL file.");
   std::memcpy(&count, bytes.data() + header_bytes - sizeof(count), sizeof(count));
   const std::size_t held = (bytes.size() - header_bytes) / triangle_bytes;
+  // An exporter that writes to a stream cannot go back to fill in the count.
+  if (count == 0 && (bytes.size() - header_bytes) % triangle_bytes < 3) count = held;
   // Some exporters pad the file, but whole triangles beyond the count would be lost.
   if (held < count || (held > count && (bytes.size() - header_bytes) % triangle_bytes == 0)) {
     throw InputError(fmt::format(
@@ -54,7 +56,8 @@ Mesh parse_text(std::string_view text, const std::string& name) {
   for (std::string word = words.next_in_lower_case(); !word.empty();
        word = words.next_in_lower_case()) {
     // Some exporters end a solid with a second "solid".
-    has_ended = word == "endsolid" || (word == "solid" && last_word == "endfacet");
+    has_ended =
+        word == "endsolid" || (word == "solid" && (last_word == "endfacet" || last_word == "end"));
     last_word = word;
     if (word == "vertex" && is_in_facet) {
       add_vertex(mesh, {words.number(), words.number(), words.number()});
@@ -68,12 +71,20 @@ Mesh parse_text(std::string_view text, const std::string& name) {
       is_in_facet = false;
     } else if ((word == "solid" || word == "endsolid") && !is_in_facet) {
       words.rest_of_line();  // the solid's name
-    } else if (word != "outer" && word != "loop" && word != "endloop") {
+    } else if (word == "color") {
+      words.rest_of_line();
+    } else if (word != "end" && word != "outer" && word != "loop" && word != "endloop") {
       words.fail_at(word,
                     fmt::format("\"{}\" has no place here in an STL file.", word.substr(0, 20)));
     }
   }
-  if (!has_ended) words.fail("the file is cut short: it has no \"endsolid\". Export it again.");
+  if (has_ended) return mesh;
+  if (last_word != "endfacet") words.fail("the file is cut short. Export it again.");
+  if (Mesh mended = mesh; !mend(mended).empty()) {
+    words.fail(
+        "the file may be cut short: it has no \"endsolid\", and its surface has holes. If it "
+        "is whole, add a last line that says endsolid.");
+  }
   return mesh;
 }
 
@@ -88,12 +99,16 @@ Mesh parse_stl(std::string_view bytes, const std::string& name) {
     detail::require_text(bytes, name);
   // Many binary files also begin with "solid", so look for a zero byte instead. The triangle count
   // has one below 16 million, and a larger file has one among its first coordinates.
-  const bool is_binary = bytes.substr(0, 1 << 16).find('\0') != std::string_view::npos;
+  // Text may end in zeros or in DOS's end-of-file mark.
+  const std::string_view text = bytes.substr(0, bytes.find_last_not_of("\0\x1A\r\n"sv) + 1);
+  const bool is_binary =
+      (text.size() > header_bytes ? text : bytes).substr(0, 1 << 16).find('\0') !=
+      std::string_view::npos;
   if (!is_binary && detail::Words(bytes, name).next_in_lower_case() != "solid") {
     throw InputError(name + " is no STL file: it is text, and does not begin with \"solid\". " +
                      "Check its extension.");
   }
-  Mesh mesh = is_binary ? parse_binary(bytes, name) : parse_text(bytes, name);
+  Mesh mesh = is_binary ? parse_binary(bytes, name) : parse_text(text, name);
   if (mesh.triangles.empty()) throw InputError(name + " holds no triangles. Export it again.");
   return mesh;
 }

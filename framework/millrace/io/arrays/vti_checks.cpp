@@ -13,15 +13,6 @@
 namespace millrace::detail {
 namespace {
 
-std::vector<vtkXMLDataElement*> children_named(vtkXMLDataElement* parent, std::string_view name) {
-  std::vector<vtkXMLDataElement*> children;
-  for (int i = 0; parent != nullptr && i < parent->GetNumberOfNestedElements(); ++i) {
-    if (parent->GetNestedElement(i)->GetName() == name)
-      children.push_back(parent->GetNestedElement(i));
-  }
-  return children;
-}
-
 double places_in(vtkXMLDataElement& element, const char* extent, bool counts_points) {
   std::array<double, 6> ends{};
   if (element.GetVectorAttribute(extent, 6, ends.data()) != 6) return 0;
@@ -48,26 +39,50 @@ bool has_last_value(vtkXMLDataParser& parser, vtkXMLDataElement& array, double p
   if (places == 0 || type == VTK_BIT || type == VTK_STRING) return true;
   double components = 1;
   array.GetScalarAttribute("NumberOfComponents", components);
-  const double count = places * components;
-  if (!(count >= 1 && count < 0x1p53)) return false;
-  const auto last = static_cast<vtkTypeUInt64>(count - 1);
-  vtkTypeUInt64 value = 0;
-  if (vtkTypeInt64 offset = 0; array.GetScalarAttribute("offset", offset) != 0)
-    return parser.ReadAppendedData(offset, &value, last, 1, type) == 1;
+  return has_value_at(parser, array, places * components - 1);
+}
 
+bool is_inline_base64(vtkXMLDataElement& array) {
   const char* const format = array.GetAttribute("format");
-  const bool is_ascii = format == nullptr || std::string_view(format) != "binary";
-  // VTK seeks within base64 by counting characters, and would read on past the element's end.
-  constexpr double least_header_bytes = 4;
-  const double bytes =
-      least_header_bytes + count * static_cast<double>(parser.GetWordTypeSize(type));
-  if (!is_ascii && parser.GetCompressor() == nullptr &&
-      base64_bytes(array, *parser.GetStream()) < bytes)
-    return false;
-  return parser.ReadInlineData(&array, is_ascii ? 1 : 0, &value, last, 1, type) == 1;
+  return format != nullptr && std::string_view(format) == "binary" &&
+         array.GetAttribute("offset") == nullptr;
 }
 
 }  // namespace
+
+std::vector<vtkXMLDataElement*> children_named(vtkXMLDataElement* parent, std::string_view name) {
+  std::vector<vtkXMLDataElement*> children;
+  for (int i = 0; parent != nullptr && i < parent->GetNumberOfNestedElements(); ++i) {
+    if (parent->GetNestedElement(i)->GetName() == name)
+      children.push_back(parent->GetNestedElement(i));
+  }
+  return children;
+}
+
+bool read_xml_values(vtkXMLDataParser& parser, vtkXMLDataElement& array, std::size_t first,
+                     std::size_t count, void* values) {
+  int type = 0;
+  array.GetWordTypeAttribute("type", type);
+  if (vtkTypeInt64 offset = 0; array.GetScalarAttribute("offset", offset) != 0)
+    return parser.ReadAppendedData(offset, values, first, count, type) == count;
+  return parser.ReadInlineData(&array, is_inline_base64(array) ? 0 : 1, values, first, count,
+                               type) == count;
+}
+
+bool has_value_at(vtkXMLDataParser& parser, vtkXMLDataElement& array, double index) {
+  int type = 0;
+  if (!(index >= 0 && index < 0x1p53) || array.GetWordTypeAttribute("type", type) == 0)
+    return false;
+  // VTK seeks within base64 by counting characters, and would read on past the element's end.
+  constexpr double least_header_bytes = 4;
+  const double bytes =
+      least_header_bytes + (index + 1) * static_cast<double>(parser.GetWordTypeSize(type));
+  if (is_inline_base64(array) && parser.GetCompressor() == nullptr &&
+      base64_bytes(array, *parser.GetStream()) < bytes)
+    return false;
+  vtkTypeUInt64 value = 0;
+  return read_xml_values(parser, array, static_cast<std::size_t>(index), 1, &value);
+}
 
 bool has_all_values(vtkXMLImageDataReader& reader, std::istream& file) {
   vtkXMLDataParser& parser = *reader.GetXMLParser();

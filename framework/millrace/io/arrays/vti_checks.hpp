@@ -1,11 +1,24 @@
-// Finds the damage in a VTK image file that VTK's reader does not report.
+// Finds the damage in a VTK XML file that VTK's reader does not report.
 #pragma once
 
+#include <cstddef>
 #include <iosfwd>
+#include <string_view>
+#include <vector>
 
+class vtkXMLDataElement;
+class vtkXMLDataParser;
 class vtkXMLImageDataReader;
 
 namespace millrace::detail {
+
+std::vector<vtkXMLDataElement*> children_named(vtkXMLDataElement* parent, std::string_view name);
+
+/// Reads values of an array in its own type, and returns whether all were there.
+bool read_xml_values(vtkXMLDataParser& parser, vtkXMLDataElement& array, std::size_t first,
+                     std::size_t count, void* values);
+/// Whether an array of numbers reaches as far as `index`.
+bool has_value_at(vtkXMLDataParser& parser, vtkXMLDataElement& array, double index);
 
 /// Whether each array has a value for every point or cell of the whole image. Where values are
 /// missing, VTK makes them up or crashes. `reader` has read the header of `file`.

@@ -2,8 +2,10 @@
 #include <vtkCellData.h>
 #include <vtkDataArray.h>
 #include <vtkImageData.h>
+#include <vtkInformation.h>
 #include <vtkNew.h>
 #include <vtkPointData.h>
+#include <vtkStreamingDemandDrivenPipeline.h>
 #include <vtkXMLDataElement.h>
 #include <vtkXMLDataParser.h>
 #include <vtkXMLImageDataReader.h>
@@ -11,8 +13,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <millrace/core/error.hpp>
-#include <millrace/geometry/voxels.hpp>
+#include <millrace/geometry/images/voxel_collector.hpp>
 #include <millrace/io/arrays/vti_checks.hpp>
 #include <millrace/io/vtk_quiet.hpp>
 #include <sstream>
@@ -32,6 +33,7 @@ struct VtiClaims {
   double piece_points = 0;
   double field_tuples = 0;
   double most_components = 1;
+  double point_bytes = 0;  ///< of the widest value
   bool has_turned_axes = false;
 
   void add(vtkXMLDataElement& element) {
@@ -41,6 +43,9 @@ struct VtiClaims {
     if (element.GetScalarAttribute("NumberOfTuples", count) != 0) field_tuples += std::abs(count);
     if (element.GetScalarAttribute("NumberOfComponents", count) != 0)
       most_components = std::max(most_components, count);
+    if (int type = 0; element.GetName() == std::string_view("DataArray") &&
+                      element.GetWordTypeAttribute("type", type) != 0)
+      point_bytes = std::max<double>(point_bytes, vtkAbstractArray::GetDataTypeSize(type));
     if (element.GetAttribute("Direction") != nullptr) {
       std::array<double, 9> direction{};
       element.GetVectorAttribute("Direction", 9, direction.data());
@@ -81,43 +86,55 @@ std::optional<VtiClaims> claims_of(std::string_view text) {
 
 }  // namespace
 
-Voxels parse_vti(std::string_view text, const std::string& name, const SolidRange& range) {
-  const auto fail = [&] {
-    throw InputError(name + " is cut short, is damaged or is no VTI file. Export it again.");
-  };
-  const detail::VtkErrors errors;
+void detail::add_vti(VoxelCollector& voxels, std::string_view text) {
+  const auto fail = [&] { voxels.fail_damaged("VTI"); };
+  const VtkErrors errors;
   const std::optional<VtiClaims> claims = claims_of(text);
-  if (!claims || !claims->fit_in(text.size())) fail();
+  if (!claims || !claims->fit_in(text.size())) voxels.fail_damaged("VTI");
   if (claims->has_turned_axes)
-    throw InputError(name + ": its axes are turned or mirrored. Resample it along x, y and z.");
+    voxels.fail("its axes are turned or mirrored. Resample it along x, y and z.");
   const vtkNew<vtkXMLImageDataReader> reader;
   reader->ReadFromInputStringOn();
   reader->SetInputString(std::string(text));
   reader->UpdateInformation();
   std::istringstream stream{std::string(text)};
-  if (errors.any() || !detail::has_all_values(*reader, stream)) fail();
+  if (errors.any()) fail();
+  const bool is_on_points = reader->GetNumberOfPointArrays() > 0;
+  std::array<int, 6> extent{};
+  reader->GetOutputInformation(0)->Get(vtkStreamingDemandDrivenPipeline::WHOLE_EXTENT(),
+                                       extent.data());
+  Vec3 counts{};
+  for (int axis = 0; axis < 3; ++axis)
+    counts[axis] =
+        std::max(1.0 * extent.at(2 * axis + 1) - extent.at(2 * axis) + (is_on_points ? 1 : 0), 1.0);
+  // VTK holds all values at once.
+  voxels.set_size(counts, claims->whole_points * claims->point_bytes);
+  if (!has_all_values(*reader, stream)) fail();
   reader->Update();
   if (errors.any()) fail();
 
   vtkImageData& image = *reader->GetOutput();
-  const bool is_on_points = main_array(*image.GetPointData()) != nullptr;
   vtkDataArray* const values =
       is_on_points ? main_array(*image.GetPointData()) : main_array(*image.GetCellData());
   if (values == nullptr || values->GetNumberOfComponents() != 1)
-    throw InputError(name + ": its first array must have one number for each point or cell.");
-  Voxels voxels{.size = image.GetSpacing()[0]};
+    voxels.fail("its first array must have one number for each point or cell.");
+  if (static_cast<double>(values->GetNumberOfTuples()) != counts[0] * counts[1] * counts[2]) fail();
+  std::array<Vec3, 3> steps{};
+  Vec3 center{};
   for (int axis = 0; axis < 3; ++axis) {
-    const double spacing = image.GetSpacing()[axis];
-    voxels.counts[axis] = std::max(image.GetDimensions()[axis] - (is_on_points ? 0 : 1), 1);
-    voxels.origin[axis] = image.GetOrigin()[axis] +
-                          (image.GetExtent()[2 * axis] - (is_on_points ? 0.5 : 0)) * spacing;
-    if (image.GetDimensions()[axis] > 1 && !(std::abs(spacing / *voxels.size - 1) < 1e-6))
-      throw InputError(name + ": its voxels are not cubes. Resample it.");
+    // An axis of one point may have any spacing.
+    const double spacing = image.GetSpacing()[image.GetDimensions()[axis] > 1 ? axis : 0];
+    steps.at(axis)[axis] = spacing;
+    center[axis] =
+        image.GetOrigin()[axis] + (extent.at(2 * axis) + (is_on_points ? 0 : 0.5)) * spacing;
   }
-  if (values->GetNumberOfTuples() != voxels.box().size()) fail();
-  for (vtkIdType i = 0; i < values->GetNumberOfTuples(); ++i)
-    voxels.solid.push_back(range.holds(values->GetComponent(i, 0)));
-  return voxels;
+  voxels.set_steps(steps);
+  voxels.set_first_center(center);
+  std::vector<double> row(static_cast<std::size_t>(counts[0]));
+  for (vtkIdType next = 0; next < values->GetNumberOfTuples();) {
+    for (double& value : row) value = values->GetComponent(next++, 0);
+    voxels.add_row(row);
+  }
 }
 
 }  // namespace millrace
