@@ -11,7 +11,8 @@ namespace millrace::detail {
 /// Every failure is a ResourceError that names the file.
 class OpenFile {
  public:
-  enum class Mode { existing, created };
+  /// In `shared`, other ranks write other parts of the existing file at the same time.
+  enum class Mode { existing, created, shared };
   explicit OpenFile(std::filesystem::path file, Mode mode = Mode::existing);
   ~OpenFile();
   OpenFile(const OpenFile&) = delete;
@@ -31,9 +32,11 @@ class OpenFile {
 
  private:
   void check(bool succeeded) const;
+  void lock_pages(Index offset, Index count) const;
 
   std::filesystem::path file_;
   int descriptor_;
+  bool locks_writes_ = false;
 };
 
 /// Syncs the folder that contains `file`, so that a rename survives a crash.

@@ -10,7 +10,10 @@ FrameWriter::Target::~Target() {
 
 FrameWriter::FrameWriter(const FrameLayout& layout, const ImageSource& source, FrameTarget target,
                          Index queue_bytes)
-    : ranks_(layout.ranks), target_{std::move(target)}, file_(target_.file), queue_(queue_bytes) {
+    : ranks_(layout.ranks),
+      target_{std::move(target)},
+      file_(target_.file, ranks_.count() > 1 ? OpenFile::Mode::shared : OpenFile::Mode::existing),
+      queue_(queue_bytes) {
   if (source.prepare) source.prepare();
   Index point_bytes = 0;
   for (const ImageArray& array : layout.arrays) point_bytes += bytes_per_point(array);
