@@ -3,8 +3,13 @@ find_package(rapidcheck REQUIRED)
 find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
 
+# This frozen program has a list that nvcc 12.0 refuses; see cmake/guard_designators.sh.
+if(MILLRACE_CUDA AND CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.1)
+  set(too_new EXCEPT "released/examples_test")
+endif()
+
 add_executable(millrace_tests)
-millrace_add_folders(millrace_tests apps docs framework fuzz kernels ranks released support
+millrace_add_folders(millrace_tests apps docs framework fuzz kernels ranks released support ${too_new}
   # misuse_test.cu turns on the bounds checks with a macro.
   ALONE "/misuse_test\\.cu$"
   OPTIMIZE -O1 ".")
@@ -27,6 +32,14 @@ gtest_discover_tests(millrace_tests ${discovery} TEST_FILTER "-Ranks/*:${many_ra
 gtest_discover_tests(millrace_tests ${discovery} TEST_FILTER ${many_ranks}
                      PROPERTIES ENVIRONMENT ${known_leaks} RUN_SERIAL ON)
 
+# The shared memory of a T4, of an RTX card and of an A100.
+foreach(kib 64 99 163)
+  add_test(NAME shared_memory.${kib} COMMAND millrace_tests
+           --gtest_filter=On/Strategies*cuda:On/Systems*cuda:On/TextKernels*cuda:On/Storages*cuda:On/Fused*cuda:On/Transport*cuda)
+  set_tests_properties(shared_memory.${kib} PROPERTIES
+    ENVIRONMENT MILLRACE_SHARED_MEMORY_KIB=${kib} SKIP_REGULAR_EXPRESSION "no GPU: ")
+endforeach()
+
 # The cost starts these long tests first, beside the many short ones.
 function(add_python_test name)
   add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run.sh ${PROJECT_BINARY_DIR} ${name})
@@ -35,10 +48,16 @@ function(add_python_test name)
 endfunction()
 add_python_test(input)
 add_python_test(data)
+add_python_test(images)
+add_python_test(machines)
 
 # These take minutes under the sanitizers, and reach little code that the tests above do not.
 if(NOT MILLRACE_SANITIZE)
   add_python_test(readers)
+  # The VTK of ParaView 5.13, and that of 6.1.
+  foreach(version 9.3.1 9.6.2)
+    add_python_test(readers_vtk_${version})
+  endforeach()
   add_python_test(docs)
   add_python_test(mistakes)
   add_python_test(pictures SKIP_REGULAR_EXPRESSION "there is no pvpython")

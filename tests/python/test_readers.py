@@ -62,27 +62,28 @@ def arrays_of(image):
         for i in range(data.GetNumberOfArrays())
     }
     arrays["position"] = np.array([image.GetPoint(i) for i in range(image.GetNumberOfPoints())])
-    return {
-        name: values.reshape(*image.GetDimensions()[::-1], -1).copy()
-        for name, values in arrays.items()
-    }
+    shape = [len(np.unique(arrays["position"][:, axis])) for axis in (2, 1, 0)]
+    return {name: values.reshape(*shape, -1).copy() for name, values in arrays.items()}
 
 
 def read_vti(folder, step):
-    reader = vtkXMLImageDataReader(file_name=f"{folder}/fields/fields_{step:09}.vti")
+    reader = vtkXMLImageDataReader()
+    reader.SetFileName(f"{folder}/fields/fields_{step:09}.vti")
     reader.Update()
     return arrays_of(reader.GetOutput())
 
 
 def read_single_frame(file):
-    reader = vtkHDFReader(file_name=file)
+    reader = vtkHDFReader()
+    reader.SetFileName(file)
     reader.Update()
     return arrays_of(reader.GetOutput())
 
 
 def read_vtkhdf(file):
     """Maps each step to its frame."""
-    reader = vtkHDFReader(file_name=file)
+    reader = vtkHDFReader()
+    reader.SetFileName(file)
     reader.UpdateInformation()
     frames = {}
     for moment in reader.GetOutputInformation(0).Get(Pipeline.TIME_STEPS()):
@@ -139,6 +140,33 @@ def test_a_box_or_stride_picks_cells_of_the_whole_frame(box, stride, cells, rank
     assert_same(read_vtkhdf("hdf/fields.vtkhdf")[20], read_vti("vti", 20))
     run("single", HDF, *thinned, "output.from=99", ranks=ranks)
     assert_same(read_single_frame("single/fields.vtkhdf"), read_vti("vti", 25))
+
+
+def test_a_slice_is_a_surface_that_resumes_and_keeps_its_checkpoint_small():
+    often = (
+        "output.box={min=[-1,3,0],max=[5.5,3,4.5]}",
+        "output.every_steps=1",
+        "checkpoint.every_steps=999",
+    )
+    run("vti", *often, "run.steps=135")
+    for steps in (1, 64, 135):
+        run("legs", HDF, *often, f"run.steps={steps}")
+    frames = read_vtkhdf("legs/fields.vtkhdf")
+    assert list(frames) == list(range(136))
+    for step, frame in frames.items():
+        assert_same(frame, read_vti("vti", step))
+    with h5py.File("legs/fields.vtkhdf") as file:
+        np.testing.assert_array_equal(file["Frames/velocity"][135], frames[135]["velocity"][:, 0])
+    sizes = [Path(folder, "checkpoint.h5").stat().st_size for folder in ("legs", "vti")]
+    assert sizes[0] < sizes[1] + 100_000
+    reader = vtkHDFReader()
+    reader.SetFileName("legs/fields.vtkhdf")
+    reader.Update()
+    cells = [
+        reader.GetOutput().GetCell(i).GetLength2()
+        for i in range(reader.GetOutput().GetNumberOfCells())
+    ]
+    assert cells == [0.5] * (12 * 8)
 
 
 def test_a_series_goes_from_one_frame_to_more_and_back():

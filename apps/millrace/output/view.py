@@ -66,7 +66,9 @@ def show(source: Proxy, colour: str | list[float], **style: str | float) -> None
     shown.SetScalarBarVisibility(view, True)
     bar = simple.GetScalarBar(colours, view)
     bar.TitleColor = bar.LabelColor = BLACK
-    bar.RangeLabelFormat, bar.ScalarBarLength = "%.3g", 0.5
+    # ParaView 6.1 changed from the formats of printf to those of std::format.
+    bar.RangeLabelFormat = "{:.3g}" if bar.RangeLabelFormat.startswith("{") else "%.3g"
+    bar.ScalarBarLength = 0.5
     if min(sizes) == 0 and sizes[0] > 1.2 * max(sizes[1:]):
         bar.Orientation, bar.WindowLocation = "Horizontal", "Lower Center"
 
@@ -162,7 +164,8 @@ view = simple.GetActiveViewOrCreate("RenderView")
 scene = simple.GetAnimationScene()
 scene.UpdateAnimationUsingDataTimeSteps()
 scene.GoToLast()
-time = max(np.atleast_1d(fields.TimestepValues), default=0.0)
+times = np.atleast_1d(fields.TimestepValues).tolist()
+time = max(times, default=0.0)
 fields.UpdatePipeline(time)
 arrays = fields.PointData.keys()
 if COLOUR_BY not in arrays:
@@ -181,8 +184,11 @@ for name in VESSELS + FACES:
 for number, name in enumerate(POINT_CLOUDS):
     colour = [WHITE if is_flat else BLACK, [1, 0.4, 0.1], [0.9, 0.1, 0.6]][number % 3]
     show(load(name), colour, Representation="Points", PointSize=2)
-label = simple.AnnotateTimeFilter(fields, Format="t = {time:.6g}")
-simple.Show(label, view, Color=BLACK, FontSize=14)
+# The label takes the view's time, since ParaView 5.13 gives each VTKHDF frame the time 0.
+# A VTKHDF file with one frame has no time at all.
+if times:
+    view.ViewTime = time
+    simple.Show(simple.AnnotateTime(Format="t = {time:.6g}"), view, Color=BLACK, FontSize=14)
 
 view.UseColorPaletteForBackground, view.Background = 0, WHITE
 view.OrientationAxesVisibility, view.OrientationAxesLabelColor = (

@@ -151,4 +151,13 @@ void read_block(hid_t dataset, hid_t type, const Shape& start, const Shape& coun
                   values));
 }
 
+void set_last_value(hid_t place, const std::string& path, hsize_t index, hid_t type,
+                    const void* value) {
+  Handle list = open_dataset(place, path);
+  const hsize_t count = index + 1;
+  checked(H5Dset_extent(list, &count));
+  write_block(list, type, {index}, {1}, value);
+  list.close();
+}
+
 }  // namespace millrace::detail::hdf5

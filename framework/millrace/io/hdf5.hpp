@@ -69,5 +69,8 @@ void read_attribute(hid_t object, const char* name, hid_t type, void* value);
 void write_block(hid_t dataset, hid_t type, const Shape& start, const Shape& counts,
                  const void* values);
 void read_block(hid_t dataset, hid_t type, const Shape& start, const Shape& counts, void* values);
+/// Makes a growing list end with this value at `index`.
+void set_last_value(hid_t place, const std::string& path, hsize_t index, hid_t type,
+                    const void* value);
 
 }  // namespace millrace::detail::hdf5

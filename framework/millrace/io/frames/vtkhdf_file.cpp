@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <millrace/io/files.hpp>
 #include <millrace/io/frames/vtkhdf_file.hpp>
-#include <millrace/io/hdf5.hpp>
+#include <millrace/io/frames/vtkhdf_slice.hpp>
 
 namespace millrace::detail {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// The order is time, z, y, x and component. VTK's reader wants axes of one point left out.
+/// The order is time, z, y, x and component. Axes of one point are left out.
 hdf5::Shape in_file_order(const FrameLayout& layout, const ImageArray& array, Index frame,
                           const Cell& point, int component) {
   hdf5::Shape ordered{static_cast<hsize_t>(frame)};
@@ -26,23 +26,28 @@ hdf5::Shape shape_of(const FrameLayout& layout, const ImageArray& array, Index f
 
 // VTK treats a file with a single frame as not time-dependent, and expects no time axis in its
 // arrays. So the arrays have a group of their own. `PointData` begins as views of their first
-// frame, and becomes that group when the second frame is written.
+// frame, and becomes that group when the second frame is written. For a slice's mesh it always has
+// views, in which the frames follow each other.
 constexpr const char* all_frames = "Frames";
 constexpr const char* point_data = "VTKHDF/PointData";
 
-std::string path_of(const ImageArray& array, const std::string& group = all_frames) {
+std::string dataset_name(const ImageArray& array) {
   std::string name = array.name;
   std::ranges::replace(name, '/', '_');  // a slash would begin an HDF5 group
-  return group + "/" + name;
+  return name;
 }
 
-void add_view_of_first_frame(hid_t file, const ImageArray& array, const hdf5::Shape& one_frame) {
-  // A single value stays a list of one, since VTK reads no scalars.
-  const hdf5::Handle view =
-      hdf5::space_of({one_frame.begin() + (one_frame.size() > 1 ? 1 : 0), one_frame.end()});
-  const hdf5::Handle source = hdf5::space_of(one_frame);
-  hdf5::checked(H5Sselect_hyperslab(source, H5S_SELECT_SET, hdf5::Shape(one_frame.size()).data(),
-                                    nullptr, one_frame.data(), nullptr));
+std::string path_of(const ImageArray& array, const std::string& group = all_frames) {
+  return group + "/" + dataset_name(array);
+}
+
+/// Shows the first frames of an array, whose shape is `frames`, in `PointData` with another shape.
+void add_view(hid_t file, const ImageArray& array, const hdf5::Shape& frames,
+              const hdf5::Shape& shape) {
+  const hdf5::Handle view = hdf5::space_of(shape);
+  const hdf5::Handle source = hdf5::space_of(frames);
+  hdf5::checked(H5Sselect_hyperslab(source, H5S_SELECT_SET, hdf5::Shape(frames.size()).data(),
+                                    nullptr, frames.data(), nullptr));
   std::string source_path;  // HDF5 reads % as the start of a pattern here
   for (const char c : path_of(array)) source_path.append(c == '%' ? 2 : 1, c);
   const hdf5::Handle settings(H5Pcreate(H5P_DATASET_CREATE));
@@ -50,6 +55,17 @@ void add_view_of_first_frame(hid_t file, const ImageArray& array, const hdf5::Sh
   hdf5::Handle(H5Dcreate2(file, path_of(array, point_data).c_str(), hdf5::type_of(type_of(array)),
                           view, H5P_DEFAULT, settings, H5P_DEFAULT))
       .close();
+}
+
+/// A view that changes the shape cannot grow, so it is made anew.
+void renew_slice_views(hid_t file, const FrameLayout& layout, Index count) {
+  const Box& points = layout.picked.points;
+  for (const ImageArray& array : layout.arrays) {
+    if (count > 1) hdf5::checked(H5Ldelete(file, path_of(array, point_data).c_str(), H5P_DEFAULT));
+    hdf5::Shape shape{static_cast<hsize_t>(count * points.size())};
+    if (array.components > 1) shape.push_back(array.components);
+    add_view(file, array, shape_of(layout, array, count, points), shape);
+  }
 }
 
 void set_frame_count(hid_t file, Index count) {
@@ -63,30 +79,37 @@ Index frames_in_a_chunk(hid_t dataset) {
   return static_cast<Index>(frames);
 }
 
-void describe_image(hid_t file, const FrameLayout& layout) {
+/// Returns where the arrays of a slice's mesh lie.
+std::vector<ByteRange> describe_points(hid_t file, const FrameLayout& layout) {
   hdf5::create_dataset(file, "VTKHDF/Steps/Values", H5T_IEEE_F64LE, {0}, {64});
   set_frame_count(file, 0);
   hdf5::Handle(H5Gcreate2(file, point_data, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)).close();
   const Box& points = layout.picked.points;
+  std::vector<std::string> names;
   for (const ImageArray& array : layout.arrays) {
     const FrameChunks chunks(points, array);
     hdf5::create_dataset(file, path_of(array), hdf5::type_of(type_of(array)),
                          shape_of(layout, array, 0, points),
                          shape_of(layout, array, chunks.shared_by, chunks.boxes.front()));
-    add_view_of_first_frame(file, array, shape_of(layout, array, 1, points));
+    names.push_back(dataset_name(array));
+    const hdf5::Shape one_frame = shape_of(layout, array, 1, points);
+    if (!needs_slice_mesh(points))
+      add_view(file, array, one_frame, {one_frame.begin() + 1, one_frame.end()});
   }
   const hdf5::Handle root(H5Gopen2(file, "VTKHDF", H5P_DEFAULT));
   const auto set = [&]<class T>(const char* name, const std::vector<T>& values) {
     hdf5::set_attribute(root, name, hdf5::type_of(value_type_of<T>()), {values.size()},
                         values.data());
   };
-  hdf5::set_attribute(root, "Type", "ImageData");
+  hdf5::set_attribute(root, "Type", needs_slice_mesh(points) ? "UnstructuredGrid" : "ImageData");
   set("Version", std::vector<Index>{2, 0});
   set("WholeExtent",
       std::vector<Index>{0, points.upper[0] - 1, 0, points.upper[1] - 1, 0, points.upper[2] - 1});
   set("Origin", std::vector(layout.origin.entries, layout.origin.entries + 3));
   set("Spacing", std::vector(3, layout.spacing));
   set("Direction", std::vector<double>{1, 0, 0, 0, 1, 0, 0, 0, 1});
+  return needs_slice_mesh(points) ? write_slice_mesh(file, layout, names)
+                                  : std::vector<ByteRange>();
 }
 
 template <class Change>
@@ -136,12 +159,9 @@ FramePlaces add_vtkhdf_frame(const fs::path& file, const FrameLayout& layout, In
                              double time) {
   FramePlaces places;
   change_file(file, number == 0 ? hdf5::Access::create : hdf5::Access::update, [&](hid_t open) {
-    if (number == 0) describe_image(open, layout);
-    hdf5::Handle times = hdf5::open_dataset(open, "VTKHDF/Steps/Values");
-    const hsize_t count = number + 1;
-    hdf5::checked(H5Dset_extent(times, &count));
-    hdf5::write_block(times, H5T_IEEE_F64LE, {count - 1}, {1}, &time);
-    times.close();
+    if (number == 0) places.new_chunks = describe_points(open, layout);
+    hdf5::set_last_value(open, "VTKHDF/Steps/Values", number, H5T_IEEE_F64LE, &time);
+    if (has_slice_mesh(open)) add_slice_step(open, layout, number);
     for (const ImageArray& array : layout.arrays) {
       const hdf5::Handle dataset = hdf5::open_dataset(open, path_of(array));
       hdf5::checked(
@@ -164,9 +184,10 @@ FramePlaces add_vtkhdf_frame(const fs::path& file, const FrameLayout& layout, In
   return places;
 }
 
-void set_vtkhdf_frame_count(const fs::path& file, Index count) {
+void set_vtkhdf_frame_count(const fs::path& file, const FrameLayout& layout, Index count) {
   change_file(file, hdf5::Access::update, [&](hid_t open) {
     set_frame_count(open, count);
+    if (has_slice_mesh(open)) return renew_slice_views(open, layout, count);
     if (count != 2) return;
     hdf5::checked(H5Ldelete(open, point_data, H5P_DEFAULT));
     hdf5::checked(H5Lcreate_hard(open, all_frames, open, point_data, H5P_DEFAULT, H5P_DEFAULT));

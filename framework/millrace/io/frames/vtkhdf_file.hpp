@@ -29,7 +29,7 @@ using ByteRange = Vec<Index, 2>;
 
 struct FramePlaces {
   std::vector<Index> addresses;       ///< where the frame begins, in each chunk of each array
-  std::vector<ByteRange> new_chunks;  ///< the chunks that hold no earlier frame
+  std::vector<ByteRange> new_chunks;  ///< the chunks that hold no earlier frame, and a slice's mesh
 };
 
 /// Allocates space for the frame with this number; frame 0 also creates the file.
@@ -37,6 +37,7 @@ struct FramePlaces {
 FramePlaces add_vtkhdf_frame(const std::filesystem::path& file, const FrameLayout& layout,
                              Index number, double time);
 /// Sets how many frames readers see. Call it after each frame, skipping no count.
-void set_vtkhdf_frame_count(const std::filesystem::path& file, Index count);
+void set_vtkhdf_frame_count(const std::filesystem::path& file, const FrameLayout& layout,
+                            Index count);
 
 }  // namespace millrace::detail

@@ -74,8 +74,8 @@ class VtkHdfSeries final : public SeriesFormat {
           for (std::size_t i = 0; i < array; ++i) first += chunks[i].boxes.size();
           chunks[array].write(open, &addresses[first], slabs[slab], values);
         },
-        [this, file, number] {
-          set_vtkhdf_frame_count(file, number + 1);
+        [this, file, layout, number] {
+          set_vtkhdf_frame_count(file, layout, number + 1);
           record_metadata({}, OpenFile(file).size());
           if (number == 0) move_into_place(file_);
         },
