@@ -149,10 +149,12 @@ TEST_P(Mpi, ProcessesThatCannotReachEachOtherSaySo) {
   const std::string srun = "SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=4 ";
   for (const auto& [launcher, cause] :
        {std::pair<std::string, std::string>(srun, "srun --mpi=pmix"),
+        {"PALS_RANKID=0 PALS_LOCAL_SIZE=4 ", "belongs to another MPI"},
         {"PMI_RANK=1 PMI_SIZE=4 ", "belongs to another MPI"}}) {
     const Result result = here.shell(launcher + run);
     EXPECT_EQ(result.status, 2) << launcher;
-    EXPECT_THAT(result.err, testing::AllOf(HasSubstr("one of 4 processes"), HasSubstr(cause)));
+    EXPECT_THAT(result.err,
+                testing::AllOf(HasSubstr("one of 4 or more processes"), HasSubstr(cause)));
     EXPECT_EQ(here.shell("MILLRACE_MPI=0 " + launcher + run).status, 0) << launcher;
   }
   EXPECT_EQ(here.shell("SLURM_PTY_PORT=1 " + srun + run).status, 0) << "an interactive shell";

@@ -167,6 +167,9 @@ THICK = {
         metadata={"axes": "ZYX", "PhysicalSizeX": 10, "PhysicalSizeY": 10, "PhysicalSizeZ": 20},
     ),
     "mha": lambda: metaimage(BYTES.tobytes(), "ElementSpacing = 1e-5 1e-5 2e-5\n"),
+    "nrrd in two units": lambda: nrrd(
+        BYTES.tobytes(), 'spacings: 10 10 0.02\nunits: "um" "um" "mm"\n'
+    ),
     "nrrd": lambda: nrrd(
         BYTES.tobytes(),
         'space directions: (0.01,0,0) (0,0.01,0) (0,0,0.02)\nspace units: "mm" "mm" "mm"\n',
@@ -219,6 +222,21 @@ def test_a_grey_scan_gets_a_range_that_segments_it():
     assert solids(scan, f"body.rock.solid_range={suggested}").sum() == 192
 
 
+def test_a_stack_has_one_meaning_for_its_palette():
+    for z, page in enumerate([0 * PAGE, PAGE]):
+        picture = Image.fromarray(page).convert("P")
+        picture.putpalette([255, 255, 255, 255, 0, 0])
+        picture.save(f"s{z}.png")
+    np.testing.assert_array_equal(solids("s*.png"), [0 * PAGE, PAGE])
+    Image.fromarray(PAGE).save("s_preview.png")
+    assert "also matches s_preview.png" in refusal("s*.png")
+
+
+def test_a_grey_scan_is_noticed_when_it_is_masked_and_enlarged():
+    scan = np.pad(np.random.default_rng(1).integers(1, 7, (20, 20)), 4)
+    assert "not segmented" in refusal(npy(scan.repeat(2, axis=0).repeat(2, axis=1)))
+
+
 def test_many_labels_are_no_grey_scan():
     grains = np.arange(40, dtype="u1").reshape(5, 8).repeat(4, axis=0).repeat(4, axis=1) * 7 % 31
     np.testing.assert_array_equal(solids(npy(grains))[0], grains > 0)
@@ -265,6 +283,7 @@ def test_what_would_be_misread_is_refused(cause):
         ("image", "a.tif", bytes(128) + b"DICM", "DICOM"),
         ("image", "a.nii.gz", gzip.compress(bytes(400)), "NIfTI"),
         ("image", "a.tif", b"\x89PNG\r\n", "extension .png"),
+        ("image", "a.tif.gz", gzip.compress(bytes(400)), "Unpack it"),
         ("mesh", "a.step", b"ISO-10303-21;", "STEP"),
         ("mesh", "a.stl", b"ISO-10303-21;", "STEP"),
         ("mesh", "a.3mf", b"PK\x03\x04", "3MF"),

@@ -88,9 +88,12 @@ def test_the_way_of_saving_changes_nothing(way, clean):
 
 @pytest.mark.parametrize("way", NOT_TEXT)
 @pytest.mark.parametrize("name", FILES)
-def test_a_file_that_is_not_utf8_text_gets_the_one_message(name, way):
+def test_a_file_that_is_not_utf8_text_gets_the_one_message(name, way, clean):
     case = save("in")
     Path("in", name).write_bytes(NOT_TEXT[way](FILES[name]))
+    if way == "compressed" and name.startswith("a."):
+        assert outcome(case, "out") == clean
+        return
     message = millrace("run", case, status=2).stderr
     if way == "compressed" and name not in ("case.toml", "decay.ode"):
         assert f"{name} is compressed with gzip" in message

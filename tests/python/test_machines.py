@@ -22,6 +22,7 @@ WORKING = {"version": "12.0", "known": "70 75 80 86 90", "card": "8.6", "compile
     [
         ({}, 0, "native"),
         ({"card": "12.0"}, 0, "90-virtual"),
+        ({"card": "8.6; echo 12.0"}, 0, "86-virtual"),
         ({"version": "11.8"}, 1, "CUDA 11.8. Install 12.0"),
         ({"card": "6.1"}, 1, "compute capability 6.1"),
         ({"card": "7.0", "version": "13.0", "known": "75 80 120"}, 1, "no longer supports"),

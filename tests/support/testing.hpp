@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <millrace/core/cuda.hpp>
 #include <millrace/core/device.hpp>
 #include <millrace/core/error.hpp>
 #include <string>
@@ -31,6 +32,12 @@ class OnDevice : public testing::TestWithParam<const char*> {
   INSTANTIATE_TEST_SUITE_P(On, Suite, testing::Values("cpu", "cuda"), \
                            [](const auto& device) { return std::string(device.param); })
 // NOLINTEND(bugprone-macro-parentheses)
+
+/// Whether the default device is a GPU that gives a block less shared memory than this.
+inline bool lacks_shared_memory(std::size_t kib) {
+  return default_device().is_cuda() &&
+         detail::cuda::shared_memory_limit(default_device().cuda_index()) < kib << 10;
+}
 
 /// The message of the error that `action` throws.
 template <class Expected = InputError, class Action>

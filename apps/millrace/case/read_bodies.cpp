@@ -110,9 +110,10 @@ ShapePtr read_wing(const Section& section, const Grid& grid) {
   return entry.blaming([&] { return make_wing(airfoil, placement, grid); });
 }
 
-/// Refuses an image at once if a flow with a cell for each voxel cannot fit, however few its pores.
+/// Refuses an image at once if a flow with a cell for each voxel cannot fit, even with only a tenth
+/// of it fluid.
 void require_room_for_cells(const Cell& counts) {
-  constexpr double fewest_bytes_per_cell = 2;
+  constexpr double fewest_bytes_per_cell = 8;
   const Device device = default_device();
   const double bytes =
       fewest_bytes_per_cell * counts[0] * counts[1] * counts[2] / Ranks::in_use().count();

@@ -13,7 +13,7 @@ struct PlaceOnNode {
 struct Launcher {
   /// Whether there may be other ranks. MILLRACE_MPI=0 makes each process a run of its own.
   bool has_peers = false;
-  /// How many processes were started together; 0 if the launcher does not say.
+  /// At least this many processes were started together.
   int count = 0;
   /// Whether srun started them with no means to find each other.
   bool is_plain_srun = false;

@@ -3,7 +3,8 @@
 
 namespace millrace::detail {
 
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ == 700 || __CUDA_ARCH__ == 800 || \
+    __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
 inline constexpr int threads_per_processor = 2048;
 #else
 inline constexpr int threads_per_processor = __CUDA_ARCH__ < 800 ? 1024 : 1536;

@@ -31,10 +31,11 @@ std::function<void()> after_start;
 
 /// Each process would otherwise run the whole case, and all would write the same files.
 [[noreturn]] void refuse_separate_processes(std::string_view cause) {
-  throw InputError(fmt::format(
-      "this is one of {} processes that cannot reach each other, because {} To make each process a "
-      "run of its own, set MILLRACE_MPI=0.",
-      detail::launcher().count, cause));
+  throw InputError(
+      fmt::format("this is one of {} or more processes that cannot reach each other, because {} To "
+                  "make each process a "
+                  "run of its own, set MILLRACE_MPI=0.",
+                  detail::launcher().count, cause));
 }
 
 void start_ranks() {

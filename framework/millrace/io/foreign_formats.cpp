@@ -84,7 +84,8 @@ constexpr std::array<KnownFormat, 45> known_formats{{
 
 bool has_extension_of(const KnownFormat& format, const std::filesystem::path& file) {
   const auto is_listed = [&](const std::string& extension) {
-    return !extension.empty() && format.extensions.find(extension + ' ') != std::string_view::npos;
+    return !extension.empty() &&
+           (' ' + std::string(format.extensions)).find(' ' + extension + ' ') != std::string::npos;
   };
   return is_listed(extension_of(file)) || is_listed(extension_of(file.stem()) + extension_of(file));
 }

@@ -28,6 +28,16 @@ const std::map<std::string, std::string> other_spellings{
 
 Node number(double value) { return {Op::number, value}; }
 
+/// Whether a space follows one of the commas between these arguments.
+bool has_spaced_comma(std::string_view arguments) {
+  int depth = 0;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    depth += (arguments[i] == '(' ? 1 : 0) - (arguments[i] == ')' ? 1 : 0);
+    if (depth == 0 && arguments.substr(i).starts_with(", ")) return true;
+  }
+  return false;
+}
+
 class OdeParser final : formula::Parser {
  public:
   OdeParser(const formula::SourceText& text, const formula::Scope& scope)
@@ -110,12 +120,16 @@ class OdeParser final : formula::Parser {
   void define(const std::string& name, std::size_t place, Kind kind, Node formula) {
     // Models that were converted from CellML define what is built in here.
     if ((name == "t" || name == "time") && formula.operation == Op::t) return;
+    if (name == "time" && kind == Kind::parameter && formula.value == 0) return;
     if (name == "pi" && formula.operation == Op::number &&
         std::abs(formula.value - std::numbers::pi) < 0.01)
       return;
     if (name == "t" || name == "time" || name == "pi")
       source_.fail(place, fmt::format("{} is built in. Choose another name.", name));
     Symbol& own = symbols_[symbol(name, place)];
+    if (own.kind == kind &&
+        formula::fingerprint_of(own.formula) == formula::fingerprint_of(formula))
+      return;
     if (own.kind != Kind::input) {
       source_.fail(place, fmt::format("{} is already defined on line {}. Define each name once.",
                                       name, source_.line_of(own.place)));
@@ -159,8 +173,7 @@ class OdeParser final : formula::Parser {
     std::vector<Node> given = arguments();
     if (given.empty()) fail("this needs an argument.");
     // Max(u,0,1) is a list, but in Max(u, 0,1) the last comma may be a decimal one.
-    if (given.size() > 2 &&
-        text_.substr(opening, at_ - opening).find(", ") != std::string_view::npos)
+    if (given.size() > 2 && has_spaced_comma(text_.substr(opening, at_ - opening)))
       refuse_decimal_comma(opening);
     for (; given.size() > 1; given.pop_back())
       given[0] = combine(operation, std::move(given[0]), std::move(given.back()));

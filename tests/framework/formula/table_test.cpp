@@ -54,6 +54,16 @@ TEST_F(SavedTables, EachGivesTheRowsOfTheCleanOne) {
            "t,q\n0,0.5\nt,q\n1.5,1250.5\n4,-2\n",
            "0\t\t0.5\n1.5\t1250.5\n4\t\t-2\n",
            "| t | q |\n|---|---|\n| 0 | 0.5 |\n| 1.5 | 1250.5 |\n| 4 | -2 |\n",
+           " a b\n0 0 0.5\n1 1.5 1250.5\n2 4 -2\n",
+           "a,b,note\n1,0,0.5,u\n2,1.5,1250.5,v\n3,4,-2,w\n",
+           ",index,a,b\n0,5,0,0.5\n1,6,1.5,1250.5\n2,9,4,-2\n",
+           "0,1\n0.0,0.5\n1.5,1250.5\n4.0,-2.0\n",
+           "\"report\"\n(\"Time Step\" \"flow\" \"flow-time\")\n0 0.5 0\n1 1250.5 1.5\n2 -2 4\n",
+           "3\n(\n(0 0.5)\n(1.5 1250.5)\n(4 -2)\n);\n",
+           "0 0.5 start of test\n1.5 1250.5\n\n4 -2 end\n",
+           "# flow time\n0.5 0\n1250.5 1.5\n-2 4\n",
+           "case,a,b\nu,0,0.5\nu,1.5,1250.5\nu,4,-2\n",
+           "(\n( 0 0.5 )\n( 1.5 1250.5 )\n( 4 -2 )\n);\n",
            "4,-2\n1.5,1250.5\n0,0.5\n",
            "3 4\n0 0.5\n1.5 1250.5\n4 -2\n",
        }) {
@@ -71,7 +81,7 @@ TEST_F(SavedTables, WhatIsUnclearIsNamedWithItsLine) {
            {"0\t0.5\t\n5\t\t1.25\n", "line 2: this row has no number in column 2"},
            {"t,q,p\n0,,0.5\n5,,1.25\n", "line 2: this row has no number in column 2"},
            {"t,q\n,0.5\n1,2\n2,3\n", "line 2: this row has no number in column 1"},
-           {"0 1 2\n1 3\n2 4 5\n", "line 2: this row has fewer cells than the 3"},
+           {"0 1 2\n2 3\n3 4 5\n", "line 2: this row has fewer cells than the 3"},
            {"0,1\n1,2,3\n2,4\n", "line 2: this row has more cells"},
            {"t,q\n0,0,5\n1,1,5\n", "line 2: the rows have more than two whole numbers"},
            {"t\tq\n0\t1,250\n1\t2,500\n", "line 2: \"1,250\" may be 1.25 or 1250"},
@@ -88,10 +98,20 @@ TEST_F(SavedTables, WhatIsUnclearIsNamedWithItsLine) {
            {"flow time\n1 0\n2 1\n", "line 1: if these words are the columns' titles"},
            {"t,q\n0.0\u00A00.5\n1,2\n", "non-breaking"},
            {"\u201C0.0\u201D,\u201C0.5\u201D\n1,2\n", "curly quote"},
+           {"0,0.0,5\n1,0.5,6\n2,1.0,7\n", "line 1: the first column counts the rows"},
+           {"Pump test\n0 1.5 5\n1 0.5 6\n", "line 1: if these words are the titles"},
+           {"0,0.5,1,1.5\n7,8,9,8\n", "laid out in rows"},
+           {"t;q\n0;950\n1;1.250\n", "line 3: \"1.250\" may be"},
+           {"t,q\nl,20.5\n2,3\n", "line 2: \"l\""},
+           {"t,q\n0,10%\n1,20%\n", "line 2: \"10%\""},
            {"time,rate\n", "no rows"},
            {std::string("PK\x03\x04\0\0", 6), "ZIP archive"}}) {
     EXPECT_THAT(error_for(text), HasSubstr(message)) << text;
   }
+}
+
+TEST_F(SavedTables, ALineOfFactsIsNotTakenForTheTitles) {
+  EXPECT_EQ(table_of("Time\t10:11\nx\tq\tp\n0\t10\t5\n1\t20\t6\n")({}, 0.5), 15);
 }
 
 TEST_F(SavedTables, TwoRowsForOneTimeAreAJump) {

@@ -77,12 +77,18 @@ TEST(Airfoils, EachWayOfSavingGivesOneOutline) {
         "1 7 0\n.5 7 .125\n0 7 0\n.5 7 -.0625\n1 7 0\n",
         "kite\n-2.0 3.0 -2.5 3.5\n1 0\n.5 .125\n0 0\n.5 -.0625\n1 0\n",
         "0 0\n.5 .125\n1 0\n\n0 0\n.5 -.0625\n1 0\n",
+        "1 0\n.5 .125\n0 0\n.5 -.0625\n1 0\n\n0 0\n.5 .03\n1 0\n",
+        "63 215 modified\n1 0\n\n.5 .125\n\n0 0\n\n.5 -.0625\n\n1 0\n\n1 0.5\n",
+        "1 0\n.5 -.0625\n0 0\n1 0\n.5 .125\n0 0\n",
         "Upper\n0 0\n.5 .125\n1 0\nLower\n0 0\n.5 -.0625\n1 0\n",
         "0 0\n.5 -.0625\n1 0\n.5 .125\n0 0\n"})
     EXPECT_EQ(read(text), expected) << text;
   const std::string outline = "1 0\n.5 .1\n0 0\n.5 -.05\n1 0\n";
   EXPECT_THAT(error_of([&] { read(outline + "flap\n" + outline); }),
               HasSubstr("line 6: a second section"));
+  for (const char* const between : {"", "\n", "999.0 999.0\n"})
+    EXPECT_THAT(error_of([&] { read(outline + between + "1.3 0\n1.2 .1\n1.1 0\n1.2 0\n1.3 0\n"); }),
+                HasSubstr("a second section"));
   EXPECT_THAT(error_of([] { read("1 0\n.5 .1\nO 0\n.5 -.05\n1 0\n"); }), HasSubstr("line 3"));
 }
 

@@ -77,6 +77,9 @@ TEST(MeshFiles, EachFormatAndQuirkGivesTheSameSolid) {
       {"a.obj", replaced(as_obj(), "f 1//1 ", "f -8 \\\n")},
       {"a.ply", replaced(replaced(as_ply(false), "header\n", "header\n\n"), "\n$", "")},
       {"a.ply", as_ply(false)},
+      {"a.ply", replaced(as_ply(false), "\n4 ", " 4\n")},
+      {"a.stl.gz", text},
+      {"a.obj", "g side \\\n v\n" + as_obj()},
       {"a.ply", replaced(as_ply(false), "\n", "\r\n")},
       {"a.ply", as_ply(true)}};
   for (const auto& [name, bytes] : files) {

@@ -205,7 +205,10 @@ TEST_P(Strategies, DirectMatchesASerialLoop) {
   check_iterate<Direct, double, 3, 4>();
 }
 
-TEST_P(Strategies, OneTiledStepMatchesASerialLoop) { check_iterate<Tiled<1>, double, 3, 4>(); }
+TEST_P(Strategies, OneTiledStepMatchesASerialLoop) {
+  if (lacks_shared_memory(186)) GTEST_SKIP() << "the tile is too big for this GPU";
+  check_iterate<Tiled<1>, double, 3, 4>();
+}
 
 TEST_P(Strategies, FusedStepsMatchASerialLoop) {
   check_iterate<Tiled<3>, float, 1, 2>();
@@ -231,6 +234,7 @@ TEST_P(Strategies, SkewedStepsOnALargeGridMatchSingleOnes) {
 }
 
 TEST_P(Strategies, FusedStepsOfSeveralFieldsMatchASerialLoop) {
+  if (lacks_shared_memory(106)) GTEST_SKIP() << "the tile is too big for this GPU";
   EXPECT_TRUE(rc::check([] {
     const Grid grid = draw_grid(3, 1);
     Pair<float> a(grid, 1, 1);
@@ -283,6 +287,7 @@ void check_sweep_and_sum() {
 
 TEST_P(Strategies, SweepsWithAReductionMatchASerialLoop) {
   check_sweep_and_sum<Direct, 2>();
+  if (lacks_shared_memory(207)) GTEST_SKIP() << "the tile is too big for this GPU";
   check_sweep_and_sum<Tiled<>, 3>();
 }
 

@@ -23,7 +23,9 @@ double fusing_error(FlowSetup setup, const std::vector<int>& batches) {
   RunningFlow fused(setup, 0);
   setup.fuses_steps = false;
   RunningFlow single(setup, 0);
-  EXPECT_TRUE(fused.flow.fuses_steps());
+  const bool is_d3q27 = setup.lattice == LatticeKind::d3q27;
+  EXPECT_EQ(fused.flow.fuses_steps(),
+            !lacks_shared_memory(setup.precision == Precision::fp64 ? 160 : (is_d3q27 ? 96 : 64)));
   EXPECT_FALSE(single.flow.fuses_steps());
   double error = 0;
   for (const int steps : batches) {

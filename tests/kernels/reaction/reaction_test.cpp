@@ -39,8 +39,8 @@ TEST(OdeFiles, HaveTheWholeGrammarOfGotranx) {
       time = t
       du_dt = Conditional(And(Ge(time, 0.25), Lt(time, 0.75), ), exp(0,,), 0, )
       digits = log(u, 10)
-      largest = Max(k,0,1) + 10 * Min(k) + 100 * Min(k, 7, -1,)
-      half_turn = pi)ode");
+      largest = Max(Min(k, 3),0,1) + 10 * Min(k) + 100 * Min(k, 7, -1,)
+      half_turn = pi  half_turn = pi)ode");
   const std::map<std::string, double> values = model.evaluate(0.5);
   EXPECT_EQ(values.at("du_dt"), 1);
   EXPECT_EQ(model.evaluate(1).at("du_dt"), 0);

@@ -3,6 +3,7 @@
 #include <vtkPoints.h>
 #include <vtkPolygon.h>
 
+#include <fstream>
 #include <map>
 #include <millrace/core/device.hpp>
 #include <millrace/core/error.hpp>
@@ -70,8 +71,11 @@ Mesh read_mesh(const std::filesystem::path& file) {
   static const std::map<std::string, Mesh (*)(std::string_view, const std::string&)> parsers{
       {".stl", parse_stl},         {".stla", parse_stl},        {".stlb", parse_stl},
       {".obj", detail::parse_obj}, {".ply", detail::parse_ply}, {".vtp", detail::parse_vtp}};
-  const bool is_packed = extension_of(file) == ".gz";
-  const auto parser = parsers.find(extension_of(is_packed ? file.stem() : file));
+  const auto parser = parsers.find(extension_of(extension_of(file) == ".gz" ? file.stem() : file));
+  // A browser may unpack a file and leave its name, so the name does not decide.
+  std::string start(3, ' ');
+  std::ifstream(file, std::ios::binary).read(start.data(), 3);
+  const bool is_packed = start == "\x1F\x8B\x08";
   const auto read = [&] {
     if (parser == parsers.end())
       throw InputError(file.string() +

@@ -50,6 +50,10 @@ std::vector<int> read_corners(Words& file, double vertex_count) {
 void skip_other_line(Words& file, std::string_view keyword) {
   const auto is_not_ascii = [](char c) { return (c & 0x80) != 0; };
   const std::string_view rest = file.rest_of_line();
+  if (keyword[0] != '#' && rest.ends_with(" \\")) {
+    file.skip_space();
+    rest_of_statement(file);
+  }
   if (std::ranges::none_of(keyword, is_not_ascii)) return;
   std::string line = std::string(keyword).append(rest);
   std::ranges::replace_if(line, is_not_ascii, ' ');

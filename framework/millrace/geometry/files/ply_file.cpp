@@ -27,7 +27,9 @@ struct Element {
 
 class PlyParser {
  public:
-  PlyParser(std::string_view bytes, const std::string& name) : words_(bytes, name), name_(name) {}
+  /// With `has_rows`, each item of a text file is a line. Otherwise line ends do not count.
+  PlyParser(std::string_view bytes, const std::string& name, bool has_rows)
+      : words_(bytes, name), name_(name), has_rows_(has_rows) {}
 
   Mesh parse() {
     const std::string_view bytes = words_.rest();
@@ -106,7 +108,7 @@ class PlyParser {
     const int size = bytes_of(type);
     if (format_ != "ascii" && std::ssize(data_) < size) fail_too_few();
     if (format_ == "ascii") {
-      const std::string_view word = row_.next();
+      const std::string_view word = has_rows_ ? row_.next() : words_.next();
       if (word.empty())
         words_.fail("this row has fewer numbers than the header describes. Export the file again.");
       if (word.find(',') != std::string_view::npos)
@@ -125,7 +127,7 @@ class PlyParser {
 
   void read_item(const Element& element) {
     // In text an item is a line, whose end may have numbers that the header leaves out.
-    if (format_ == "ascii") {
+    if (format_ == "ascii" && has_rows_) {
       words_.skip_space();
       if (words_.rest().empty()) fail_too_few();
       row_ = Words(words_.rest_of_line(), "");
@@ -178,6 +180,7 @@ class PlyParser {
   Words words_;
   Words row_{"", ""};
   std::string name_;
+  bool has_rows_;
   std::string format_;
   std::string claim_;
   std::string_view data_;  ///< the unread bytes of a binary file
@@ -188,7 +191,16 @@ class PlyParser {
 }  // namespace
 
 Mesh parse_ply(std::string_view bytes, const std::string& name) {
-  return PlyParser(bytes, name).parse();
+  try {
+    return PlyParser(bytes, name, true).parse();
+  } catch (const InputError& error) {
+    // Some files wrap or join their rows. Their numbers must then match the header exactly.
+    try {
+      return PlyParser(bytes, name, false).parse();
+    } catch (const InputError&) {
+      throw InputError(error);
+    }
+  }
 }
 
 }  // namespace millrace::detail

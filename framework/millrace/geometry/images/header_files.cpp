@@ -79,7 +79,7 @@ struct RawVolume {
   std::vector<double> spacings;    ///< each of these three may be empty
   std::vector<double> directions;  ///< a vector for each axis of the image
   std::vector<double> first_center;
-  double scale = 1;
+  Vec3 units{1, 1, 1};  ///< in metres, if the file names them
   VoxelType type{};
   bool is_big_endian = false;
   bool is_compressed = false;
@@ -98,11 +98,12 @@ void add_volume(VoxelCollector& image, const RawVolume& volume) {
     if (!volume.directions.empty())
       std::copy_n(&volume.directions[i * axes], axes, steps.at(i).entries);
     const bool has_spacing = !volume.spacings.empty() && !std::isnan(volume.spacings[i]);
-    steps.at(i) = volume.scale * (has_spacing ? volume.spacings[i] : 1) * steps.at(i);
-    if (!volume.first_center.empty()) center[i] = volume.scale * volume.first_center[i];
+    steps.at(i) = (has_spacing ? volume.spacings[i] : 1) * steps.at(i);
+    if (!volume.first_center.empty()) center[i] = volume.units[i] * volume.first_center[i];
+    for (int axis = 0; axis < 3; ++axis) steps.at(i)[axis] *= volume.units[axis];
   }
   image.set_steps(steps);
-  if (!volume.spacings.empty() || !volume.directions.empty())
+  if (!volume.spacings.empty() || !volume.directions.empty() || !volume.first_center.empty())
     image.set_first_center(volume.first_center.empty() ? 0.5 * (steps[0] + steps[1] + steps[2])
                                                        : center);
   image.set_size(counts);
@@ -193,12 +194,25 @@ void add_nrrd(VoxelCollector& image, const fs::path& file) {
   if (std::ranges::any_of(std::array{"none", "color", "vector", "list"},
                           [&](const char* kind) { return kinds.find(kind) != std::string::npos; }))
     image.fail("one of its axes runs through channels. Save the one that shows the solid.");
+  if (axes == 2 && std::ranges::count(header.text({"spacedirections"}), ',') == 4)
+    image.fail(
+        "it is a plane in 3-D space. Save it as a 2-D image, or with a third axis of one slice.");
   RawVolume volume{header.numbers({"sizes"}, axes), header.numbers({"spacings"}, axes),
                    header.numbers({"spacedirections"}, axes * axes),
                    header.numbers({"spaceorigin"}, axes)};
   if (volume.counts.empty()) image.fail_damaged("NRRD");
   const std::string units = header.text({"spaceunits", "units"});
-  volume.scale = metres_in(trimmed(Words(units, "").next(), "\"")).value_or(1);
+  Words unit_names(units, "");
+  for (int axis = 0; axis < static_cast<int>(axes); ++axis)
+    volume.units[axis] = metres_in(trimmed(unit_names.next(), "\"")).value_or(volume.units[0]);
+  if (volume.first_center.empty() && !volume.spacings.empty()) {
+    volume.first_center = header.numbers({"axismins"}, axes);
+    const bool are_edges = header.text({"centers", "centerings"}).find("node") == std::string::npos;
+    for (std::size_t i = 0; i < volume.first_center.size() && are_edges; ++i)
+      volume.first_center[i] += volume.spacings[i] / 2;
+    if (!std::ranges::all_of(volume.first_center, [](double each) { return std::isfinite(each); }))
+      volume.first_center.clear();
+  }
   volume.type = type_called(
       image, header.text({"type"}),
       {"|uchar|unsigned char|uint8|uint8_t|", "|signed char|int8|int8_t|",

@@ -13,25 +13,18 @@ namespace {
 
 using Colour = std::array<unsigned char, 3>;
 
-/// What each index of a palette stands for: its grey, or in a palette with colours the index
-/// itself, which is then a label.
-class Palette {
- public:
-  explicit Palette(std::vector<Colour> colours) : colours_(std::move(colours)) {}
-
-  /// `indices` is the whole picture, since unused entries do not count.
-  void translate(std::span<unsigned char> indices) const {
-    const auto is_grey = [&](unsigned char index) {
-      return index < colours_.size() && colours_[index][0] == colours_[index][1] &&
-             colours_[index][0] == colours_[index][2];
-    };
-    if (!std::ranges::all_of(indices, is_grey)) return;
-    for (unsigned char& index : indices) index = colours_[index][0];
-  }
-
- private:
-  std::vector<Colour> colours_;
-};
+/// Replaces each index of a picture by its grey. If colours are in use, the indices are labels, and
+/// stay.
+void apply_palette(VoxelCollector::PaletteUse& use, const std::vector<Colour>& colours,
+                   std::span<unsigned char> indices) {
+  use.has_labels =
+      use.has_labels || !std::ranges::all_of(indices, [&](unsigned char index) {
+        return index < colours.size() && std::ranges::count(colours[index], colours[index][0]) == 3;
+      });
+  if (use.has_labels) return;
+  use.has_given_greys = true;
+  for (unsigned char& index : indices) index = colours[index][0];
+}
 
 /// Adds rows of samples of one or two bytes, the higher first.
 void add_picture(VoxelCollector& image, std::span<const unsigned char> bytes, std::size_t row_bytes,
@@ -80,6 +73,8 @@ class PngReader {
 
 void add_png(VoxelCollector& image, const std::filesystem::path& file) {
   const std::string bytes = read_file(file);
+  if (bytes.find("acTL") < bytes.find("IDAT"))
+    image.fail("it is an animation. Save each frame as a file of its own.");
   PngReader reader(bytes);
   auto* const png = reader.png;
   auto* const info = reader.info;
@@ -112,7 +107,7 @@ void add_png(VoxelCollector& image, const std::filesystem::path& file) {
     std::vector<Colour> colours;
     for (const png_color& entry : std::span(entries, count))
       colours.push_back({entry.red, entry.green, entry.blue});
-    Palette(colours).translate(pixels);
+    apply_palette(image.palette_use, colours, pixels);
   }
   add_picture(image, pixels, row_bytes, png_get_bit_depth(png, info) / 8,
               png_get_channels(png, info));
@@ -159,7 +154,7 @@ void add_bmp(VoxelCollector& image, const std::filesystem::path& file) {
   std::vector<Colour> colours;
   for (Index place = palette_start; place + 4 <= first_row && colours.size() < 256; place += 4)
     colours.push_back({bytes[place], bytes[place + 1], bytes[place + 2]});
-  if (bits <= 8) Palette(colours).translate(pixels);
+  if (bits <= 8) apply_palette(image.palette_use, colours, pixels);
   add_picture(image, pixels, width * samples, 1, samples);
 }
 

@@ -17,6 +17,7 @@ struct TiffDescription {
   /// The edges of a voxel in the description's unit; 0 where it does not say. ImageJ leaves the
   /// first two to the file's resolution.
   Vec3 edges{};
+  double y_unit = 1;  ///< in the description's unit
   std::optional<double> unit_in_metres;
 };
 

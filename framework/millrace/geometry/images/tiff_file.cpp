@@ -133,12 +133,10 @@ class TiffReader {
     Vec3 edges = description.edges;
     for (const int axis : {0, 1}) {
       const auto resolution = field<float>(axis == 0 ? TIFFTAG_XRESOLUTION : TIFFTAG_YRESOLUTION);
-      if (!(edges[axis] > 0))
-        edges[axis] = description.edges[0] > 0 ? edges[0]
-                      : resolution > 0         ? 1.0 / resolution
-                      : axis == 0              ? 1
-                                               : edges[0];
+      if (description.edges[0] == 0 && resolution > 0) edges[axis] = 1.0 / resolution;
+      if (!(edges[axis] > 0)) edges[axis] = axis == 0 ? 1 : edges[0];
     }
+    edges[1] *= description.y_unit;
     if (!(edges[2] > 0)) edges[2] = edges[0];
     const int orientation = field<std::uint16_t>(TIFFTAG_ORIENTATION);
     const bool is_transposed = orientation >= ORIENTATION_LEFTTOP;

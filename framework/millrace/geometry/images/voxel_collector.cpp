@@ -12,8 +12,8 @@
 namespace millrace::detail {
 namespace {
 
-/// A segmented image with more values than this has a label for each grain.
-constexpr std::size_t most_phases = 8;
+/// An image with no more values than this counts as segmented, however noisy it is.
+constexpr std::size_t most_phases = 4;
 
 /// The value that best divides the sorted values into two classes (Otsu, IEEE Trans. SMC 9, 1979).
 double otsu_threshold(const std::vector<double>& sorted) {
@@ -102,9 +102,11 @@ void VoxelCollector::add_raw(ByteReader& bytes, VoxelType type, bool is_big_endi
 void VoxelCollector::survey(std::span<const double> values) {
   for (std::size_t x = 0; x < values.size(); ++x) {
     const double value = values[x];
+    nonzero_ += value != 0 ? 1 : 0;
     if ((x > 0 && value == values[x - 1]) || !std::isfinite(value)) continue;
     if (first_values_.size() <= most_phases) first_values_.insert(value);
     greatest_ = std::max(greatest_, value);
+    changes_ += x > 0 && value != 0 && values[x - 1] != 0 ? 1 : 0;
     runs_ += value != 0 ? 1 : 0;
     runs_of_one_ += value != 0 && (x + 1 == values.size() || values[x + 1] != value) ? 1 : 0;
   }
@@ -123,11 +125,9 @@ void VoxelCollector::survey(std::span<const double> values) {
 // Labels come in long runs, and grey values change from voxel to voxel.
 void VoxelCollector::require_segmented() const {
   if (first_values_.size() < 2 || sample_.empty()) return;
-  const auto solid = static_cast<double>(
-      std::ranges::count_if(sample_, [&](double value) { return range_.holds(value); }));
+  // The edges of a drawing that is smoothed are grey too.
   const bool is_grey =
-      first_values_.size() > most_phases &&
-      (3 * runs_of_one_ > runs_ || solid > 0.99 * static_cast<double>(sample_.size()));
+      first_values_.size() > most_phases && (4 * changes_ > nonzero_ || 2 * runs_of_one_ > runs_);
   const bool is_all_alike =
       greatest_ < range_.lowest || std::ranges::all_of(voxels_.solid, std::identity{});
   if (!is_grey && !is_all_alike) return;
@@ -137,7 +137,8 @@ void VoxelCollector::require_segmented() const {
   throw InputError(
       fmt::format("{} is not segmented into 0 for fluid and 1 or more for solid: its values run "
                   "from {:g} to {:g}. "
-                  "Say which are solid. Its histogram suggests solid_range = [{:g}, {}].",
+                  "Say which are solid. If they are labels of grains, give all but the pores'. For "
+                  "a grey scan, its histogram suggests solid_range = [{:g}, {}].",
                   name_, sorted.front(), greatest_, otsu_threshold(sorted), greatest_));
 }
 
@@ -208,9 +209,9 @@ void unpack_bits(std::span<const unsigned char> bytes, int bits, std::span<doubl
 std::optional<double> metres_in(std::string_view unit) {
   // ImageJ escapes the micro sign.
   static const std::map<std::string, double, std::less<>> units{
-      {"m", 1},         {"meter", 1},      {"cm", 1e-2},      {"mm", 1e-3},
-      {"um", 1e-6},     {"\u00B5m", 1e-6}, {"\u03BCm", 1e-6}, {"\\u00B5m", 1e-6},
-      {"micron", 1e-6}, {"microns", 1e-6}, {"nm", 1e-9}};
+      {"m", 1},          {"meter", 1},      {"cm", 1e-2},       {"mm", 1e-3},     {"um", 1e-6},
+      {"\u00B5m", 1e-6}, {"\u03BCm", 1e-6}, {"\\u00B5m", 1e-6}, {"micron", 1e-6}, {"microns", 1e-6},
+      {"nm", 1e-9},      {"\u00C5", 1e-10}, {"\\u00C5", 1e-10}, {"pm", 1e-12}};
   const auto found = units.find(unit);
   return found == units.end() ? std::nullopt : std::optional(found->second);
 }

@@ -39,6 +39,12 @@ class VoxelCollector {
   /// Says that the steps are in units of this many metres; see Voxels::calibrated_size.
   void set_calibration(double metres) { metres_ = metres; }
 
+  /// Whether a palette stands for its greys or for labels. One choice must hold for a whole stack.
+  struct PaletteUse {
+    bool has_given_greys = false;
+    bool has_labels = false;
+  } palette_use;
+
   /// Fails if the image is not segmented and has the default range.
   Voxels finish();
 
@@ -68,6 +74,8 @@ class VoxelCollector {
   double greatest_ = -unbounded;
   Index runs_ = 0;  ///< of equal values other than zero, along the rows
   Index runs_of_one_ = 0;
+  Index nonzero_ = 0;
+  Index changes_ = 0;           ///< from one value other than zero to another
   std::vector<double> sample_;  ///< evenly spread over the image
   Index sample_stride_ = 1;
 };

@@ -51,6 +51,15 @@ std::vector<fs::path> files_matching(const fs::path& pattern) {
     const std::string found = file.filename();
     return detail::number_in(found.substr(star, found.size() - (name.size() - 1)));
   };
+  const auto unnumbered = std::ranges::find_if_not(
+      files, [&](const fs::path& file) { return number(file).has_value(); });
+  if (unnumbered != files.end() &&
+      std::ranges::any_of(files, [&](const fs::path& file) { return number(file).has_value(); })) {
+    throw InputError(
+        fmt::format("{} also matches {}, which has no number as the slices do. Move it, or put "
+                    "more of their names before the *.",
+                    pattern.string(), unnumbered->filename().string()));
+  }
   for (std::size_t i = 2; i < files.size(); ++i) {
     const auto [a, b, c] = std::array{number(files[i - 2]), number(files[i - 1]), number(files[i])};
     if (!a || !b || !c || *c - *b == *b - *a) continue;
@@ -110,9 +119,12 @@ void detail::add_npy(VoxelCollector& image, const fs::path& file) {
   }
   if (!array->problem.empty()) image.fail(array->problem);
   const Extents& shape = array->shape;
-  if (shape.size() != 2 && shape.size() != 3)
-    image.fail(fmt::format("its shape is ({}). An image is indexed [y, x] or [z, y, x].",
-                           fmt::join(shape, ", ")));
+  const bool has_colours =
+      shape.size() == 3 && (shape[2] == 3 || shape[2] == 4) && std::min(shape[0], shape[1]) > 8;
+  if ((shape.size() != 2 && shape.size() != 3) || has_colours)
+    image.fail(fmt::format(
+        "its shape is ({}). An image is indexed [y, x] or [z, y, x], with no axis for colours.",
+        fmt::join(shape, ", ")));
   const Index pages = shape.size() == 3 ? shape[0] : 1;
   const Index rows = shape[shape.size() - 2];
   image.set_size(
@@ -129,9 +141,13 @@ void detail::add_npy(VoxelCollector& image, const fs::path& file) {
 Voxels read_voxels(const fs::path& file, const SolidRange& range, const SizeCheck& check_size) {
   const bool is_stack = file.filename().string().find('*') != std::string::npos;
   const std::vector<fs::path> files = is_stack ? files_matching(file) : std::vector{file};
-  detail::VoxelCollector image(file, range, check_size, static_cast<int>(files.size()));
-  for (const fs::path& each : files) add_image_file(image, each, is_stack);
-  return image.finish();
+  for (bool has_labels = false;; has_labels = true) {
+    detail::VoxelCollector image(file, range, check_size, static_cast<int>(files.size()));
+    image.palette_use.has_labels = has_labels;
+    for (const fs::path& each : files) add_image_file(image, each, is_stack);
+    // If only a later slice shows that the palette is one of labels, the stack is read again.
+    if (!image.palette_use.has_labels || !image.palette_use.has_given_greys) return image.finish();
+  }
 }
 
 Voxels parse_vti(std::string_view text, const std::string& name, const SolidRange& range) {

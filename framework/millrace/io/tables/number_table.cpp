@@ -52,6 +52,13 @@ bool are_column_numbers(const TableCells& cells) {
   return cells[0].empty();
 }
 
+/// Whether this is a row that a non-breaking space or a stray byte has kept in one piece.
+bool has_numbers_around_look_alike(std::string_view cell) {
+  const auto is_plain_letter = [](char c) { return (c | 0x20) >= 'f' && (c | 0x20) <= 'z'; };
+  return starts_like_number(cell) && cell.find('.') != std::string_view::npos &&
+         std::ranges::none_of(cell, is_plain_letter) && !explain_look_alike(cell).empty();
+}
+
 /// Whether runs of tabs only align the columns. Otherwise they have empty cells between them.
 bool tabs_only_align(const std::vector<Line>& lines) {
   std::map<std::size_t, int> filled_counts;
@@ -92,8 +99,10 @@ NumberTable::NumberTable(const std::filesystem::path& file)
   if (rows_.empty()) refuse_foreign_format(file);
   if (rows_.empty()) throw InputError(name_ + " has no rows of numbers. Give two numbers a line.");
   find_decimal_mark();
+  take_numbered_titles();
   find_titles();
   drop_empty_columns();
+  require_plain_layout();
 }
 
 void NumberTable::choose_separator(const std::vector<Line>& lines) {
@@ -105,16 +114,23 @@ void NumberTable::choose_separator(const std::vector<Line>& lines) {
 }
 
 void NumberTable::find_number_columns(const std::vector<Line>& lines) {
+  // If every row is garbled, as by units, they are still found, so that a message can show one.
+  const bool has_sound_row = std::ranges::any_of(
+      lines, [](const Line& line) { return count_of(CellKind::number, line.cells) >= 2; });
+  const auto is_number = [&](std::string_view cell) {
+    const CellKind kind = kind_of(cell);
+    return kind == CellKind::number || (kind == CellKind::garbled && !has_sound_row);
+  };
   std::vector<std::size_t> numbers;
   std::map<std::size_t, std::size_t> widths;
   std::size_t rows = 0;
   for (const Line& line : lines) {
-    if (count_of(CellKind::number, line.cells) < 2) continue;
+    if (std::ranges::count_if(line.cells, is_number) < 2) continue;
     ++rows;
     ++widths[line.cells.size()];
     numbers.resize(std::max(numbers.size(), line.cells.size()));
     for (std::size_t i = 0; i < line.cells.size(); ++i)
-      numbers[i] += kind_of(line.cells[i]) == CellKind::number ? 1 : 0;
+      numbers[i] += is_number(line.cells[i]) ? 1 : 0;
   }
   for (const std::size_t count : numbers) is_number_column_.push_back(2 * count >= rows);
   if (rows > 0)
@@ -126,11 +142,7 @@ void NumberTable::find_number_columns(const std::vector<Line>& lines) {
 bool NumberTable::is_row(const Line& line, bool follows_row) const {
   const TableCells& cells = line.cells;
   if (cells.empty()) return false;
-  if (cells.size() == 1 && !explain_look_alike(cells[0]).empty() &&
-      cells[0].find_first_not_of("0123456789+-.eE ") != std::string_view::npos &&
-      starts_like_number(cells[0]) && cells[0].find('.') != std::string_view::npos &&
-      std::ranges::none_of(cells[0], [](char c) { return (c | 0x20) >= 'f' && (c | 0x20) <= 'z'; }))
-    return true;
+  if (cells.size() == 1 && has_numbers_around_look_alike(cells[0])) return true;
   std::optional<CellKind> first;
   bool has_number = false;
   bool has_other_value = false;
@@ -147,7 +159,9 @@ bool NumberTable::is_row(const Line& line, bool follows_row) const {
       separator_ == ' ' && cells.size() != width_ && count_of(CellKind::word, cells) > 0;
   switch (first.value_or(CellKind::word)) {
     case CellKind::word:
-      return false;
+      // A single letter before a decimal number is more likely a slip than a label.
+      return has_number && cells[0].size() == 1 && cells.size() == width_ &&
+             cells[1].find('.') != std::string_view::npos;
     case CellKind::empty:
     case CellKind::missing:
       // A row of units may be "-,1".
@@ -155,7 +169,7 @@ bool NumberTable::is_row(const Line& line, bool follows_row) const {
     case CellKind::garbled:
       return !has_word && !has_words_of_a_sentence && (has_number || has_other_value);
     case CellKind::number:
-      if (has_words_of_a_sentence) return follows_row && !has_word;
+      if (has_words_of_a_sentence) return has_number && !has_word;
       if (has_word) return follows_row || has_number;
       return has_number || has_other_value || cells.size() > 1 || !rows_.empty();
   }
@@ -182,6 +196,7 @@ void NumberTable::find_decimal_mark() {
   for (const Line& row : rows_) {
     for (const std::string_view cell : row.cells) {
       const auto marks = std::ranges::count(cell, '.') + std::ranges::count(cell, ',');
+      has_hundreds_ |= marks == 0 && cell.size() == 3 && number_in(cell) >= 100.0;
       if (marks == 0) continue;
       const NumberReadings readings(cell);
       if (readings.with_decimal_point.has_value() == readings.with_decimal_comma.has_value())
@@ -256,8 +271,11 @@ double NumberTable::number(const Line& row, std::size_t column) const {
   const auto [as_decimal, as_grouped] =
       has_comma ? std::pair(*with_comma, *with_point) : std::pair(*with_point, *with_comma);
   if (is_other_decimal && !is_decimal_elsewhere && has_grouped_digits_) return as_grouped;
-  if (!is_other_decimal && (is_decimal_elsewhere || !has_comma || separator_ == ';'))
-    return as_decimal;
+  // With no other sign, a point is a decimal one, and so is a comma between semicolons. But beside
+  // 950, 1.250 is more likely a thousand and more.
+  const bool is_usual_mark =
+      (!has_comma || separator_ == ';') && !(has_hundreds_ && separator_ == ';');
+  if (!is_other_decimal && (is_decimal_elsewhere || is_usual_mark)) return as_decimal;
   fail(row.number,
        fmt::format("\"{}\" may be {} or {}. Save the table with decimal points, and with "
                    "no comma or point between the thousands.",

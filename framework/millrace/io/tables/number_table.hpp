@@ -28,7 +28,7 @@ class NumberTable {
   std::span<const Line> rows() const { return rows_; }
   /// The number of columns in most rows.
   std::size_t width() const { return width_; }
-  /// The first column, or the second if the first only numbers or names the rows.
+  /// The first column that does more than number or name the rows.
   std::size_t first_data_column() const;
   bool is_empty(const Line& row, std::size_t column) const;
   double number(const Line& row, std::size_t column) const;
@@ -53,7 +53,10 @@ class NumberTable {
   void find_decimal_mark();
   void find_titles();
   void drop_empty_columns();
-  bool counts_rows() const;
+  void take_numbered_titles();
+  void require_plain_layout() const;
+  bool counts_rows(std::size_t column) const;
+  bool is_index(std::size_t column) const;
 
   std::string name_;
   std::string text_;
@@ -64,6 +67,7 @@ class NumberTable {
   std::vector<Line> above_;         ///< all lines above the rows, comments too
   std::vector<TableCells> titles_;  ///< those that have a cell for each column
   bool may_be_caption_ = false;
+  bool has_hundreds_ = false;        ///< whether some cell is a whole number of three digits
   bool has_decimal_points_ = false;  ///< whether some cell has no other reading
   bool has_decimal_commas_ = false;
   bool has_grouped_digits_ = false;  ///< whether some cell certainly has, as 1,250.5 does

@@ -71,6 +71,8 @@ bool reads_as_row(std::string_view line, char separator) {
 
 TableCells split_cells(std::string_view line, char separator) {
   const auto separates = [&](char c) { return c == separator || (separator == ' ' && c == '\t'); };
+  // Fluent puts its titles in brackets.
+  if (line.starts_with("(\"") && line.ends_with("\")")) line = line.substr(1, line.size() - 2);
   TableCells cells;
   for (std::size_t start = 0; start <= line.size();) {
     // A quote within a cell is a sign for inches.
@@ -81,7 +83,11 @@ TableCells split_cells(std::string_view line, char separator) {
       is_inside = is_inside != (is_quoted && line[end] == '"');
     std::string_view cell = trimmed(line.substr(start, end - start), " \t\"");
     if (cell.ends_with(',')) cell = trimmed(cell.substr(0, cell.size() - 1), " \"");
-    if (end > start || separator != ' ') cells.push_back(cell);
+    // OpenFOAM puts rows and vectors in brackets.
+    if (separator == ' ' && cell.starts_with('(') != cell.ends_with(')') &&
+        number_in(trimmed(cell, "()")))
+      cell = trimmed(cell, "()");
+    if ((end > start && cell != "(" && cell != ")") || separator != ' ') cells.push_back(cell);
     start = end + 1;
   }
   return cells;
@@ -96,7 +102,12 @@ char separator_of(const std::vector<std::string_view>& lines) {
     return rows;
   };
   // In a tie the first wins.
-  return std::ranges::max({';', '\t', ',', '|', ' '}, {}, rows_with);
+  const std::array separators{';', '\t', ',', '|', ' '};
+  const char best = std::ranges::max(separators, {}, rows_with);
+  if (lines.empty() || rows_with(best) > 0) return best;
+  const auto* const used = std::ranges::find_if(
+      separators, [&](char each) { return lines.back().find(each) != std::string_view::npos; });
+  return used == separators.end() ? ' ' : *used;
 }
 
 NumberReadings::NumberReadings(std::string_view cell) {

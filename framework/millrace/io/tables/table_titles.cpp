@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <millrace/core/error.hpp>
 #include <millrace/core/text.hpp>
 #include <millrace/io/tables/number_table.hpp>
@@ -30,12 +31,22 @@ bool names_time(std::string_view title) {
   return word == "t"
              ? title.starts_with('t')
              : is_one_of(word, std::array{"time", "elapsed time", "elapsed_time", "flow time",
-                                          "flow-time", "zeit", "temps", "tiempo"});
+                                          "flow-time", "physical time", "solution time",
+                                          "simulation time", "zeit", "temps", "tiempo"});
 }
 
 bool names_index(std::string_view title) {
   return is_one_of(lower_case(trimmed(title, ".#")),
-                   std::array{"", "unnamed: 0", "index", "idx", "id", "no", "nr", "row", "point"});
+                   std::array{"", "unnamed: 0", "index", "idx", "id", "no", "nr", "row", "point",
+                              "level_0", "nodenumber", "cellnumber"});
+}
+
+bool names_step(std::string_view title) {
+  return is_one_of(lower_case(title), std::array{"step", "time step", "timestep", "iteration"});
+}
+
+bool has_point_or_quote(const NumberTable::Line& row) {
+  return row.text.find_first_of(".\"") != std::string_view::npos;
 }
 
 /// Titles between spaces may have spaces in them. Two spaces then separate, or else a unit in
@@ -57,6 +68,10 @@ TableCells split_spaced_titles(std::string_view line, bool needs_wide_gap) {
 }  // namespace
 
 void NumberTable::find_titles() {
+  const std::string_view first_cell = rows_[0].cells[0];
+  const bool has_index =
+      (counts_rows(0) && (separator_ != ',' || std::ranges::any_of(rows_, has_point_or_quote))) ||
+      (rows_[0].text.starts_with('"') && kind_of(first_cell) == CellKind::word);
   std::size_t most_filled = 0;
   for (const Line& line : above_) {
     // NumPy and COMSOL write the titles as a comment. A lone # is the title of an index.
@@ -71,13 +86,21 @@ void NumberTable::find_titles() {
       if (is_plain_words) cells = split_spaced_titles(text, false);
       // Over rows with another separator, only a comment is read in this way.
       if (separator_ != ' ' && !line.cells.empty()) continue;
-      is_plain_words &= text.find_first_of("([") == std::string_view::npos;
+      is_plain_words &= !line.cells.empty() && !text.starts_with(' ') &&
+                        text.find('"') == std::string_view::npos &&
+                        text.find_first_of("([") == std::string_view::npos;
     }
-    // R gives the column of row names no cell.
-    if (cells.size() + 1 == width_ && width_ > 2 &&
-        ((rows_[0].text.starts_with('"') && !trimmed(rows_[0].text).ends_with('"')) ||
-         (separator_ != ',' && names_time(cells[0]) && counts_rows())))
+    // R and pandas may give the index no cell.
+    if (cells.size() + 1 == width_ && width_ > 2 && has_index && &line == &above_.back() &&
+        most_filled < width_) {
+      if (is_plain_words && !std::ranges::any_of(cells, names_time) &&
+          lower_case(cells[0]) != "x") {
+        fail(line.number,
+             "if these words are the titles of the columns after an index, put a space before "
+             "them. Otherwise remove them.");
+      }
       cells.emplace(cells.begin());
+    }
     while (cells.size() > width_ && cells.back().empty()) cells.pop_back();
     const std::size_t filled = cells.size() - std::ranges::count(cells, "");
     // Rows may leave out their last cells if those are empty, and titles the cells of empty
@@ -91,45 +114,83 @@ void NumberTable::find_titles() {
     most_filled = std::max(most_filled, filled);
     titles_.push_back(std::move(cells));
   }
+}
 
-  const auto has_point = [](const Line& row) {
-    return row.text.find_first_of(".\"") != std::string_view::npos;
-  };
-  if (separator_ == ',' && titles_.empty() && std::ranges::count(is_number_column_, true) > 2 &&
-      std::ranges::none_of(rows_, has_point)) {
-    fail(rows_[0].number,
+// pandas calls columns with no names 0 and 1. It would have written the numbers as 0.0 and 1.0.
+void NumberTable::take_numbered_titles() {
+  if (rows_.size() < 2 || rows_[0].cells.size() < 2 || rows_[0].cells[0] != "0" ||
+      rows_[0].cells[1] != "1")
+    return;
+  bool has_whole_number = false;
+  for (const Line& row : std::span(rows_).subspan(1)) {
+    for (const std::string_view cell : row.cells) {
+      if (cell.find_first_of(".e") == std::string_view::npos) return;
+      has_whole_number |= cell.ends_with(".0");
+    }
+  }
+  if (!has_whole_number || separator_ != ',' || !above_.empty()) return;
+  above_.push_back(rows_[0]);
+  rows_.erase(rows_.begin());
+}
+
+void NumberTable::require_plain_layout() const {
+  if (!titles_.empty() || std::ranges::count(is_number_column_, true) <= 2) return;
+  const int line = rows_[0].number;
+  if (separator_ == ',' && std::ranges::none_of(rows_, has_point_or_quote)) {
+    fail(line,
          "the rows have more than two whole numbers, so their commas may be decimal ones. Separate "
          "the cells with semicolons, or add a row with a title for each column.");
   }
+  const auto value_of = [](std::string_view cell) { return number_in(cell).value_or(NAN); };
+  if (rows_.size() == 2 && width_ > 3 && std::ranges::is_sorted(rows_[0].cells, {}, value_of))
+    fail(line,
+         "the table seems to be laid out in rows. Transpose it, or add a row with a title for each "
+         "column.");
+  if (rows_.size() > 2 && counts_rows(0))
+    fail(line,
+         "the first column counts the rows, so it may be an index or data. Add a row with a title "
+         "for each column, which for an index is \"index\".");
 }
 
-bool NumberTable::counts_rows() const {
-  const std::size_t first = rows_[0].cells[0] == "0" ? 0 : 1;
-  for (std::size_t i = 0; i < rows_.size(); ++i) {
-    if (i > 0 && rows_[i].text_before != 0) break;
-    if (rows_[i].cells.empty() || rows_[i].cells[0] != std::to_string(first + i)) return false;
+bool NumberTable::counts_rows(std::size_t column) const {
+  const std::size_t first = !is_empty(rows_[0], column) && rows_[0].cells[column] == "0" ? 0 : 1;
+  for (std::size_t i = 0; i < rows_.size() && rows_[i].text_before == 0; ++i) {
+    if (is_empty(rows_[i], column) || rows_[i].cells[column] != std::to_string(first + i))
+      return false;
   }
   return true;
 }
 
-std::size_t NumberTable::first_data_column() const {
-  if (width_ < 3 || titles_.empty()) return 0;
+bool NumberTable::is_index(std::size_t column) const {
   const auto filled = [](const TableCells& cells) {
     return std::ssize(cells) - std::ranges::count(cells, "");
   };
-  const std::string_view title = std::ranges::max(titles_, {}, filled)[0];
-  if (!names_index(title)) return 0;
-  if (counts_rows() || (!is_empty(rows_[0], 0) && kind_of(rows_[0].cells[0]) == CellKind::word))
-    return 1;
+  const std::string_view title = std::ranges::max_element(titles_, {}, filled)->at(column);
+  if (names_step(title) && time_column()) return true;
+  const auto is_label = [&](const Line& row) {
+    return !is_empty(row, column) && kind_of(row.cells[column]) == CellKind::word;
+  };
+  if (std::ranges::all_of(rows_, is_label)) return true;
+  if (!names_index(title)) return false;
+  if (counts_rows(column)) return true;
   const bool is_whole = std::ranges::all_of(rows_, [&](const Line& row) {
-    return is_empty(row, 0) ||
-           row.cells[0].find_first_not_of("0123456789") == std::string_view::npos;
+    return is_empty(row, column) ||
+           row.cells[column].find_first_not_of("0123456789") == std::string_view::npos;
   });
-  if (!is_whole) return 0;
-  if (!title.empty() || time_column() || !columns_called("x").empty()) return 1;
+  if (!is_whole) return false;
+  if (!title.empty() || time_column() || !columns_called("x").empty()) return true;
   fail(rows_[0].number,
        "the first column has no title, so it may be an index or data. Give it a title, or remove "
        "it.");
+}
+
+std::size_t NumberTable::first_data_column() const {
+  // A table that was loaded and saved again has an index for each time.
+  constexpr std::size_t most_indices = 4;
+  std::size_t column = 0;
+  while (!titles_.empty() && column + 2 < width_ && column < most_indices && is_index(column))
+    ++column;
+  return column;
 }
 
 std::vector<std::size_t> NumberTable::columns_called(const std::string& title) const {
