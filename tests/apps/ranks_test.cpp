@@ -155,7 +155,7 @@ TEST_P(Mpi, ProcessesThatCannotReachEachOtherSaySo) {
     EXPECT_EQ(result.status, 2) << launcher;
     EXPECT_THAT(result.err,
                 testing::AllOf(HasSubstr("one of 4 or more processes"), HasSubstr(cause)));
-    EXPECT_EQ(here.shell("MILLRACE_MPI=0 " + launcher + run).status, 0) << launcher;
+    EXPECT_EQ(here.shell(fmt::format("MILLRACE_MPI=0 {}{}", launcher, run)).status, 0) << launcher;
   }
   EXPECT_EQ(here.shell("SLURM_PTY_PORT=1 " + srun + run).status, 0) << "an interactive shell";
   EXPECT_EQ(here.shell("SLURM_PROCID=0 SLURM_NTASKS=4 " + run).status, 0) << "a batch script";

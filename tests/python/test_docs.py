@@ -199,6 +199,7 @@ def test_commands_run(page, text):
         "OMPI_ALLOW_RUN_AS_ROOT": "1",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
         "OMPI_MCA_rmaps_base_oversubscribe": "1",
+        "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",  # the same for Open MPI 5
     }
     subprocess.run(["bash", "-ec", script], env=environment, check=True, timeout=3600)
 

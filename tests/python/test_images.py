@@ -54,7 +54,7 @@ def tiff(values, **options):
 
 
 def packed_tiff(page, bits):
-    """tifffile needs a further library to pack bits, so this changes the tags of a file of bytes."""
+    """tifffile needs a further library to pack bits, so this relabels a file of bytes."""
     rows = np.packbits(
         (page[..., None] >> np.arange(bits)[::-1] & 1).reshape(len(page), -1), axis=1
     )
@@ -265,7 +265,7 @@ REFUSED = {
     "cut short": lambda: nrrd(gzip.compress(BYTES.tobytes())[:-30], encoding="gzip"),
     "too many": lambda: with_header(
         "a.mhd",
-        "NDims = 3\nDimSize = 99999 99999 99999\nElementType = MET_UCHAR\nElementDataFile = none.raw",
+        "NDims = 3\nDimSize = 99999 99999 99999\nElementType = MET_UCHAR\nElementDataFile = no",
     ),
     "damaged": huge_png,
 }

@@ -1,6 +1,7 @@
 """A mistake in a C++ kernel gives one short error."""
 
 import json
+import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -34,4 +35,5 @@ def test_a_mistake_gives_one_short_error(line):
     said = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
     errors = [each for each in said if "error:" in each]
     assert len(errors) == 1 and line.partition("says: ")[2] in errors[0], said
-    assert len(said) < 30
+    # From g++ 14 on, each line of context also quotes its source, so quotations do not count.
+    assert len([each for each in said if not re.match(r" *\d* \|", each)]) < 15

@@ -51,8 +51,13 @@ std::string WakeWorkspace::differences(const std::string& first, const std::stri
 std::string errors_of(const Result& result) {
   std::string errors;
   std::istringstream lines(result.err);
-  for (std::string line; std::getline(lines, line);)
-    errors += line.starts_with("warning: ") ? "" : line + "\n";
+  // mpirun puts its own notices between rules.
+  bool is_notice = false;
+  for (std::string line; std::getline(lines, line);) {
+    const bool is_rule = line.starts_with("-----");
+    is_notice = is_notice != is_rule;
+    errors += line.starts_with("warning: ") || is_notice || is_rule ? "" : line + "\n";
+  }
   return errors;
 }
 
@@ -64,7 +69,7 @@ std::string mpirun(int ranks) {
   // Leak detection is off: Open MPI leaks in plug-ins that it unloads before exit, so no
   // suppression can name them.
   return fmt::format(
-      "env LSAN_OPTIONS=detect_leaks=0 timeout 200 mpirun --quiet --allow-run-as-root "
+      "env LSAN_OPTIONS=detect_leaks=0 timeout 200 mpirun --allow-run-as-root "
       "--oversubscribe -n {} ",
       ranks);
 }

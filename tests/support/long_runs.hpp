@@ -32,7 +32,7 @@ class WakeWorkspace : public Workspace {
                           const std::vector<Index>& ends = {}) const;
 };
 
-/// A command's standard error, without the warnings.
+/// A command's standard error, without the warnings and mpirun's notices.
 std::string errors_of(const Result& result);
 
 /// A shell command that waits, for a minute at most, until a condition holds.

@@ -70,9 +70,9 @@ std::unique_ptr<Simulation> simulate_to_last_step(const CaseSource& source,
 }
 
 lbm::CoefficientStatistics window_coefficients(const Simulation& run) {
-  return lbm::coefficient_statistics(run.get<FlowStage>().window_forces(0),
-                                     run.schedule().time_step(),
-                                     run.spec().scales.reference.value());
+  return lbm::coefficient_statistics(
+      run.get<FlowStage>().window_forces(0), run.schedule().time_step(),
+      run.spec().scales.reference.value(), flow_setup(run.spec()).precision == Precision::fp16);
 }
 
 double velocity_error(const lbm::Flow& flow, const std::function<Vec3(const Vec3&)>& exact) {

@@ -44,8 +44,10 @@ struct CoefficientStatistics {
 
 /// `forces` has one force for each time step. Throws InputError if it is empty.
 Vec3 mean_force(const std::vector<Vec3>& forces);
-/// `forces` has one force for each time step.
+/// `forces` has one force for each time step. With `has_rounding_noise`, as in FP16, the peaks are
+/// those of a short running mean.
 CoefficientStatistics coefficient_statistics(const std::vector<Vec3>& forces, double time_step,
-                                             const Reference& reference);
+                                             const Reference& reference,
+                                             bool has_rounding_noise = false);
 
 }  // namespace millrace::lbm

@@ -21,6 +21,7 @@ class SavedTables : public testing::Test {
 
 TEST_F(SavedTables, EachGivesTheRowsOfTheCleanOne) {
   const std::string clean = table_of("0,0.5\n1.5,1250.5\n4,-2\n").fingerprint();
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): long files take two lines
   for (const char* const text : {
            "Pump test 3\nRun 2 of 12\n\ntime,flow\ns,-\n0,0.5\n1.5,1250.5\n4,-2\n\nMean,416\n12 "
            "samples\n",
@@ -72,6 +73,7 @@ TEST_F(SavedTables, EachGivesTheRowsOfTheCleanOne) {
       EXPECT_EQ(table_of(text).fingerprint(), clean) << text;
     }
   }
+  // NOLINTEND(bugprone-suspicious-missing-comma)
 }
 
 TEST_F(SavedTables, WhatIsUnclearIsNamedWithItsLine) {

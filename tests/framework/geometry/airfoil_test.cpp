@@ -68,6 +68,7 @@ TEST(Airfoils, BothLayoutsGiveOneOutline) {
 
 TEST(Airfoils, EachWayOfSavingGivesOneOutline) {
   const Airfoil expected{{1, 0}, {0.5, 0.125}, {0, 0}, {0.5, -0.0625}, {1, 0}};
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): long files take two lines
   for (const char* const text :
        {"kite\n1 0\n.5 .125\n0 0\n.5 -.0625\n1 0\n\nDrawn by hand.\n3 May 1999\n",
         "Name,Kite\nChord(mm),16\n,\nX(mm),Y(mm)\n16,0\n8,2\n0,0\n8,-1\n16,0\n,\nCamber "
@@ -83,6 +84,7 @@ TEST(Airfoils, EachWayOfSavingGivesOneOutline) {
         "Upper\n0 0\n.5 .125\n1 0\nLower\n0 0\n.5 -.0625\n1 0\n",
         "0 0\n.5 -.0625\n1 0\n.5 .125\n0 0\n"})
     EXPECT_EQ(read(text), expected) << text;
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   const std::string outline = "1 0\n.5 .1\n0 0\n.5 -.05\n1 0\n";
   EXPECT_THAT(error_of([&] { read(outline + "flap\n" + outline); }),
               HasSubstr("line 6: a second section"));

@@ -76,6 +76,10 @@ TEST(Coefficients, FindTheFrequencyThroughRipples) {
         {6 + std::cos(2 * phase), 1 + 2 * std::sin(phase) + (step % 2 == 0 ? 0.05 : -0.05)});
   }
   const Reference reference{.density = 4, .velocity = 0.5, .length = 3, .area = 4};
+  const std::vector<Vec3> ringing{{1, 0, 0}, {3, 0, 0}, {1, 0, 0}, {3, 0, 0}};
+  const double two_steps_a_tenth = 0.05 * reference.length / reference.velocity;
+  EXPECT_DOUBLE_EQ(coefficient_statistics(ringing, two_steps_a_tenth, reference, true).cd_max,
+                   2 / reference.force());
   const CoefficientStatistics result = coefficient_statistics(forces, 0.01, reference);
   EXPECT_NEAR(result.strouhal.value(), 3 / 0.5 / 7.313, 1e-3);
   EXPECT_NEAR(result.cd_max, 3.5, 1e-9);

@@ -88,8 +88,8 @@ void FlowStage::add_body_figures(int body, const lbm::Load& load, Figures& figur
   if (forces.empty()) return;
   figures.set("force_mean", lbm::mean_force(forces), dimensions);
   if (!reference) return;
-  const lbm::CoefficientStatistics window =
-      lbm::coefficient_statistics(forces, flow_.time_step(), *reference);
+  const lbm::CoefficientStatistics window = lbm::coefficient_statistics(
+      forces, flow_.time_step(), *reference, flow_.plan().setup().precision == Precision::fp16);
   figures.set("cd_mean", window.cd_mean);
   figures.set("cd_mean_error", window.cd_mean_error);
   figures.set("cd_max", window.cd_max);

@@ -69,10 +69,8 @@ Mesh parse_text(std::string_view text, const std::string& name) {
     } else if (word == "endfacet" && is_in_facet) {
       if (mesh.vertices.size() != facet_start + 3) words.fail("a facet needs three vertices.");
       is_in_facet = false;
-    } else if ((word == "solid" || word == "endsolid") && !is_in_facet) {
-      words.rest_of_line();  // the solid's name
-    } else if (word == "color") {
-      words.rest_of_line();
+    } else if (word == "color" || ((word == "solid" || word == "endsolid") && !is_in_facet)) {
+      words.rest_of_line();  // the colour, or the solid's name
     } else if (word != "end" && word != "outer" && word != "loop" && word != "endloop") {
       words.fail_at(word,
                     fmt::format("\"{}\" has no place here in an STL file.", word.substr(0, 20)));

@@ -92,6 +92,6 @@ void add_bmp(VoxelCollector& image, const std::filesystem::path& file);
 void add_metaimage(VoxelCollector& image, const std::filesystem::path& file);
 void add_nrrd(VoxelCollector& image, const std::filesystem::path& file);
 void add_npy(VoxelCollector& image, const std::filesystem::path& file);
-void add_vti(VoxelCollector& image, std::string_view text);
+void add_vti(VoxelCollector& voxels, std::string_view text);
 
 }  // namespace millrace::detail

@@ -6,9 +6,11 @@
 #include <string_view>
 #include <vector>
 
+// NOLINTBEGIN(readability-identifier-naming): VTK chose them
 class vtkXMLDataElement;
 class vtkXMLDataParser;
 class vtkXMLImageDataReader;
+// NOLINTEND(readability-identifier-naming)
 
 namespace millrace::detail {
 
