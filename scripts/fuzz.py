@@ -84,6 +84,9 @@ def fuzz(parser: str, seconds: int) -> bool:
         shutil.copy(seed, corpus)
     limits = [f"-max_total_time={seconds}", "-timeout=20", "-rss_limit_mb=2048", "-max_len=4096"]
     # VTK's XML parser leaks the elements that a damaged file leaves open.
+    # It also reserves, but does not touch, as much as a compressed block claims.
+    if parser in ("vti", "vtp"):
+        limits.append("-malloc_limit_mb=16384")
     checks = f"detect_leaks={int(parser not in ('vti', 'vtp'))}"
     result = subprocess.run(
         ["./fuzzer", corpus, *limits, f"-artifact_prefix=findings/{parser}_"],

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
+#include <fstream>
 #include <millrace/io/files.hpp>
 #include <sstream>
 
@@ -15,8 +16,12 @@ Result Workspace::shell(const std::string& line) const {
                                              path().string(), programs, line,
                                              (streams / "out").string(), (streams / "err").string())
                                      .c_str());
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_text_file(streams / "out"),
-          read_text_file(streams / "err")};
+  // Open MPI 5 ends its notices with a zero byte.
+  std::ostringstream bytes;
+  bytes << std::ifstream(streams / "err").rdbuf();
+  std::string err = bytes.str();
+  std::erase(err, '\0');
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_text_file(streams / "out"), err};
 }
 
 Result Workspace::run(const std::string& arguments) const {

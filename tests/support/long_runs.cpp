@@ -67,9 +67,10 @@ std::string wait_until(const std::string& condition) {
 
 std::string mpirun(int ranks) {
   // Leak detection is off: Open MPI leaks in plug-ins that it unloads before exit, so no
-  // suppression can name them.
+  // suppression can name them. TCP is off, since it prints complaints on a machine with odd
+  // interfaces.
   return fmt::format(
-      "env LSAN_OPTIONS=detect_leaks=0 timeout 200 mpirun --allow-run-as-root "
+      "env LSAN_OPTIONS=detect_leaks=0 OMPI_MCA_btl=^tcp timeout 200 mpirun --allow-run-as-root "
       "--oversubscribe -n {} ",
       ranks);
 }

@@ -1,6 +1,7 @@
 #include <vtkXMLDataElement.h>
 #include <vtkXMLDataParser.h>
 #include <vtkXMLImageDataReader.h>
+#include <vtksys/Base64.h>
 
 #include <algorithm>
 #include <array>
@@ -48,6 +49,38 @@ bool is_inline_base64(vtkXMLDataElement& array) {
          array.GetAttribute("offset") == nullptr;
 }
 
+/// VTK allocates and clears a list for as many compressed blocks as an array's first number claims.
+bool has_room_for_blocks(vtkXMLDataParser& parser, vtkXMLDataElement& array) {
+  const auto is = [](vtkXMLDataElement* element, const char* name, std::string_view value) {
+    return element != nullptr && element->GetAttribute(name) != nullptr &&
+           element->GetAttribute(name) == value;
+  };
+  vtkXMLDataElement* const root = parser.GetRootElement();
+  vtkTypeInt64 offset = 0;
+  const bool is_appended = array.GetScalarAttribute("offset", offset) != 0;
+  if (parser.GetCompressor() == nullptr || (!is_appended && !is_inline_base64(array))) return true;
+  std::istream& file = *parser.GetStream();
+  file.clear();
+  const auto file_bytes = static_cast<double>(file.seekg(0, std::ios::end).tellg());
+  if (offset < 0 || static_cast<double>(offset) > file_bytes) return false;
+  if (is_appended) {
+    file.seekg(parser.GetAppendedDataPosition() + offset);
+  } else {
+    file.seekg(array.GetXMLByteIndex()).ignore(std::numeric_limits<std::streamsize>::max(), '>') >>
+        std::ws;
+  }
+  std::array<unsigned char, 12> bytes{};
+  file.read(reinterpret_cast<char*>(bytes.data()), bytes.size());
+  file.clear();
+  if (!is_appended || !is(root->FindNestedElementWithName("AppendedData"), "encoding", "raw"))
+    vtksysBase64_Decode(std::array(bytes).data(), 0, bytes.data(), bytes.size());
+  const int size = is(root, "header_type", "UInt64") ? 8 : 4;
+  double blocks = 0;
+  for (int i = 0; i < size; ++i)
+    blocks = 256 * blocks + bytes.at(is(root, "byte_order", "BigEndian") ? i : size - 1 - i);
+  return blocks <= file_bytes;
+}
+
 }  // namespace
 
 std::vector<vtkXMLDataElement*> children_named(vtkXMLDataElement* parent, std::string_view name) {
@@ -80,6 +113,7 @@ bool has_value_at(vtkXMLDataParser& parser, vtkXMLDataElement& array, double ind
   if (is_inline_base64(array) && parser.GetCompressor() == nullptr &&
       base64_bytes(array, *parser.GetStream()) < bytes)
     return false;
+  if (!has_room_for_blocks(parser, array)) return false;
   vtkTypeUInt64 value = 0;
   return read_xml_values(parser, array, static_cast<std::size_t>(index), 1, &value);
 }

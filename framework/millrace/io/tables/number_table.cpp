@@ -9,6 +9,7 @@
 #include <millrace/io/foreign_formats.hpp>
 #include <millrace/io/tables/number_table.hpp>
 #include <millrace/io/words.hpp>
+#include <utility>
 
 namespace millrace::detail {
 namespace {
