@@ -76,7 +76,7 @@ constexpr void lay_tile_axes(TileAxis* axes, const Halo<T>& halo, const Box& sto
   }
 }
 
-/// The same job, in a tile for a card with little shared memory.
+/// Gives a Job a tile of half the usual height, which fits a card with little shared memory.
 template <class Job>
 struct InShortTile : Job {
   static constexpr JobShape shape() { return Job::shape().with_short_tile(); }
