@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <millrace/core/mpi.hpp>
+#include <regex>
 #include <sstream>
 
 namespace millrace::test {
@@ -51,12 +52,15 @@ std::string WakeWorkspace::differences(const std::string& first, const std::stri
 std::string errors_of(const Result& result) {
   std::string errors;
   std::istringstream lines(result.err);
-  // mpirun puts its own notices between rules.
+  // mpirun puts its own notices between rules, and starts its log lines with "[host:pid] ". It logs
+  // one when an abort cuts a notice short.
+  const std::regex mpirun_log(R"(^\[[^ \]]+:[0-9]+\] )");
   bool is_notice = false;
   for (std::string line; std::getline(lines, line);) {
     const bool is_rule = line.starts_with("-----");
     is_notice = is_notice != is_rule;
-    errors += line.starts_with("warning: ") || is_notice || is_rule ? "" : line + "\n";
+    if (is_notice || is_rule || std::regex_search(line, mpirun_log)) continue;
+    if (!line.starts_with("warning: ")) errors += line + "\n";
   }
   return errors;
 }
