@@ -1,7 +1,7 @@
 # Finds the dependencies, both for this build and for find_package(Millrace).
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt REQUIRED)
-find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel CommonExecutionModel CommonMath IOImage
+find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel CommonExecutionModel CommonMath FiltersCore IOImage
   IOXML IOXMLParser kissfft RenderingCore RenderingFreeType utf8 vtksys)
 find_package(TIFF REQUIRED)
 find_package(PNG REQUIRED)

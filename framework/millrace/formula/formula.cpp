@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <millrace/core/error.hpp>
 #include <millrace/formula/formula.hpp>
+#include <millrace/formula/grammar.hpp>
 
 namespace millrace {
 namespace {
@@ -39,8 +40,11 @@ Formula::Formula(formula::Parsed parsed) {
   std::vector<Instruction> code;
   int random_draws = 0;
   compile(parsed.tree, 0, random_draws, code);
+  const bool in_space =
+      uses(code, {Operation::x, Operation::y, Operation::z, Operation::rand, Operation::randn});
+  const bool in_time = uses(code, {Operation::t});
   compiled_ = std::make_shared<const Compiled>(
-      Compiled{std::move(parsed.tree), std::move(parsed.text), std::move(code)});
+      Compiled{std::move(parsed.tree), std::move(parsed.text), std::move(code), in_space, in_time});
 }
 
 formula::Parsed Formula::number(double value) {
@@ -51,12 +55,22 @@ double Formula::operator()(const Vec3& position, double time) const {
   return formula::evaluate({code().data(), static_cast<int>(code().size())}, {position, time});
 }
 
-bool Formula::varies_in_space() const {
-  return uses(code(),
-              {Operation::x, Operation::y, Operation::z, Operation::rand, Operation::randn});
+double Formula::with_variables(const std::vector<double>& values) const {
+  return formula::evaluate({code().data(), static_cast<int>(code().size())},
+                           {{}, 0, {}, values.data()});
 }
 
-bool Formula::varies_in_time() const { return uses(code(), {Operation::t}); }
+Formula Formula::times(double factor) const {
+  if (factor == 0) return 0;
+  return Formula(formula::Parsed{combine(Operation::multiply, {Operation::number, factor}, tree()),
+                                 fmt::format("({}) * ({})", factor, text())});
+}
+
+bool Formula::uses_variable(int index) const {
+  return std::ranges::any_of(code(), [&](const Instruction& each) {
+    return each.operation == Operation::variable && each.value == index;
+  });
+}
 
 bool Formula::is_zero() const { return tree().operation == Operation::number && tree().value == 0; }
 

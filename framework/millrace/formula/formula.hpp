@@ -24,10 +24,14 @@ class Formula {
   // NOLINTEND(google-explicit-constructor)
 
   double operator()(const Vec3& position = {}, double time = 0) const;
+  /// For a formula of Scope::variables, with a value for each of them.
+  double with_variables(const std::vector<double>& values) const;
+  Formula times(double factor) const;
 
   /// Whether the formula uses x, y, z or random numbers.
-  bool varies_in_space() const;
-  bool varies_in_time() const;
+  bool varies_in_space() const { return compiled_->varies_in_space; }
+  bool varies_in_time() const { return compiled_->varies_in_time; }
+  bool uses_variable(int index) const;
   /// Whether the formula is the constant 0. A formula that merely evaluates to 0 does not count.
   bool is_zero() const;
 
@@ -44,6 +48,8 @@ class Formula {
     formula::Node tree;
     std::string text;
     std::vector<formula::Instruction> code;
+    bool varies_in_space;
+    bool varies_in_time;
   };
   explicit Formula(formula::Parsed parsed);
   static formula::Parsed number(double value);

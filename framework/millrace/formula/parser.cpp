@@ -16,6 +16,7 @@
 #include <millrace/core/text.hpp>
 #include <millrace/formula/grammar.hpp>
 #include <millrace/formula/kernel_text.hpp>
+#include <millrace/formula/point_table.hpp>
 #include <numbers>
 #include <optional>
 #include <utility>
@@ -272,7 +273,11 @@ bool Parser::may_use(Operation meant) const {
 Node Parser::value(const std::string& name, std::size_t start) {
   if (name == "pi") return {number, std::numbers::pi};
   if (std::ranges::count(scope_.constants, name) > 0) return {number, scope_.value_of(name)};
+  const std::vector<std::string>& own = scope_.variables;
+  if (const auto found = std::ranges::find(own, name); found != own.end())
+    return {variable, static_cast<double>(found - own.begin())};
   std::vector<std::string> known = scope_.constants;
+  known.insert(known.end(), own.begin(), own.end());
   known.emplace_back("pi");
   for (const auto& [spelling, meant] : variables) {
     if (!may_use(meant)) continue;
@@ -377,23 +382,27 @@ Node Parser::table_call() {
       fmt::format("{0}{1}{2}{1}", text_.substr(copied_, opening - copied_), safe_quote, full_path);
   copied_ = at_;
   expect(",");
-  Node result{.operation = table};
-  result.operands.push_back(comparison());
+  std::vector<Node> places;
+  places.push_back(comparison());
   TableColumn column;
-  if (take(",")) {
+  while (column.index() == 0 && take(",")) {
     if (const std::optional<std::string> title = take_quoted()) {
       column = *title;
-    } else if (const Node given = comparison(); given.operation == number &&
-                                                given.value == std::round(given.value) &&
-                                                given.value >= 1 && given.value < 1e6) {
+    } else if (Node given = comparison(); given.operation != number && places.size() < 3) {
+      places.push_back(std::move(given));
+    } else if (given.operation == number && given.value == std::round(given.value) &&
+               given.value >= 1 && given.value < 1e6) {
       column = static_cast<int>(given.value);
     } else {
       fail("a table's column is its title in quotes, or its number from 1.");
     }
   }
+  if (places.size() > 1 && std::ranges::any_of(places, depends_only_on_time))
+    fail("a table of points cannot depend on t. Multiply it by a table of the time.");
   expect(")");
-  result.table = read_table(file, column, depends_only_on_time(result.operands[0]));
-  return result;
+  if (places.size() > 1) return point_table(file, places, column);
+  Table rows = read_table(file, column, depends_only_on_time(places[0]));
+  return {table, 0, std::move(places), std::move(rows)};
 }
 
 Parsed parse(std::string_view text, const Scope& scope) { return Parser(text, scope).parse(); }

@@ -36,6 +36,8 @@ struct Scope {
   /// If set, it is told of each table's file.
   std::function<void(const std::filesystem::path&)> on_file;
   std::shared_ptr<const Functions> functions;  ///< may be null
+  /// Further names, whose values are given when the formula is evaluated.
+  std::vector<std::string> variables;
 };
 
 struct Parsed {

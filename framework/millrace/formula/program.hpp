@@ -20,6 +20,7 @@ struct Inputs {
   Vec3 position{};
   double time = 0;
   RandomKey random;
+  const double* variables = nullptr;  ///< see Scope::variables
 };
 
 inline constexpr int stack_size = 48;
@@ -57,6 +58,7 @@ MILLRACE_FN double operand_value(const Instruction& instruction, const Inputs& i
     case Operation::t:     return inputs.time;
     case Operation::rand:  return random_uniform(key);
     case Operation::randn: return random_normal(key);
+    case Operation::variable: return inputs.variables[static_cast<int>(instruction.value)];
     default:               return instruction.value;
   }
   // clang-format on

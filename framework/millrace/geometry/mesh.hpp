@@ -39,7 +39,8 @@ Mesh parse_stl(std::string_view bytes, const std::string& name);
 /// A gap in a surface.
 struct Hole {
   Vec3 center;
-  double width;  ///< the diagonal of its bounds
+  double width;            ///< the diagonal of its bounds
+  int middle_vertex = -1;  ///< the corner that all triangles of its lid share
 };
 
 /// Repairs a mesh into a watertight surface. It welds vertices that differ by round-off, orients
@@ -51,5 +52,17 @@ std::vector<Hole> mend(Mesh& mesh);
 /// that overlap form one solid. A 2-D grid sees the cross-section at z = 0 or, if that misses the
 /// mesh, the one at half its height.
 ShapePtr make_mesh_shape(Mesh mesh, const Grid& grid, std::optional<Vec3> center = {});
+
+/// An open or a flat end of a mesh that holds fluid.
+struct VesselEnd {
+  Vec3 center;
+  Vec3 normal;        ///< points into the mesh
+  double radius;      ///< of the circle that holds the end
+  double unevenness;  ///< how far the end reaches along the normal
+  double area;
+};
+
+/// The ends, largest first, without those far smaller than a cell. `solid` is the mesh's shape.
+std::vector<VesselEnd> vessel_ends(Mesh mesh, const Shape& solid, double spacing);
 
 }  // namespace millrace

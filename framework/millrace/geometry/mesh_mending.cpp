@@ -4,33 +4,14 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <millrace/core/disjoint_sets.hpp>
 #include <millrace/geometry/mesh.hpp>
-#include <numeric>
 #include <span>
 
 namespace millrace {
 namespace {
 
-/// Union-find over indices.
-class DisjointSets {
- public:
-  explicit DisjointSets(std::size_t count) : parents_(count) {
-    std::iota(parents_.begin(), parents_.end(), 0);
-  }
-  /// The representative of the set, which is its lowest index.
-  int root_of(int index) {
-    while (parents_[index] != index) index = parents_[index] = parents_[parents_[index]];
-    return index;
-  }
-  void join(int a, int b) {
-    a = root_of(a);
-    b = root_of(b);
-    parents_[std::max(a, b)] = std::min(a, b);
-  }
-
- private:
-  std::vector<int> parents_;
-};
+using detail::DisjointSets;
 
 /// Merges vertices that share a bin of twice the tolerance on any of four staggered grids. Two
 /// vertices within half the tolerance always share one, since each axis can separate them on only
@@ -183,7 +164,7 @@ void cap_hole(Mesh& mesh, std::span<const int> loop, double tolerance, std::vect
     area += norm(normal_of(mesh, mesh.triangles.back())) / 2;
   }
   const double width = norm(bounds.size());
-  if (area > 10 * tolerance * width) holes.push_back({mesh.vertices[middle], width});
+  if (area > 10 * tolerance * width) holes.push_back({mesh.vertices[middle], width, middle});
 }
 
 std::vector<Hole> close_holes(Mesh& mesh, double tolerance) {

@@ -29,8 +29,9 @@ Vec3 viewpoint(const Scene& scene, const Vec3& point) {
   return best;
 }
 
-/// The fluid cells within `layers` of the point along each axis, with no wall between.
-std::vector<Neighbour> visible_cells(const Scene& scene, const Vec3& point, int layers) {
+/// The fluid cells within `layers` of the point along each axis, with no wall between. With a
+/// `solid` other than -1, they are that solid's cells instead.
+std::vector<Neighbour> visible_cells(const Scene& scene, const Vec3& point, int layers, int solid) {
   const Grid& grid = scene.grid();
   Box around{{0, 0, 0}, {1, 1, 1}};
   for (int axis = 0; axis < grid.dimensions(); ++axis) {
@@ -43,8 +44,10 @@ std::vector<Neighbour> visible_cells(const Scene& scene, const Vec3& point, int 
   for (Index i = 0; i < around.size(); ++i) {
     const Cell cell = grid.wrap(around.cell_at(i));
     const Vec3 centre = grid.position(around.cell_at(i));
-    if (!grid.global_box().contains(cell) || scene.is_solid(cell)) continue;
-    if (scene.first_hit(eye, centre)) continue;
+    if (!grid.global_box().contains(cell)) continue;
+    if (solid >= 0 ? scene.first_covering(grid.position(cell)) != solid
+                   : scene.is_solid(cell) || scene.first_hit(eye, centre))
+      continue;
     neighbours.push_back({cell, 1 / grid.spacing() * (centre - point)});
   }
   return neighbours;
@@ -73,12 +76,14 @@ std::vector<WeightedCell> fit_weights(const std::vector<Neighbour>& neighbours, 
 }  // namespace
 
 std::vector<WeightedCell> point_stencil(const Scene& scene, const Vec3& point) {
-  const Grid& grid = scene.grid();
-  if (scene.distance(point) < -0.5 * grid.spacing()) return {};
+  if (scene.distance(point) < -0.5 * scene.grid().spacing()) return {};
+  return solid_stencil(scene, point, -1);
+}
 
+std::vector<WeightedCell> solid_stencil(const Scene& scene, const Vec3& point, int solid) {
   std::vector<WeightedCell> stencil;
   double total = 0;
-  for (const Neighbour& corner : visible_cells(scene, point, 1)) {
+  for (const Neighbour& corner : visible_cells(scene, point, 1, solid)) {
     double weight = 1;
     for (int axis = 0; axis < 3; ++axis) weight *= 1 - std::abs(corner.offset[axis]);
     stencil.push_back({corner.cell, weight});
@@ -86,7 +91,7 @@ std::vector<WeightedCell> point_stencil(const Scene& scene, const Vec3& point) {
   }
   if (total > 1 - 1e-9) return stencil;
 
-  const std::vector<Neighbour> neighbours = visible_cells(scene, point, 3);
+  const std::vector<Neighbour> neighbours = visible_cells(scene, point, 3, solid);
   for (int degree = 2; degree >= 0; --degree) {
     stencil = fit_weights(neighbours, degree);
     if (!stencil.empty()) break;

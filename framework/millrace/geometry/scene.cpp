@@ -46,29 +46,40 @@ std::vector<Cell> shifts_into_ghost_layer(const Grid& grid) {
 
 }  // namespace
 
+template <class Visitor>
+void Scene::for_parts_in_reach(const PlacedSolid& placed, const Visitor& visit) const {
+  Box affected = placed.solid.invert ? grid_.global_box() : Box{grid_.cells(), {}};
+  for (const PeriodicImage& image : placed.images) {
+    const Box box = cells_within(image.reach, grid_);
+    for (int axis = 0; axis < 3; ++axis) {
+      affected.lower[axis] = std::min(affected.lower[axis], box.lower[axis]);
+      affected.upper[axis] = std::max(affected.upper[axis], box.upper[axis]);
+    }
+  }
+  const Box& marked = solid_cells_.box();
+  for (const Cell& shift : shifts_into_ghost_layer(grid_))
+    visit(intersection(affected, {marked.lower - shift, marked.upper - shift}), shift);
+}
+
 Scene::Scene(const Grid& grid, const std::vector<Solid>& solids)
     : grid_(grid),
       index_(grid, std::ssize(solids)),
       solid_cells_(grid.with_ghost_layer().box()),
       cells_near_surfaces_(solid_cells_.box()) {
-  const Box& marked = solid_cells_.box();
   for (const Solid& solid : solids) {
+    if (solid.is_placeholder) {
+      placed_.push_back({solid});
+      continue;
+    }
     if (!solid.shape) throw InputError("body." + solid.name, "it has no shape. Give it one.");
     PlacedSolid& placed = placed_.emplace_back(PlacedSolid{solid, images_of(solid)});
-    Box affected = solid.invert ? grid.global_box() : Box{grid.cells(), {}};
     const int number = static_cast<int>(placed_.size()) - 1;
     if (solid.invert) index_.add(number, {});
     for (const PeriodicImage& image : placed.images) {
       if (!solid.invert) index_.add(number, image.reach);
-      const Box box = cells_within(image.reach, grid);
-      for (int axis = 0; axis < 3; ++axis) {
-        affected.lower[axis] = std::min(affected.lower[axis], box.lower[axis]);
-        affected.upper[axis] = std::max(affected.upper[axis], box.upper[axis]);
-      }
     }
-    for (const Cell& shift : shifts_into_ghost_layer(grid))
-      mark_cells(placed, intersection(affected, {marked.lower - shift, marked.upper - shift}),
-                 shift);
+    for_parts_in_reach(placed,
+                       [&](const Box& box, const Cell& shift) { mark_cells(placed, box, shift); });
     placed.cell_count = ranks_of(grid).combine(placed.cell_count, std::plus<>{});
   }
   if (!solids.empty()) mark_neighbours_of_solids();
@@ -83,8 +94,61 @@ Index Scene::count_own_solids() const {
   return count;
 }
 
+void Scene::leave_out(std::vector<CellRun> runs) {
+  left_out_ = std::move(runs);
+  if (left_out_.empty()) return;
+  const std::vector<Cell> shifts = shifts_into_ghost_layer(grid_);
+  for (const CellRun& run : left_out_) {
+    const Cell first = grid_.global_box().cell_at(run.first);
+    const Cell size{static_cast<int>(run.count), 1, 1};
+    for (const Cell& shift : shifts) {
+      const Box own = intersection({first + shift, first + shift + size}, solid_cells_.box());
+      for (Index i = 0; i < own.size(); ++i) solid_cells_.mark(own.cell_at(i));
+    }
+    fluid_cell_count_ -= run.count;
+  }
+  mark_neighbours_of_solids();
+}
+
 bool Scene::is_solid(const Cell& cell) const {
+  const Index number = grid_.global_box().number_of(cell);
+  const auto next = std::ranges::upper_bound(left_out_, number, {}, &CellRun::first);
+  if (next != left_out_.begin() && number < (next - 1)->first + (next - 1)->count) return true;
   return distance(grid_.position(cell)) / grid_.spacing() < on_surface;
+}
+
+int Scene::first_covering(const Vec3& point) const {
+  int first = -1;
+  index_.for_candidates(point, [&](int solid) {
+    if ((first < 0 || solid < first) &&
+        nearest_image(placed_[solid], point).distance < on_surface * grid_.spacing())
+      first = solid;
+  });
+  return first;
+}
+
+std::vector<int> Scene::covering_solids() const {
+  std::vector<int> solids(solid_cells_.box().size(), -1);
+  for (int solid = static_cast<int>(placed_.size()) - 1; solid >= 0; --solid) {
+    for_parts_in_reach(placed_[solid], [&](const Box& box, const Cell& shift) {
+#pragma omp parallel for schedule(dynamic, 16)
+      for (Index row = 0; row < box.rows(); ++row) {
+        Index number = solid_cells_.box().number_of(box.row_start(row) + shift);
+        for (const double distance :
+             row_distances(placed_[solid], box.row_start(row), box.extent(0))) {
+          if (distance < on_surface) solids[number] = solid;
+          ++number;
+        }
+      }
+    });
+  }
+  return solids;
+}
+
+std::optional<double> Scene::exit_from(int solid, const Vec3& from, const Vec3& to) const {
+  const Solid& own = placed_[solid].solid;
+  const Vec3 shift = nearest_image(placed_[solid], from).shift;
+  return own.shape->crossing(from - shift, to - shift, !own.invert);
 }
 
 std::vector<Scene::PeriodicImage> Scene::images_of(const Solid& solid) const {

@@ -12,7 +12,14 @@ namespace millrace {
 struct Solid {
   std::string name;
   ShapePtr shape;
-  bool invert = false;  ///< the solid is everything outside the shape
+  bool invert = false;          ///< the solid is everything outside the shape
+  bool is_placeholder = false;  ///< it has no shape, and only keeps the numbers of later solids
+};
+
+/// Cells that follow each other along x, by their numbers in the global box.
+struct CellRun {
+  Index first;
+  Index count;
 };
 
 struct Hit {
@@ -29,6 +36,9 @@ class Scene {
  public:
   Scene(const Grid& grid, const std::vector<Solid>& solids);
 
+  /// Makes fluid cells solid. Every rank gives the same runs, in ascending order.
+  void leave_out(std::vector<CellRun> runs);
+
   const Grid& grid() const { return grid_; }
   const Mask& solid_cells() const { return solid_cells_; }
   /// The fluid cells that may have a surface between them and a neighbour.
@@ -38,6 +48,12 @@ class Scene {
   Index fluid_cell_count() const { return fluid_cell_count_; }
   /// Works for any cell of the domain, whichever rank owns it.
   bool is_solid(const Cell& cell) const;
+  /// The first solid that covers a point, or -1.
+  int first_covering(const Vec3& point) const;
+  /// The same for each cell of solid_cells().box().
+  std::vector<int> covering_solids() const;
+  /// Where a segment from a point inside a solid first leaves it, in segment lengths.
+  std::optional<double> exit_from(int solid, const Vec3& from, const Vec3& to) const;
 
   /// The first solid that a segment from a point in the fluid runs into.
   std::optional<Hit> first_hit(const Vec3& from, const Vec3& to) const;
@@ -75,6 +91,9 @@ class Scene {
   static std::optional<Hit> hit_on(const PlacedSolid& placed, const Vec3& from, const Vec3& to);
   /// The signed distances, in cells, of `count` cells along x from `start`.
   std::vector<double> row_distances(const PlacedSolid& placed, const Cell& start, int count) const;
+  /// Calls visit(box, shift) for the cells that a solid may reach. See mark_cells.
+  template <class Visitor>
+  void for_parts_in_reach(const PlacedSolid& placed, const Visitor& visit) const;
   /// Marks the cells of `box`. Adding `shift` to a cell gives its index in the masks.
   void mark_cells(PlacedSolid& placed, const Box& box, const Cell& shift);
   Index count_own_solids() const;
@@ -86,6 +105,7 @@ class Scene {
   Mask solid_cells_;
   Mask cells_near_surfaces_;
   Index fluid_cell_count_ = 0;
+  std::vector<CellRun> left_out_;
 };
 
 }  // namespace millrace

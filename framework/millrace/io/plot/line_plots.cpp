@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <millrace/core/error.hpp>
 #include <millrace/io/plot/canvas.hpp>
@@ -15,6 +16,15 @@ using detail::Canvas;
 
 constexpr int panel_width = 420;
 constexpr int panel_height = 250;
+
+constexpr std::array<detail::Colour, 8> curve_colours{{{38, 70, 148},
+                                                       {213, 94, 0},
+                                                       {0, 140, 100},
+                                                       {190, 90, 160},
+                                                       {86, 180, 233},
+                                                       {200, 160, 0},
+                                                       {0, 0, 0},
+                                                       {140, 140, 140}}};
 
 struct Range {
   double low = HUGE_VAL;
@@ -64,16 +74,21 @@ void draw_panel(Canvas& canvas, int left, int bottom, const LinePlots& plots,
   constexpr int width = panel_width - 110;
   constexpr int height = panel_height - 80;
   constexpr detail::Colour faint{225, 225, 225};
-  constexpr detail::Colour blue{38, 70, 148};
-  const Range xs = widened(range_of(across.values), 0);
-  const Range ys = widened(settled_range(up.values), 0.05);
+  const bool is_history = plots.curves.empty();
+  const Range xs = widened(range_of(across.values), is_history ? 0 : 0.05);
+  const Range ys = widened(is_history ? settled_range(up.values) : range_of(up.values), 0.05);
   const auto x_of = [&](double x) { return left + width * (x - xs.low) / xs.width(); };
   const auto y_of = [&](double y) { return bottom + height * (y - ys.low) / ys.width(); };
   if (plots.averaged_from < xs.high) {
     const auto start = static_cast<int>(x_of(std::max(plots.averaged_from, xs.low)));
     canvas.fill(start, bottom, left + width - start, height, {255, 244, 214});
   }
-  for (const auto& [x, label] : detail::ticks_between(xs.low, xs.high)) {
+  auto ticks = detail::ticks_between(xs.low, xs.high);
+  if (!plots.category_names.empty()) ticks.clear();
+  for (const std::string& name : plots.category_names)
+    ticks.emplace_back(ticks.size(), name.substr(0, 14));
+  for (const auto& [x, label] : ticks) {
+    if (x < xs.low || x > xs.high) continue;
     canvas.fill(static_cast<int>(x_of(x)), bottom, 1, height, faint);
     canvas.write(label, static_cast<int>(x_of(x)), bottom - 12, 0.5, 12);
   }
@@ -100,11 +115,18 @@ void draw_panel(Canvas& canvas, int left, int bottom, const LinePlots& plots,
         y == up.values[i] ? 0 : (y - up.values[i]) / (up.values[other] - up.values[i]);
     return Vec<double, 2>{x_of(std::lerp(across.values[i], across.values[other], cut)), y_of(y)};
   };
+  std::size_t curve = 0;
+  std::size_t first = 0;
   for (std::size_t i = 0; i < up.values.size(); ++i) {
-    const std::size_t before = i > 0 && has(i - 1) ? i - 1 : i;
+    if (!is_history && i == first + plots.curves.at(curve).count)
+      first += plots.curves[curve++].count;
+    const detail::Colour& colour = curve_colours.at(curve % curve_colours.size());
+    const std::size_t before = i > first && has(i - 1) ? i - 1 : i;
     const auto [low, high] = std::minmax(up.values[before], up.values[i]);
-    if (has(i) && low <= ys.high && high >= ys.low)
-      canvas.line(point(before, i), point(i, before), blue);
+    if (!has(i) || low > ys.high || high < ys.low) continue;
+    canvas.line(point(before, i), point(i, before), colour);
+    const auto [x, y] = convert<int, 2>(point(i, before)).entries;
+    if (!is_history) canvas.fill(x - 2, y - 2, 5, 5, colour);
   }
 }
 
@@ -113,20 +135,30 @@ void draw_panel(Canvas& canvas, int left, int bottom, const LinePlots& plots,
 void write_png(const std::filesystem::path& file, const LinePlots& plots) {
   const int count = static_cast<int>(std::min(plots.panels.size(), LinePlots::most_panels));
   const int columns = count == 4 ? 2 : std::clamp(count, 1, 3);
-  const int height = panel_height * ((count + columns - 1) / columns) + 40;
+  constexpr int legend_pitch = 18;
+  const int named = plots.curves.size() > 1
+                        ? static_cast<int>(std::min(plots.curves.size(), curve_colours.size()))
+                        : 0;
+  const int top = 40 + named * legend_pitch;
+  const int height = panel_height * ((count + columns - 1) / columns) + top;
   Canvas canvas(panel_width * columns, height);
   const std::size_t left_out = plots.panels.size() - count;
   std::string title = plots.title;
   if (plots.averaged_from < range_of(plots.across.values).high) title += "; shaded: averaged";
   if (left_out > 0) title += fmt::format(" ({} more are not shown)", left_out);
   canvas.write(title, 20, height - 20, 0, 18);
+  for (int i = 0; i < named; ++i) {
+    const int y = height - 44 - i * legend_pitch;
+    canvas.fill(20, y - 1, 24, 3, curve_colours.at(i));
+    canvas.write(plots.curves[i].name, 50, y, 0, 12);
+  }
   for (int i = 0; i < count; ++i) {
     if (plots.panels[i].values.size() != plots.across.values.size()) {
       throw InputError(fmt::format("the plot of {} needs one value for each of {}.",
                                    plots.panels[i].name, plots.across.name));
     }
     draw_panel(canvas, i % columns * panel_width + 90,
-               height - 40 - (i / columns + 1) * panel_height + 46, plots, plots.panels[i]);
+               height - top - (i / columns + 1) * panel_height + 46, plots, plots.panels[i]);
   }
   canvas.save(file);
 }

@@ -22,6 +22,14 @@ struct LinePlots {
   std::vector<Series> panels;
   double averaged_from =
       std::numeric_limits<double>::infinity();  ///< the plots are shaded from here
+
+  /// If there are any, the rows are those of one curve after the other, and each is marked.
+  struct Curve {
+    std::string name;
+    std::size_t count;
+  };
+  std::vector<Curve> curves;
+  std::vector<std::string> category_names;  ///< replace the ticks at 0, 1, 2 and so on
 };
 
 /// Each panel is scaled to the later part of its series, since the start would flatten the rest.
