@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 
 #include <millrace/core/error.hpp>
-#include <millrace/domain/domain.hpp>
+#include <millrace/domain/disc.hpp>
+#include <millrace/domain/fluid_regions.hpp>
 #include <millrace/field/decomposition.hpp>
 
 namespace millrace {
@@ -17,10 +18,26 @@ std::vector<Solid> solids_of(const DomainSetup& setup) {
   solids.reserve(setup.bodies.size());
   for (const Body& body : setup.bodies)
     solids.push_back({body.name, body.placed_shape(), body.invert});
+  for (const Opening& opening : setup.openings) {
+    if (!has_discs(setup)) break;
+    solids.push_back({opening.name, opening.is_disc() ? make_disc(opening, setup.grid) : nullptr,
+                      false, !opening.is_disc()});
+  }
   return solids;
 }
 
-std::vector<Formula> formulas_of_boundaries(const DomainSetup& setup) {
+std::map<int, InletSection> inlet_sections_of(const DomainSetup& setup, const Scene& scene) {
+  std::map<int, InletSection> sections;
+  for (int i = 0; i < std::ssize(setup.openings); ++i) {
+    const Opening& opening = setup.openings[i];
+    if (opening.flow_rate || (opening.is_disc() && opening.boundary.sets_velocity()))
+      sections.try_emplace(i, setup, scene, i);
+  }
+  return sections;
+}
+
+std::vector<Formula> formulas_of_boundaries(const Domain& domain) {
+  const DomainSetup& setup = domain.setup();
   std::vector<Formula> formulas;
   const auto add = [&](const VectorFormula& velocity, const Formula& pressure) {
     formulas.insert(formulas.end(), velocity.begin(), velocity.end());
@@ -28,10 +45,12 @@ std::vector<Formula> formulas_of_boundaries(const DomainSetup& setup) {
   };
   for (const Boundary& boundary : setup.boundaries) add(boundary.velocity, boundary.pressure);
   for (const Body& body : setup.bodies) add(body.velocity, 0);
-  for (const Opening& opening : setup.openings) {
-    VectorFormula normal;
-    normal.at(axis_of(opening.face)) = opening.flow_rate.value_or(0);
-    add(opening.flow_rate ? normal : opening.boundary.velocity, opening.boundary.pressure);
+  for (int i = 0; i < std::ssize(setup.openings); ++i) {
+    const Opening& opening = setup.openings[i];
+    VectorFormula velocity = opening.boundary.velocity;
+    for (int axis = 0; axis < 3 && opening.flow_rate; ++axis)
+      velocity.at(axis) = opening.flow_rate->times(domain.inlet_section(i).heading()[axis]);
+    add(velocity, opening.boundary.pressure);
   }
   return formulas;
 }
@@ -41,9 +60,12 @@ std::vector<Formula> formulas_of_boundaries(const DomainSetup& setup) {
 Domain::Domain(std::shared_ptr<const DomainSetup> setup, const Units& units)
     : setup_(std::move(setup)),
       units_(units),
-      scene_(std::make_shared<const Scene>(setup_->grid, solids_of(*setup_))),
-      boundary_formulas_(
-          std::make_shared<const std::vector<Formula>>(formulas_of_boundaries(*setup_))) {}
+      scene_(std::make_shared<Scene>(setup_->grid, solids_of(*setup_))) {
+  scene_->leave_out(sealed_fluid(*this));
+  inlet_sections_ =
+      std::make_shared<const std::map<int, InletSection>>(inlet_sections_of(*setup_, *scene_));
+  boundary_formulas_ = std::make_shared<const std::vector<Formula>>(formulas_of_boundaries(*this));
+}
 
 Domain::Domain(const DomainSetup& setup)
     : Domain(checked_copy(setup),
@@ -76,6 +98,31 @@ void Domain::require_bodies_resolved(std::vector<Index> crossings) const {
   }
   if (scene_->fluid_cell_count() == 0)
     throw InputError("body", "the bodies leave no fluid. Check their sizes and positions.");
+}
+
+void Domain::require_covered_by(const EarlierResult& earlier) const {
+  const Box& box = grid().box();
+  Bounds fluid = Bounds::empty();
+  for (Index row = 0; row < box.rows(); ++row) {
+    Cell first = box.row_start(row);
+    Cell last = first + Cell{box.extent(0) - 1, 0, 0};
+    while (first[0] <= last[0] && scene_->solid_cells()(first)) ++first[0];
+    while (first[0] < last[0] && scene_->solid_cells()(last)) --last[0];
+    if (first[0] > last[0]) continue;
+    fluid.include(grid().position(first));
+    fluid.include(grid().position(last));
+  }
+  fluid = ranks_of(grid()).combine(fluid, [](Bounds all, const Bounds& other) {
+    if (other.lower[0] > other.upper[0]) return all;
+    all.include(other.lower);
+    all.include(other.upper);
+    return all;
+  });
+  try {
+    earlier.require_covers(grid(), fluid.lower, fluid.upper);
+  } catch (const InputError& error) {
+    throw InputError("initial.from", error.what());
+  }
 }
 
 std::vector<std::string> Domain::boundary_names() const {

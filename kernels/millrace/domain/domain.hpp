@@ -1,11 +1,14 @@
 // The space in which a simulation runs: its grid, bodies, faces and openings.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <millrace/domain/domain_setup.hpp>
+#include <millrace/domain/inlet_section.hpp>
 #include <millrace/domain/summed_field.hpp>
 #include <millrace/domain/units.hpp>
 #include <millrace/geometry/scene.hpp>
+#include <millrace/io/earlier_result.hpp>
 
 namespace millrace {
 
@@ -14,8 +17,9 @@ struct WallPatch {
   Cell cell;
   int side;  ///< the side of the cell, as a Face
   int boundary_id;
-  double fraction;  ///< the distance from the cell's centre to the boundary, in cells
-  Vec3 point;       ///< where the boundary is met; on a body, as Hit::point gives it
+  double fraction;         ///< the distance from the cell's centre to the boundary, in cells
+  Vec3 point;              ///< where the boundary is met; on a body, as Hit::point gives it
+  bool is_behind = false;  ///< it lies on the back of a disc, which is a wall
 
   /// The unit vector from the cell's centre through the side.
   Vec3 outward() const {
@@ -35,8 +39,14 @@ class Domain {
   const DomainSetup& setup() const { return *setup_; }
   const Grid& grid() const { return setup_->grid; }
   const Units& units() const { return units_; }
-  /// The bodies in their poses, and the cells that they cover.
+  /// The bodies in their poses, and the cells that they cover. The discs follow the bodies, such
+  /// that id_of_body gives the boundary id of any solid.
   const Scene& scene() const { return *scene_; }
+  /// For an opening with a flow rate, and for a disc with a velocity.
+  const InletSection& inlet_section(int opening) const { return inlet_sections_->at(opening); }
+  /// Throws InputError for the key `initial.from` unless an earlier result covers all the fluid.
+  /// MPI-collective.
+  void require_covered_by(const EarlierResult& earlier) const;
 
   /// The patches of this rank's cells, ordered by cell and then by side. Each call finds them anew,
   /// so that they take no memory in a run that does not need them.
@@ -52,7 +62,7 @@ class Domain {
   /// A boundary's key in a case file, such as "body.cylinder".
   std::string boundary_key(int boundary_id) const;
   /// The formulas_per_boundary formulas of each boundary, in the order of the ids. An opening with
-  /// a flow rate has that rate in place of its normal velocity.
+  /// a flow rate has that rate times its heading in place of its velocity.
   const std::vector<Formula>& boundary_formulas() const { return *boundary_formulas_; }
 
   /// The body force per unit mass in each cell, with a component for each axis. Add all terms
@@ -77,7 +87,8 @@ class Domain {
  private:
   std::shared_ptr<const DomainSetup> setup_;
   Units units_;
-  std::shared_ptr<const Scene> scene_;
+  std::shared_ptr<Scene> scene_;  ///< only the constructor changes it
+  std::shared_ptr<const std::map<int, InletSection>> inlet_sections_;
   std::shared_ptr<const std::vector<Formula>> boundary_formulas_;
   SummedField cell_acceleration_{"cell_acceleration"};
   SummedField added_viscosity_{"added_viscosity"};

@@ -36,10 +36,29 @@ void require_valid_turbulence(const DomainSetup& setup, int boundary_id, const s
                   length, grid.spacing(), longest));
 }
 
+void require_valid_windkessel(const Boundary& boundary, const std::string& key) {
+  if (!boundary.windkessel) return;
+  const auto [proximal, compliance, distal] = *boundary.windkessel;
+  if (boundary.kind != BoundaryKind::pressure)
+    throw InputError(key, "only the type pressure can have a resistance or a Windkessel.");
+  if (!(proximal >= 0 && compliance >= 0 && distal >= 0 && std::isnormal(proximal + distal)))
+    throw InputError(key, "a Windkessel needs a resistance, and no value that is negative.");
+}
+
+void require_valid_disc(const Opening& opening, const std::string& key) {
+  if (!std::isnormal(norm(opening.normal.value_or(Vec3{}))))
+    throw InputError(key + ".normal", "this has no direction. Give a vector that is not zero.");
+  require_positive((key + ".radius").c_str(), opening.radius());
+  if (opening.boundary.turbulence)
+    throw InputError(key + ".turbulence",
+                     "only an inlet on a face of the domain can have this. Remove it.");
+}
+
 void require_valid_boundaries(const DomainSetup& setup) {
   const std::vector<int> faces = bounded_faces(setup.grid);
   for (const int face : faces) {
     require_valid_turbulence(setup, face, "boundary." + face_name(face) + ".turbulence");
+    require_valid_windkessel(setup.boundaries[face], "boundary." + face_name(face));
     const double thickness = setup.boundaries[face].sponge;
     const double length = setup.grid.length(axis_of(face));
     if (thickness >= 0 && thickness < length) continue;
@@ -52,7 +71,9 @@ void require_valid_boundaries(const DomainSetup& setup) {
     require_valid_turbulence(
         setup, id_of_opening(setup, static_cast<int>(&opening - setup.openings.data())),
         key + ".turbulence");
-    if (std::ranges::count(faces, opening.face) == 0)
+    require_valid_windkessel(opening.boundary, key);
+    if (opening.is_disc()) require_valid_disc(opening, key);
+    if (!opening.is_disc() && std::ranges::count(faces, opening.face) == 0)
       throw InputError(key + ".face", "this face is periodic or absent. Choose another.");
     if (!opening.boundary.is_open() || opening.boundary.sponge != 0)
       throw InputError(key, "an opening is of type velocity, pressure or outflow, with no sponge.");

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <millrace/domain/disc.hpp>
 #include <millrace/domain/domain_setup.hpp>
 
 namespace millrace {
@@ -24,7 +25,7 @@ std::vector<int> bounded_faces(const Grid& grid) {
 std::optional<int> opening_at(const DomainSetup& setup, const Cell& cell, unsigned faces) {
   for (int i = 0; i < std::ssize(setup.openings); ++i) {
     const Opening& opening = setup.openings[i];
-    if ((faces & face_bit(opening.face)) != 0 &&
+    if ((faces & opening.face_bits()) != 0 &&
         opening.holds(setup.grid.position(cell), setup.grid.dimensions()))
       return i;
   }
@@ -53,9 +54,49 @@ const VectorFormula& wall_velocity(const DomainSetup& setup, int boundary_id) {
                                   : setup.bodies[boundary_id - id_of_body(0)].velocity;
 }
 
+const Opening* opening_of(const DomainSetup& setup, int boundary_id) {
+  const int opening = boundary_id - id_of_opening(setup, 0);
+  return opening >= 0 ? &setup.openings.at(opening) : nullptr;
+}
+
+bool is_open(const DomainSetup& setup, int boundary_id) {
+  return boundary_id < face_count ? setup.boundaries[boundary_id].is_open()
+                                  : opening_of(setup, boundary_id) != nullptr;
+}
+
 int face_of_boundary(const DomainSetup& setup, int boundary_id) {
-  return boundary_id < face_count ? boundary_id
-                                  : setup.openings.at(boundary_id - id_of_opening(setup, 0)).face;
+  if (boundary_id < face_count) return boundary_id;
+  const Vec3 inward = opening_of(setup, boundary_id)->inward();
+  int axis = 0;
+  for (const int other : {1, 2})
+    axis = std::abs(inward[other]) > std::abs(inward[axis]) ? other : axis;
+  return face_of(axis, inward[axis] < 0);
+}
+
+Vec3 middle_of_boundary(const DomainSetup& setup, int boundary_id) {
+  const Grid& grid = setup.grid;
+  const Opening* const opening = opening_of(setup, boundary_id);
+  if (opening != nullptr && opening->is_disc()) return disc_center(*opening, grid);
+  const int face = face_of_boundary(setup, boundary_id);
+  Vec3 point = grid.origin();
+  for (int axis = 0; axis < grid.dimensions(); ++axis) point[axis] += grid.length(axis) / 2;
+  if (opening != nullptr) point = opening->bounds.center();
+  const int normal = axis_of(face);
+  point[normal] = grid.origin()[normal] + (is_upper(face) ? grid.length(normal) : 0);
+  return point;
+}
+
+bool is_disc(const DomainSetup& setup, int boundary_id) {
+  return opening_of(setup, boundary_id) != nullptr && opening_of(setup, boundary_id)->is_disc();
+}
+
+bool has_discs(const DomainSetup& setup) {
+  return std::ranges::any_of(setup.openings, &Opening::is_disc);
+}
+
+bool has_windkessel(const DomainSetup& setup) {
+  return std::ranges::any_of(face_and_opening_ids(setup),
+                             [&](int id) { return boundary_of(setup, id).windkessel.has_value(); });
 }
 
 std::vector<int> face_and_opening_ids(const DomainSetup& setup) {

@@ -78,8 +78,18 @@ const Boundary& boundary_of(const DomainSetup& setup, int boundary_id);
 std::vector<int> wall_ids(const DomainSetup& setup);
 /// The velocity of a face or a body.
 const VectorFormula& wall_velocity(const DomainSetup& setup, int boundary_id);
-/// The face that a boundary lies on. `boundary_id` is the id of a face or of an opening.
+/// The opening with this id, or null for a face or a body.
+const Opening* opening_of(const DomainSetup& setup, int boundary_id);
+/// Whether fluid may pass through a face, a body or an opening.
+bool is_open(const DomainSetup& setup, int boundary_id);
+/// The face that a face or an opening lies on. For a disc, it is the face that points most nearly
+/// in the same direction.
 int face_of_boundary(const DomainSetup& setup, int boundary_id);
+/// The middle of a face or of an opening.
+Vec3 middle_of_boundary(const DomainSetup& setup, int boundary_id);
+bool is_disc(const DomainSetup& setup, int boundary_id);
+bool has_discs(const DomainSetup& setup);
+bool has_windkessel(const DomainSetup& setup);
 
 /// The bytes of a number in arithmetic and in fields. An FP16 run computes in FP32.
 double computed_bytes(const DomainSetup& setup);

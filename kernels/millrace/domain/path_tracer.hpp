@@ -34,9 +34,18 @@ class PathTracer {
   const FaceSets& whole_faces() const { return whole_faces_; }
   /// The conditions that a path from `cell` meets where it crosses the faces `crossed`.
   FaceSets conditions_at(const Cell& cell, unsigned crossed) const;
-  /// The body that stops the path from the centre of `cell` along `step`, if any. `crossed` holds
-  /// the bounded faces that the path leaves through.
+  /// The body or the disc that stops the path from the centre of `cell` along `step`, if any.
+  /// `crossed` holds the bounded faces that the path leaves through.
   std::optional<Hit> body_in_the_way(const Cell& cell, const Cell& step, unsigned crossed) const;
+  /// The disc that a hit is on, or null for a body.
+  const Opening* disc_at(const Hit& hit) const {
+    return opening_of(domain_.setup(), id_of_body(hit.solid));
+  }
+  /// Whether a path along `step` meets the back of a disc.
+  bool is_from_behind(const Hit& hit, const Cell& step) const {
+    const Opening* const disc = disc_at(hit);
+    return disc != nullptr && dot(convert<double, 3>(step), disc->inward()) >= 0;
+  }
   /// The stride along x that visits every cell of a row that is near a body or touches one of
   /// `faces`. It is 1, or else it jumps from the row's first cell to its last.
   int stride_in_row(const Cell& start, unsigned faces) const;

@@ -17,8 +17,8 @@ void add_patches_of_cell(const Domain& domain, const PathTracer& tracer, const C
         is_near_body ? tracer.body_in_the_way(cell, step, crossed) : std::nullopt;
     if (hit) {
       // Links keep the fraction in single precision, and patches must agree with them.
-      patches.push_back(
-          {cell, side, id_of_body(hit->solid), static_cast<float>(hit->fraction), hit->point});
+      patches.push_back({cell, side, id_of_body(hit->solid), static_cast<float>(hit->fraction),
+                         hit->point, tracer.is_from_behind(*hit, step)});
     } else if (crossed != 0) {
       const std::optional<int> opening = opening_at(domain.setup(), cell, crossed);
       patches.push_back({cell, side, opening ? id_of_opening(domain.setup(), *opening) : side, 0.5,
@@ -55,7 +55,9 @@ std::vector<WallPatch> Domain::wall_patches() const {
 Vec3 Domain::normal_at(const WallPatch& patch) const {
   const int body = patch.boundary_id - id_of_body(0);
   const Vec3 inward = -1.0 * patch.outward();
-  if (body < 0 || body >= std::ssize(setup().bodies)) return inward;
+  if (const Opening* const opening = opening_of(setup(), patch.boundary_id))
+    return (patch.is_behind ? -1.0 : 1.0) * opening->inward();
+  if (body < 0) return inward;
   const Vec3 normal = scene().normal(body, patch.point, inward);
   // In a narrow gap, the nearest surface may be the opposite wall.
   return dot(normal, inward) < 0 ? inward : normal;

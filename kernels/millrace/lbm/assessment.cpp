@@ -62,6 +62,8 @@ Extremes extremes_of(const FlowPlan& plan, double duration) {
       }
     }
   }
+  // The lattice does not hold the level of the pressure that Windkessels set.
+  if (has_windkessel(setup)) found.density = 0;
   return ranks_of(setup.grid).combine(found, [](const Extremes& a, const Extremes& b) {
     return Extremes{std::max(a.speed, b.speed), std::max(a.density, b.density),
                     std::max(a.undefined_time, b.undefined_time)};
@@ -80,9 +82,11 @@ bool has_unbalanced_flux(const FlowPlan& plan, double time) {
   }
   Vec<double, 2> flows{};  // the net flux, and the sum of the fluxes' magnitudes
   for (const BoundarySource& source : plan.links().sources) {
-    if (source.body >= 0 || dot(direction(source.direction), direction(source.direction)) != 1)
-      continue;
-    const double outward = plan.host_formulas().value(source, time);
+    const bool is_along_axis = dot(direction(source.direction), direction(source.direction)) == 1;
+    if (source.body >= 0 || !(is_along_axis || source.is_on_disc())) continue;
+    const double area =
+        source.is_on_disc() ? 6 * weight_of(plan.setup().lattice, source.direction) : 1;
+    const double outward = area * plan.host_formulas().value(source, time);
     flows += {outward, std::abs(outward)};
   }
   const auto [net, gross] = ranks_of(plan.grid()).combine(flows, std::plus{}).entries;
@@ -139,7 +143,7 @@ Assessment assess(const FlowPlan& plan, double duration, double expected_speed) 
   if (const auto warning = resolution_warning(plan, speed)) warnings.push_back(*warning);
   if (const auto drag = drag_accuracy(plan.setup()); drag && drag->is_too_coarse)
     warnings.push_back(drag->statement);
-  if (plan.setup().ramp_time > 0 && !is_zero(plan.setup().initial_velocity)) {
+  if (plan.setup().ramp_time > 0 && !starts_at_rest(plan.setup())) {
     warnings.emplace_back(
         "the fluid starts in motion, and run.ramp_time starts the boundaries from rest, which "
         "jolts it. Use one of the two.");
@@ -219,6 +223,14 @@ double change_in_forcing(const FlowPlan& plan, double from_time, double to_time)
   }
   for (const Formula& component : plan.setup().acceleration)
     sample(2, [&](double time) { return component({}, time); });
+  for (std::size_t zone = 0; zone < plan.setup().zones.size(); ++zone) {
+    const std::vector<ZoneCell>& cells = plan.zone_cells()[zone];
+    for (const Formula& component : plan.setup().zones[zone].acceleration) {
+      for (std::size_t i = 0; i < cells.size(); i += cells.size() / 16 + 1)
+        sample(2,
+               [&](double time) { return component(plan.grid().position(cells[i].cell), time); });
+    }
+  }
   const Ranks ranks = ranks_of(plan.grid());
   changes = ranks.combine_each(changes, larger<double>);
   magnitudes = ranks.combine_each(magnitudes, larger<double>);

@@ -72,6 +72,12 @@ bool Flow::fuses_steps() const { return base_level().fuses_steps(); }
 
 RealField Flow::cell_acceleration() const { return base_level().cell_acceleration(); }
 
+RealField Flow::cell_viscosity() const { return base_level().cell_viscosity(); }
+
+double Flow::base_pressure() const {
+  return plan_.units().pressure_of(base_level().density_level());
+}
+
 void Flow::read_cell_states(const CellList& cells, void* states) const {
   base_level().read_cell_states(cells, states);
 }

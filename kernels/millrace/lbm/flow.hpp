@@ -41,6 +41,10 @@ class Flow {
   bool fuses_steps() const;
   /// The sum of the plan's cell_acceleration() terms that the last step applied; empty with none.
   RealField cell_acceleration() const;
+  /// Likewise the viscosity in each cell, without what depends on the shear rate alone.
+  RealField cell_viscosity() const;
+  /// The pressure that forces are measured from. It is constant, unless Windkessels move it.
+  double base_pressure() const;
 
   /// Makes a step of the flow the schedule's next stage. The flow must outlive the schedule's runs.
   void add_to(Schedule& schedule);

@@ -73,6 +73,8 @@ double estimate_memory(const FlowSetup& setup, bool measures_change) {
   bytes += 4 * value *
            static_cast<double>(detail::observer_buffer_cells(std::llround(share * cells),
                                                              grid.box().size(), default_device()));
+  // A zone may be as large as the domain.
+  if (!setup.zones.empty()) bytes += cells * (grid.dimensions() * value + sizeof(int));
   if (measures_change) bytes += share * cells * 4 * value;
 
   int links_per_cell = 0;

@@ -46,7 +46,8 @@ std::vector<FlowSample> interpolate(const Flow& flow,
 
 }  // namespace
 
-Probe::Probe(std::string name, std::vector<Vec3> points, const Scene& scene)
+Probe::Probe(std::string name, std::vector<Vec3> points, const Scene& scene,
+             const std::vector<int>& readable)
     : name_(std::move(name)), points_(std::move(points)) {
   const Grid& grid = scene.grid();
   // The message prefers an end of a line to an inner point, since the user wrote the ends.
@@ -60,8 +61,14 @@ Probe::Probe(std::string name, std::vector<Vec3> points, const Scene& scene)
                                  grid.describe_point(point), grid.describe_point(grid.origin()),
                                  grid.describe_point(far_corner)));
   }
-  for (const Vec3& point : points_) stencils_.push_back(point_stencil(scene, point));
-  if (std::ranges::all_of(stencils_, &std::vector<WeightedCell>::empty)) {
+  for (const Vec3& point : points_) {
+    stencils_.push_back(point_stencil(scene, point));
+    const int body = scene.first_covering(point);
+    solid_stencils_.push_back(std::ranges::count(readable, body) > 0
+                                  ? solid_stencil(scene, point, body)
+                                  : std::vector<WeightedCell>());
+  }
+  if (cells_of(stencils_).empty() && cells_of(solid_stencils_).empty()) {
     throw InputError("probe." + name_,
                      "it is inside a body. Move it into the fluid or onto the surface.");
   }
@@ -69,6 +76,15 @@ Probe::Probe(std::string name, std::vector<Vec3> points, const Scene& scene)
 
 std::vector<double> Probe::read(const RealField& field) const {
   return interpolate(field, stencils_);
+}
+
+std::vector<std::optional<double>> Probe::read_in_solids(const RealField& field) const {
+  const std::vector<double> values = interpolate(field, solid_stencils_);
+  std::vector<std::optional<double>> inside(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (!solid_stencils_[i].empty()) inside[i] = values[i];
+  }
+  return inside;
 }
 
 std::vector<double> Probe::read_above_sublayers(const RealField& field) const {

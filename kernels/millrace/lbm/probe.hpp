@@ -12,7 +12,9 @@ namespace millrace::lbm {
 class Probe {
  public:
   /// Throws InputError if a point is outside the domain, or if all of them are inside solids.
-  Probe(std::string name, std::vector<Vec3> points, const Scene& scene);
+  /// It may be inside the bodies of `readable`, which lists their indices.
+  Probe(std::string name, std::vector<Vec3> points, const Scene& scene,
+        const std::vector<int>& readable = {});
 
   const std::string& name() const { return name_; }
   const std::vector<Vec3>& points() const { return points_; }
@@ -21,6 +23,8 @@ class Probe {
   std::vector<FlowSample> read(const Flow& flow, double time = 0) const;
   /// A field's value at each point, or 0 inside a body. The field must be on the scene's grid.
   std::vector<double> read(const RealField& field) const;
+  /// A field's value at each point that lies in a readable body.
+  std::vector<std::optional<double>> read_in_solids(const RealField& field) const;
   /// The turbulent sublayer that each point lies in, if any.
   std::vector<std::optional<Sublayer>> sublayers(const Flow& flow, double time) const;
   /// A field's value at the sample above each point's sublayer, or 0. Call sublayers() first.
@@ -32,6 +36,7 @@ class Probe {
   std::string name_;
   std::vector<Vec3> points_;
   Stencils stencils_;
+  Stencils solid_stencils_;
   // These two depend on the flow, and are filled when one with a wall model is first read.
   mutable std::vector<std::optional<SublayerPoint>> sublayer_points_;
   mutable Stencils sublayer_samples_;

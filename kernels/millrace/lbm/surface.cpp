@@ -129,7 +129,8 @@ Vec3 Surface::wall_velocity(const Vec3& point, double time) const {
          evaluate(millrace::wall_velocity(setup, boundary_id_), point, time);
 }
 
-Vec3 Surface::stress_at(const Fit& fit, const std::vector<FlowSample>& samples, double time) const {
+Surface::Shear Surface::shear_at(const Fit& fit, const std::vector<FlowSample>& samples,
+                                 double time, double viscosity) const {
   const FlowSetup& setup = plan_.setup();
   const double spacing = setup.grid.spacing();
   const Vec3 wall = wall_velocity(fit.point, time);
@@ -143,17 +144,20 @@ Vec3 Surface::stress_at(const Fit& fit, const std::vector<FlowSample>& samples, 
     const Vec3 outer = along_wall(&Weights::outer, (1 - 1 / ratio) * wall);
     const double friction =
         wall_layer(norm(outer), fit.outer_height * spacing, setup.viscosity).friction_velocity;
-    return friction == 0 ? Vec3{} : setup.density * friction * friction / norm(outer) * outer;
+    return {friction == 0 ? Vec3{} : setup.density * friction * friction / norm(outer) * outer,
+            setup.viscosity};
   }
   // Rigid rotation with the wall is no shear, so its gradient is subtracted. A finite difference of
   // the wall's velocity gives that gradient.
   const Vec3 small_step = 1e-3 * spacing * fit.weighted_offset;
   const Vec3 rotation = 1e3 * (wall_velocity(fit.point + small_step, time) - wall);
-  return setup.density * setup.viscosity / spacing *
-         along_wall(&Weights::gradient, -1.0 * rotation);
+  const Vec3 per_cell = along_wall(&Weights::gradient, -1.0 * rotation);
+  if (setup.shear_viscosity) viscosity = viscosity_at(setup, norm(per_cell) / spacing);
+  return {setup.density * viscosity / spacing * per_cell, viscosity};
 }
 
-std::vector<FacetArray> Surface::values(const std::vector<FlowSample>& samples, double time) const {
+std::vector<FacetArray> Surface::values(const std::vector<FlowSample>& samples, double time,
+                                        const std::vector<double>& viscosities) const {
   if (samples.size() != cells_.size())
     throw InputError("a surface needs a sample of each of its cells.");
   const FlowSetup& setup = plan_.setup();
@@ -166,10 +170,18 @@ std::vector<FacetArray> Surface::values(const std::vector<FlowSample>& samples, 
     double above_base = 0;
     for (const Weights& weights : fit.weights)
       above_base += weights.pressure * (samples[weights.cell].pressure - base);
-    const Vec3 shear = stress_at(fit, samples, time);
+    // Its logarithm is extrapolated, so that the viscosity stays positive.
+    double log_viscosity = 0;
+    for (const Weights& weights : fit.weights)
+      log_viscosity +=
+          viscosities.empty()
+              ? 0
+              : weights.pressure * std::log(viscosities[weights.cell] / setup.viscosity);
+    const auto [shear, viscosity] =
+        shear_at(fit, samples, time, setup.viscosity * std::exp(log_viscosity));
     pressure.values.push_back(base + above_base);
     stress.values.insert(stress.values.end(), shear.entries, shear.entries + 3);
-    y_plus.values.push_back(std::sqrt(norm(shear) / setup.density) * spacing / 2 / setup.viscosity);
+    y_plus.values.push_back(std::sqrt(norm(shear) / setup.density) * spacing / 2 / viscosity);
   }
   return {pressure, stress, y_plus};
 }

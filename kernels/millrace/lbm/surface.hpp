@@ -20,6 +20,7 @@ class Surface {
   static std::vector<std::string> choices(const FlowSetup& setup);
 
   const std::string& name() const { return name_; }
+  int boundary_id() const { return boundary_id_; }
   const Facets& facets() const { return facets_; }
   /// The fluid cells at which to sample the flow for values().
   const std::vector<Cell>& cells() const { return cells_; }
@@ -28,7 +29,9 @@ class Surface {
   /// cells(). The stress is that of the fluid on the wall. y+ is that of half a cell. All are
   /// extrapolated to each facet by a least-squares fit to the cells beside it, except that a wall
   /// with the wall model has the stress of its law.
-  std::vector<FacetArray> values(const std::vector<FlowSample>& samples, double time) const;
+  /// `viscosities` has the viscosity of each of those cells, if the flow has a cell_viscosity().
+  std::vector<FacetArray> values(const std::vector<FlowSample>& samples, double time,
+                                 const std::vector<double>& viscosities = {}) const;
 
  private:
   /// One cell's weights in a facet's fit.
@@ -51,8 +54,13 @@ class Surface {
   /// Fills `cells` with the cells that the fit uses. The result's weights index that list.
   Fit fit_at(const WallPatch& patch, std::vector<Cell>& cells) const;
   void add_wall_model(const WallPatch& patch, Fit& fit, std::vector<Cell>& cells) const;
-  /// The shear stress on the wall.
-  Vec3 stress_at(const Fit& fit, const std::vector<FlowSample>& samples, double time) const;
+  struct Shear {
+    Vec3 stress;
+    double viscosity;
+  };
+  /// `viscosity` is the fluid's at the wall, unless that depends on the shear rate alone.
+  Shear shear_at(const Fit& fit, const std::vector<FlowSample>& samples, double time,
+                 double viscosity) const;
   Vec3 wall_velocity(const Vec3& point, double time) const;
 
   const FlowPlan& plan_;

@@ -28,7 +28,8 @@ void add_y_plus(const FlowPlan& plan, const WallPatch& patch, const FlowSample& 
   const Vec3 slip = (far.solid ? near : far).velocity - evaluate(body.velocity, patch.point, time);
   const double shear_rate =
       norm(slip - dot(slip, normal) * normal) / (height * setup.grid.spacing());
-  sums[3] += area * std::sqrt(shear_rate / setup.viscosity) * setup.grid.spacing() / 2;
+  sums[3] +=
+      area * std::sqrt(shear_rate / viscosity_at(setup, shear_rate)) * setup.grid.spacing() / 2;
   sums[4] += area;
 }
 
@@ -81,6 +82,7 @@ std::vector<WallLoad> wall_loads(const Flow& flow, double time) {
   flow.update_ghost_layer();
   std::vector<WallSums> sums(bodies);
   if (has_wall_model(plan.setup())) add_modelled_walls(flow, time, by_friction, sums);
+  const double base_pressure = flow.base_pressure();
   constexpr std::size_t batch_size = 1 << 16;
   for (std::size_t first = 0; first < patches.size(); first += batch_size) {
     const auto batch =
@@ -94,7 +96,7 @@ std::vector<WallLoad> wall_loads(const Flow& flow, double time) {
       const int body = patch.boundary_id - id_of_body(0);
       const FlowSample& near = samples[2 * i];
       const FlowSample& far = samples[2 * i + 1];
-      const double pressure = near.pressure - plan.units().pressure_level +
+      const double pressure = near.pressure - base_pressure +
                               (far.solid ? 0 : patch.fraction * (near.pressure - far.pressure));
       sums[body] += convert<double, 5>(pressure * plan.units().area() * patch.outward());
       // A normal is slow to find, so a large surface is sampled. A prime stride meets no pattern.

@@ -107,7 +107,8 @@ Cloud::Cloud(const ParticleSetup& setup, int number, const Domain& domain, const
       leaving_(device, 1),
       endings_(device, std::ssize(domain.boundary_names())),
       was_too_fast_(device, 1) {
-  if (!domain.setup().bodies.empty()) fluid_share_ = measure_fluid_share();
+  if (!domain.setup().bodies.empty() || has_discs(domain.setup()))
+    fluid_share_ = measure_fluid_share();
   require_fluid_share(setup, fluid_share_);
   // Each round draws as many candidates as particles are still missing, so the last cannot
   // overshoot.

@@ -27,6 +27,7 @@ std::optional<WallPlane> sliver_in(const Scene& scene, const Cell& cell) {
   if (!is_solid_cell(scene, cell) || !borders_on_fluid(scene, cell)) return std::nullopt;
   const Grid& grid = scene.grid();
   const Vec3 centre = grid.position(cell);
+  if (scene.distance(centre) > 1e-6 * grid.spacing()) return std::nullopt;  // a disc seals it off
   const Hit hit = scene.nearest(centre);
   const WallPlane plane{scene.normal(hit.solid, hit.point, {}),
                         scene.distance(centre) / grid.spacing(), face_count + hit.solid};

@@ -15,12 +15,14 @@ struct Surfaces {
 
 /// Approximates the bodies in a cell by planes. The first is tangent to the nearest body. Another
 /// is added wherever a ray from the centre to the cell's outline hits a surface that no plane
-/// covers.
-Surfaces surfaces_in(const Scene& scene, const Cell& cell) {
+/// covers. Discs get no planes, since the flow goes on through them.
+Surfaces surfaces_in(const Domain& domain, const Cell& cell) {
+  const Scene& scene = domain.scene();
   const Grid& grid = scene.grid();
   const Vec3 centre = grid.position(cell);
   Surfaces found;
   const auto add = [&](const Hit& hit, const Vec3& normal, double depth) {
+    if (is_disc(domain.setup(), id_of_body(hit.solid))) return;
     if (found.planes.empty()) found.nearest = {hit.point, face_count + hit.solid};
     found.planes.push_back({normal, depth, face_count + hit.solid});
   };
@@ -38,7 +40,7 @@ Surfaces surfaces_in(const Scene& scene, const Cell& cell) {
     const Vec3 ray = 0.4999 * convert<double, 3>(rays.cell_at(i));
     if (ray == Vec3{}) continue;
     const std::optional<Hit> hit = scene.first_hit(centre, centre + grid.spacing() * ray);
-    if (!hit) continue;
+    if (!hit || is_disc(domain.setup(), id_of_body(hit->solid))) continue;
     const Vec3 point = hit->fraction * ray;
     if (std::ranges::any_of(found.planes,
                             [&](const WallPlane& plane) { return plane.height(point) < 1e-3; }))
@@ -66,7 +68,7 @@ Surfaces surface_of_sliver(const Scene& scene, const Cell& cell) {
 }
 
 std::vector<int> boundary_ids_on_face(const DomainSetup& setup, int face) {
-  if (std::ranges::count(setup.openings, face, &Opening::face) == 0) return {};
+  if (std::ranges::count(setup.openings, face_bit(face), &Opening::face_bits) == 0) return {};
   Box layer = setup.grid.global_box();
   layer.upper[axis_of(face)] = 1;
   std::vector<int> ids(layer.size());
@@ -88,7 +90,7 @@ Walls::Walls(const Domain& domain, bool has_slivers, Device device)
   kinds_ = Array<BoundaryKind>(device, kinds);
   for (const int face : bounded_faces(grid_))
     face_boundary_ids_.at(face) = Array<int>(device, boundary_ids_on_face(setup, face));
-  if (!setup.bodies.empty()) find_wall_cells(domain, has_slivers, device);
+  if (!setup.bodies.empty() || has_discs(setup)) find_wall_cells(domain, has_slivers, device);
 }
 
 void Walls::find_wall_cells(const Domain& domain, bool has_slivers, Device device) {
@@ -105,7 +107,7 @@ void Walls::find_wall_cells(const Domain& domain, bool has_slivers, Device devic
   for (Index i = 0; i < near.size(); ++i) {
     const Cell cell = box.cell_at(near.data()[i]);
     Surfaces& own = surfaces[i];
-    own = scene.solid_cells()(cell) ? surface_of_sliver(scene, cell) : surfaces_in(scene, cell);
+    own = scene.solid_cells()(cell) ? surface_of_sliver(scene, cell) : surfaces_in(domain, cell);
     for (int side = 0; has_slivers && !own.planes.empty() && side < 2 * grid_.dimensions();
          ++side) {
       if (leads_into_sliver(scene, cell, side, own.planes[0]))
@@ -116,8 +118,15 @@ void Walls::find_wall_cells(const Domain& domain, bool has_slivers, Device devic
   const auto& bodies = domain.setup().bodies;
   std::vector<WallPatch> patches = domain.wall_patches();
   std::erase_if(patches, [&](const WallPatch& patch) {
-    return patch.boundary_id < face_count || patch.boundary_id >= face_count + std::ssize(bodies);
+    return patch.boundary_id < face_count ||
+           (patch.boundary_id >= face_count + std::ssize(bodies) &&
+            !is_disc(domain.setup(), patch.boundary_id));
   });
+  // The back of a disc is a wall, and counts as the domain's first.
+  const std::vector<int> walls = wall_ids(domain.setup());
+  for (WallPatch& each : patches) {
+    if (each.is_behind && !walls.empty()) each.boundary_id = walls.front();
+  }
   Mask marked(box);
   std::vector<WallCell> cells;
   std::vector<WallPlane> planes;

@@ -23,25 +23,15 @@ struct OpenSides {
   MILLRACE_FN bool is_closed(const Cell& cell, int axis, bool upper) const {
     return (static_cast<int>(closed(cell)) & 1 << face_of(axis, upper)) != 0;
   }
-};
 
-/// The flow's eddy viscosity: the larger of the wall model's and Smagorinsky's. The flow keeps only
-/// the first, so the strain rate comes from differences of the velocity.
-template <class Real>
-struct FindEddyViscosity {
-  OpenSides<Real> sides;
-  FieldRef<const Real> velocity;
-  Real smagorinsky;
-  lbm::WallViscosityRef<Real> near_walls;
-  FieldRef<Real> eddy_viscosity;
-
-  MILLRACE_FN void operator()(const Cell& cell) const {
+  /// From differences of the velocity, which are one-sided at a wall.
+  MILLRACE_FN Real shear_rate(const FieldRef<const Real>& velocity, const Cell& cell) const {
     Real gradient[3][3]{};
     MILLRACE_UNROLL
     for (int a = 0; a < 3; ++a) {
       if (a >= velocity.components) continue;
-      const Cell low = sides.neighbour(cell, a, false);
-      const Cell high = sides.neighbour(cell, a, true);
+      const Cell low = neighbour(cell, a, false);
+      const Cell high = neighbour(cell, a, true);
       const Real per_length = low == cell || high == cell ? 1 : Real(0.5);
       MILLRACE_UNROLL
       for (int b = 0; b < 3; ++b) {
@@ -55,8 +45,23 @@ struct FindEddyViscosity {
       const Real strain = gradient[i / 3][i % 3] + gradient[i % 3][i / 3];
       squares += strain * strain / 2;
     }
+    return FastMath::sqrt(squares);
+  }
+};
+
+/// The flow's eddy viscosity: the larger of the wall model's and Smagorinsky's. The flow keeps only
+/// the first, so the strain rate comes from differences of the velocity.
+template <class Real>
+struct FindEddyViscosity {
+  OpenSides<Real> sides;
+  FieldRef<const Real> velocity;
+  Real smagorinsky;
+  lbm::WallViscosityRef<Real> near_walls;
+  FieldRef<Real> eddy_viscosity;
+
+  MILLRACE_FN void operator()(const Cell& cell) const {
     const Real* const of_wall = near_walls.find(cell);
-    eddy_viscosity(cell) = larger(smagorinsky * smagorinsky * FastMath::sqrt(squares),
+    eddy_viscosity(cell) = larger(smagorinsky * smagorinsky * sides.shear_rate(velocity, cell),
                                   of_wall != nullptr ? *of_wall : 0);
   }
 };
@@ -87,12 +92,13 @@ struct AddEddyDiffusion {
   }
 };
 
-/// A patch with a fixed value, on a wall that has the wall model.
+/// A patch on a wall that has the wall model.
 struct ModelledPatch {
   Index patch;
   Index contact;
   double area;
-  double distance;  ///< from the cell to the wall, along its normal
+  double distance;          ///< from the cell to the wall, along its normal
+  double outer_resistance;  ///< see ScalarPatch
 };
 
 std::vector<ModelledPatch> modelled_patches(const lbm::FlowPlan& flow,
@@ -125,7 +131,8 @@ struct ApplyScalarWallLaw {
           lbm::scalar_plus(y_plus, viscosity / diffusivity) / wall.friction_velocity;
       resistance += larger(of_law - wall.height / in_layer, Real(0));
     }
-    conductances[patch.patch] = substep * static_cast<Real>(patch.area) / resistance;
+    conductances[patch.patch] = substep / (resistance / static_cast<Real>(patch.area) +
+                                           static_cast<Real>(patch.outer_resistance) / diffusivity);
   }
 };
 

@@ -2,6 +2,7 @@
 #include <millrace/core/launch.hpp>
 #include <millrace/io/field_state.hpp>
 #include <millrace/text_kernel/text_pass.hpp>
+#include <millrace/transport/body_ghosts.hpp>
 #include <millrace/transport/equations.hpp>
 #include <millrace/transport/stability_watch.hpp>
 
@@ -47,6 +48,8 @@ class Equations::StateIn final : public State {
       fields_.push_back({&field, 0});
       for (const int face : bounded_faces(grid_))
         field.set_halo(static_cast<Face>(face), halo_rule_of(setup, face));
+      if (detail::BodyGhosts<Real>::are_needed(setup, domain))
+        body_ghosts_.try_emplace(static_cast<int>(fields_.size()) - 1, setup, domain, field);
     }
     device_ = fields_.at(0).field->device();
     device_step_ = Array<Index>(device_, 1);
@@ -75,7 +78,7 @@ class Equations::StateIn final : public State {
       if (each.when != When::step) continue;
       Schedule::Batch batch;
       if (!schedule.adapts() && each.every_steps == 1 && !scalars_.is_buoyant() &&
-          each.sweep->can_fuse())
+          body_ghosts_.empty() && each.sweep->can_fuse())
         batch = [&each](Index steps) { each.sweep->iterate(steps); };
       schedule.add_stage(
           [this, &each, &schedule, is_fusable = batch != nullptr](const StepClock& clock) {
@@ -226,6 +229,11 @@ class Equations::StateIn final : public State {
 
   void run(Running& each, const StepClock& clock) {
     if (each.reads_flow) flow_->write_lattice_state(grid_.box(), flow_state_->ref());
+    const formula::CellProgram& program = each.sweep->program();
+    for (auto& [field, ghosts] : body_ghosts_) {
+      if (program.used_fields.contains(field) && (program.reach > 0 || !program.sampled.empty()))
+        ghosts.fill(clock);
+    }
     each.sweep->run(clock);
     // After the run the buoyancy must stay as it is, since the flow's velocity is computed with the
     // force of the last step.
@@ -240,7 +248,8 @@ class Equations::StateIn final : public State {
   std::optional<formula::DomainFormula> step_formula_;
   std::optional<millrace::detail::TextReductions<Real>> step_reductions_;
   Array<Index> device_step_;
-  std::vector<Binding> fields_;  ///< the scalars
+  std::vector<Binding> fields_;                          ///< the scalars
+  std::map<int, detail::BodyGhosts<Real>> body_ghosts_;  ///< by scalar
   std::optional<Field<Real>> solid_;
   std::optional<Field<Real>> flow_state_;
   std::deque<Running> running_;

@@ -7,7 +7,8 @@
 #include <millrace/lbm/setup/plan.hpp>
 #include <millrace/sweep/sweep.hpp>
 #include <millrace/transport/eddy_transport.hpp>
-#include <millrace/transport/scalar_measures.hpp>
+#include <millrace/transport/scalars.hpp>
+#include <millrace/transport/solid_conduction.hpp>
 
 #if defined(__CUDACC__)
 #include <millrace/transport/scalar_tiles.cuh>
@@ -47,13 +48,14 @@ class ScalarField {
   /// `closed` is the field of closed sides, and must outlive this object. `stream` selects the
   /// random numbers of the initial formula.
   ScalarField(const ScalarSetup& setup, const Domain& domain, const ScalarPatches& patches,
-              const Field<Real>& closed, unsigned stream)
+              const std::optional<SolidCells>& solids, const Field<Real>& closed, unsigned stream)
       : closed_(closed),
         substeps_(substeps(setup, domain.setup())),
         time_step_(domain.setup().time_step),
         longest_substep_(longest_substep(setup.diffusivity, domain.grid())),
         diffusivity_(setup.diffusivity / domain.units().viscosity() / substeps_),
-        flux_unit_(domain.units().velocity() * substeps_),
+        flux_unit_(domain.units().velocity() * substeps_ * setup.capacity),
+        side_area_(domain.units().area()),
         value_(std::make_shared<Field<Real>>(like_closed(setup.name))),
         patches_(closed.device(), patches.patches),
         by_cell_(closed.device(), patches.by_cell),
@@ -64,7 +66,9 @@ class ScalarField {
     std::vector<Real> conductances;
     conductances.reserve(patches.patches.size());
     for (const ScalarPatch& patch : patches.patches)
-      conductances.push_back(static_cast<Real>(diffusivity_) * static_cast<Real>(patch.weight));
+      conductances.push_back(static_cast<Real>(diffusivity_) *
+                             static_cast<Real>(1 / (patch.fraction + patch.outer_resistance)));
+
     conductances_ = Array<Real>(device(), conductances);
     for (const Formula& each : patches.formulas) amounts_vary_ |= each.varies_in_time();
     if (setup.advect) surplus_.emplace(like_closed("surplus/" + setup.name));
@@ -81,6 +85,8 @@ class ScalarField {
                                    closed.ref(), value_->ref()});
     device().synchronize();
     if (setup.initial_file) load(*value_, setup.initial_file->file, setup.initial_file->array);
+    if (setup.initial_result) take_earlier_values(setup, domain);
+    if (solids) solids_.emplace(setup, domain, *solids, *value_);
   }
 
   const std::shared_ptr<Field<Real>>& values() const { return value_; }
@@ -118,6 +124,9 @@ class ScalarField {
       add_boundary_fluxes(velocity, stretch);
       Access::swap_with_spare(*value_);
       if (surplus_) Access::swap_with_spare(*surplus_);
+      if (solids_)
+        solids_->advance(*value_, *remainder_, clock, static_cast<double>(substep) / count,
+                         stretch / substeps_);
     }
   }
 
@@ -136,14 +145,53 @@ class ScalarField {
     return total(own_sums_);
   }
 
-  double flux(int boundary_id) const {
-    if (areas_[boundary_id] == 0 || !remainder_) return 0;
-    if (!restored_fluxes_.empty()) return restored_fluxes_[boundary_id];
-    const PatchGain<Real> gain{patches_.data(),      amounts_.data(),
-                               conductances_.data(), std::as_const(*value_).ref(),
-                               read_remainder(),     boundary_id};
-    return total(reduce("transport.flux", device(), patches_.size(), Sum<double>{}, gain)) *
-           flux_unit_ / areas_[boundary_id];
+  /// Over a body that conducts, or with -1 over all of them.
+  ScalarSums solid_sums(int body) const {
+    return solids_ ? solids_->sums(*value_, body) : ScalarSums();
+  }
+  double source(int body) const { return solids_ ? solids_->supply(body) * step_unit() : 0; }
+
+  Conducted conducted(int boundary_id) const {
+    const auto [gain, solid_area] =
+        (solids_ ? solids_->inflow(*value_, *remainder_, boundary_id) : Vec<double, 2>{}).entries;
+    const double of_fluid = flux(boundary_id);
+    const double whole = of_fluid * areas_[boundary_id] * side_area_ + gain * step_unit();
+    return {solid_area > 0 ? whole / ((areas_[boundary_id] + solid_area) * side_area_) : of_fluid,
+            whole};
+  }
+
+  Advected advected(int boundary_id, const Field<Real>& velocity) const {
+    const PatchAdvection<Real> kernel{patch_fluxes(), read_surplus(), velocity.ref(),
+                                      inflow_scales_, boundary_id};
+    const auto [inflow, brought, passing, carried, count, values] =
+        total(
+            reduce("transport.advection", device(), patches_.size(), Sum<Vec<double, 6>>{}, kernel))
+            .entries;
+    // With the signs, the mean closes a heat balance. But it means nothing if much flows back.
+    const double mean = passing > 0 ? carried / passing : values / larger(count, 1.0);
+    return {std::abs(inflow) > passing / 2 ? brought / inflow : mean, brought * step_unit()};
+  }
+
+  /// The sum of the speeds into the cells at an inlet, without its scale.
+  double inflow(int boundary_id, const Field<Real>& velocity) const {
+    return total(reduce("transport.inflow", device(), patches_.size(), Sum<double>{},
+                        PatchSpeed<Real>{patches_.data(), velocity.ref(), boundary_id}));
+  }
+  void set_inflow_scales(const Real* scales) { inflow_scales_ = scales; }
+
+  std::vector<WallValue> wall_values(int boundary_id) const {
+    std::vector<WallValue> own;
+    if (!remainder_) return own;
+    Array<Vec<double, 2>> results(device(), patches_.size());
+    for_each("transport.wall_values", device(), patches_.size(),
+             FindWallValues<Real>{patch_fluxes(), diffusivity_, results.data()});
+    const std::vector<ScalarPatch> patches = patches_.download();
+    const std::vector<Vec<double, 2>> found = results.download();
+    for (std::size_t i = 0; i < patches.size(); ++i) {
+      if (patches[i].boundary_id == boundary_id)
+        own.push_back({patches[i].cell, patches[i].area, found[i][1], found[i][0] * flux_unit_});
+    }
+    return ranks_of(grid()).join(own);
   }
 
   /// Call this before each step, or each replay of steps.
@@ -151,10 +199,11 @@ class ScalarField {
 
   double measure_change() {
     const ScalarSums now = sums();
-    const Vec<double, 2> squares =
-        total(reduce("transport.change", device(), grid().box(), Sum<Vec<double, 2>>{},
-                     CompareCell<Real>{closed_.ref(), std::as_const(*value_).ref(),
-                                       last_compared().ref(), now.content / now.fill}));
+    const CompareCell<Real> comparison{closed_.ref(), std::as_const(*value_).ref(),
+                                       last_compared().ref(), now.content / now.fill};
+    Vec<double, 2> squares = total(
+        reduce("transport.change", device(), grid().box(), Sum<Vec<double, 2>>{}, comparison));
+    if (solids_) squares += solids_->compare(comparison);
     largest_spread_ = larger(largest_spread_, squares[1]);
     return squares[0] == 0 ? 0 : std::sqrt(squares[0] / largest_spread_);
   }
@@ -163,6 +212,7 @@ class ScalarField {
     millrace::save(*value_, checkpoint, "value/" + value_->name());
     if (remainder_) millrace::save(*remainder_, checkpoint);
     if (surplus_) millrace::save(*surplus_, checkpoint);
+    if (solids_) solids_->save(checkpoint);
     if (eddies_) {
       // The last step's conductances cannot be worked out again from the state after it.
       std::vector<double> fluxes(areas_.size());
@@ -186,6 +236,7 @@ class ScalarField {
     if (checkpoint.has("fluxes/" + value_->name()))
       restored_fluxes_ = checkpoint.values<double>("fluxes/" + value_->name(), std::ssize(areas_));
     if (amounts_vary_) evaluate_amounts(clock, 0);
+    if (solids_) solids_->restore(checkpoint, clock);
   }
 
  private:
@@ -208,6 +259,35 @@ class ScalarField {
   template <class T>
   T total(const T& own) const {
     return ranks_of(grid()).combine(own, Sum<T>{});
+  }
+
+  /// Converts a gain per step to a total flux in the user's units.
+  double step_unit() const { return flux_unit_ / substeps_ * side_area_; }
+
+  PatchFluxes<Real> patch_fluxes() const {
+    if (solids_) millrace::detail::exchange_ghosts(*value_, 1);
+    return {patches_.data(), amounts_.data(), conductances_.data(), std::as_const(*value_).ref(),
+            read_remainder()};
+  }
+
+  /// The mean flux into the fluid.
+  double flux(int boundary_id) const {
+    if (areas_[boundary_id] == 0 || !remainder_) return 0;
+    if (!restored_fluxes_.empty()) return restored_fluxes_[boundary_id];
+    const PatchGain<Real> gain{patch_fluxes(), boundary_id};
+    return total(reduce("transport.flux", device(), patches_.size(), Sum<double>{}, gain)) *
+           flux_unit_ / areas_[boundary_id];
+  }
+
+  void take_earlier_values(const ScalarSetup& setup, const Domain& domain) {
+    const EarlierResult::Interpolant earlier = setup.initial_result->read(setup.name, grid());
+    const Box& box = grid().box();
+    std::vector<Real> values(box.size());
+#pragma omp parallel for
+    for (Index i = 0; i < box.size(); ++i)
+      values[i] = static_cast<Real>(earlier.within(grid().position(box.cell_at(i)),
+                                                   domain.scene().solid_cells()(box.cell_at(i))));
+    value_->upload(values);
   }
 
   void evaluate_amounts(const StepClock& clock, double fraction) {
@@ -291,7 +371,9 @@ class ScalarField {
                                       Access::ref(next(*value_)),
                                       Access::ref(*remainder_),
                                       substep_fraction(),
-                                      static_cast<Real>(stretch)};
+                                      static_cast<Real>(stretch),
+                                      solids_ ? solids_->exchanges() : nullptr,
+                                      inflow_scales_};
     for_each("transport.boundaries", device(), by_cell_.size(), add, 8);
   }
 
@@ -301,14 +383,17 @@ class ScalarField {
   double longest_substep_;
   double diffusivity_;  ///< in lattice units, for a substep
   double flux_unit_;    ///< converts a gain per substep and cell side to a flux in the user's units
+  double side_area_;
   std::shared_ptr<Field<Real>> value_;
   std::optional<Field<Real>> remainder_;  ///< absent if the scalar is inert
   std::optional<Field<Real>> surplus_;    ///< present only if the flow carries the scalar
   std::optional<Field<Real>> last_compared_;
+  std::optional<SolidConduction<Real>> solids_;
   Array<ScalarPatch> patches_;
   Array<Range> by_cell_;
   Array<Real> amounts_;  ///< the current value of each patch's formula
   Array<Real> conductances_;
+  const Real* inflow_scales_ = nullptr;
   std::optional<Eddies<Real>> eddies_;
   Array<ModelledPatch> modelled_patches_;
   double turbulent_prandtl_ = 0;

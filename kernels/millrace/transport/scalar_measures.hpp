@@ -78,7 +78,9 @@ struct CompareCell {
   double mean;
 
   MILLRACE_FN Vec<double, 2> operator()(const Cell& cell) const {
-    if (closed(cell) >= solid_bit) return {0, 0};
+    return closed(cell) >= solid_bit ? Vec<double, 2>{} : of_any(cell);
+  }
+  MILLRACE_FN Vec<double, 2> of_any(const Cell& cell) const {
     const double own = value(cell);
     // A change in the last digit is round-off, which on 300 K can be far above the tolerance.
     constexpr double last_digit = sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52;

@@ -34,6 +34,13 @@ MILLRACE_FN Real compensated_add(Real value, Real change, Real& remainder) {
   return sum;
 }
 
+/// The step from a cell to its neighbour beyond a side.
+MILLRACE_FN Cell step_through(int side) {
+  const int heading = is_upper(side) ? 1 : -1;
+  return {axis_of(side) == 0 ? heading : 0, axis_of(side) == 1 ? heading : 0,
+          axis_of(side) == 2 ? heading : 0};
+}
+
 /// One side of the kernel's cell, given by the offsets of the two cells that share it.
 struct CellSide {
   MILLRACE_FN CellSide(int normal, bool upper)

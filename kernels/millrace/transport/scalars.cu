@@ -1,6 +1,8 @@
 #include <map>
 #include <millrace/field/ghost_exchange.hpp>
 #include <millrace/field/mask.hpp>
+#include <millrace/transport/field_viscosity.hpp>
+#include <millrace/transport/inflow_scales.hpp>
 #include <millrace/transport/scalar_field.hpp>
 #include <millrace/transport/scalars.hpp>
 
@@ -65,7 +67,7 @@ Field<Real> closed_sides(const Domain& domain, const std::vector<WallPatch>& wal
 class Scalars::State {
  public:
   virtual ~State() = default;
-  virtual void couple(const lbm::Flow& flow) = 0;
+  virtual void couple(const lbm::Flow& flow, Schedule& schedule) = 0;
   virtual void advance(const StepClock& clock, const lbm::Flow* flow) = 0;
   /// See Schedule::Phase.
   virtual int phase() = 0;
@@ -73,7 +75,14 @@ class Scalars::State {
   virtual void update_buoyancy() = 0;
   virtual RealField values(int scalar) const = 0;
   virtual detail::ScalarSums sums(int scalar) const = 0;
-  virtual double flux(int scalar, int boundary_id) const = 0;
+  virtual detail::ScalarSums solid_sums(int scalar, int body) const = 0;
+  virtual double source(int scalar, int body) const = 0;
+  virtual Conducted conducted(int scalar, int boundary_id) const = 0;
+  virtual Advected advected(int scalar, int boundary_id) const = 0;
+  virtual std::vector<WallValue> wall_values(int scalar, int boundary_id) const = 0;
+  virtual RealField set_viscosity(const ViscosityLaw& law, const Domain& domain) = 0;
+  virtual bool sets_viscosity() const = 0;
+  virtual bool has_positive_viscosity() const = 0;
   virtual std::vector<double> measure_changes() = 0;
   virtual void save(Checkpoint& checkpoint) const = 0;
   virtual void restore(const CheckpointReader& checkpoint, const StepClock& clock) = 0;
@@ -84,16 +93,19 @@ class Scalars::StateIn final : public State {
  public:
   StateIn(const Domain& domain, const std::vector<ScalarSetup>& setups,
           const std::vector<WallPatch>& walls, Device device)
-      : setups_(setups), closed_(closed_sides<Real>(domain, walls, ghosts_of(setups), device)) {
+      : setups_(setups),
+        closed_(closed_sides<Real>(domain, walls, ghosts_of(setups), device)),
+        inflow_scales_(domain, device) {
     const Grid& grid = closed_.grid();
     for (const ScalarSetup& setup : setups) {
+      const detail::BodyMaterials materials(setup, domain);
+      detail::ScalarPatches patches(setup, domain, walls, materials);
+      std::optional<detail::SolidCells> solids;
+      if (!setup.inside.empty()) solids.emplace(setup, domain, materials, patches.patches);
       // Random streams 0 to 3 belong to the flow's initial values.
-      scalars_.push_back(std::make_unique<detail::ScalarField<Real>>(
-          setup, domain, detail::ScalarPatches(setup, domain, walls), closed_,
-          4 + scalars_.size()));
-      if (setup.advect && !velocity_)
-        velocity_ = std::make_shared<Field<Real>>(
-            grid, "velocity", FieldShape{grid.dimensions(), closed_.ghosts()}, device);
+      scalars_.push_back(std::make_unique<detail::ScalarField<Real>>(setup, domain, patches, solids,
+                                                                     closed_, 4 + scalars_.size()));
+      if (setup.advect) make_velocity();
       if (setup.buoyancy && !buoyancy_)
         buoyancy_ = std::make_shared<Field<Real>>(grid, "buoyancy",
                                                   FieldShape{grid.dimensions(), 1}, device);
@@ -101,7 +113,29 @@ class Scalars::StateIn final : public State {
     update_buoyancy();
   }
 
-  void couple(const lbm::Flow& flow) override {
+  RealField set_viscosity(const ViscosityLaw& law, const Domain& domain) override {
+    std::vector<Field<Real>*> fields;
+    fields.reserve(scalars_.size());
+    for (const auto& scalar : scalars_) fields.push_back(scalar->values().get());
+    detail::FieldViscosity<Real>& viscosity = viscosity_.emplace(law, domain, fields, closed_);
+    if (viscosity.needs_velocity()) make_velocity();
+    return viscosity.added();
+  }
+  bool sets_viscosity() const override { return viscosity_.has_value(); }
+  bool has_positive_viscosity() const override { return !viscosity_ || viscosity_->is_positive(); }
+
+  void couple(const lbm::Flow& flow, Schedule& schedule) override {
+    flow_ = &flow;
+    const auto carried = std::ranges::find_if(setups_, &ScalarSetup::advect) - setups_.begin();
+    if (inflow_scales_.scales() != nullptr && carried < std::ssize(setups_)) {
+      for (const auto& scalar : scalars_) scalar->set_inflow_scales(inflow_scales_.scales());
+      schedule.add_task(
+          "inflow scales", {.every_steps = detail::InflowScales<Real>::interval}, [this, carried] {
+            read_velocity();
+            inflow_scales_.measure(
+                *flow_, [&](int id) { return scalars_[carried]->inflow(id, *velocity_); });
+          });
+    }
     // The velocity depends on the force, and only the buoyancy is known not to change unseen.
     const SummedField& forces = flow.plan().cell_acceleration();
     if (velocity_ && forces.terms().size() == (forces.has(buoyancy()) ? 1 : 0)) {
@@ -123,8 +157,7 @@ class Scalars::StateIn final : public State {
   void advance(const StepClock& clock, const lbm::Flow* flow) override {
     for (const auto& scalar : scalars_) scalar->forget_measurements();
     if (velocity_) {
-      if (!kept_velocity_->is_current)
-        flow->write_lattice_state(closed_.grid().box(), velocity_->ref());
+      read_velocity();
       millrace::detail::exchange_ghosts(*velocity_, 1);
     }
     if (velocity_ && eddy_viscosity_) {
@@ -138,6 +171,7 @@ class Scalars::StateIn final : public State {
       millrace::detail::exchange_ghosts(*eddy_viscosity_, 1);
     }
     for (const auto& scalar : scalars_) scalar->advance(clock, velocity_.get());
+    if (viscosity_) viscosity_->update(clock, velocity_.get());
     update_buoyancy();
   }
 
@@ -155,8 +189,21 @@ class Scalars::StateIn final : public State {
   RealField buoyancy() const override { return buoyancy_ ? RealField(buoyancy_) : RealField(); }
   RealField values(int scalar) const override { return scalars_.at(scalar)->values(); }
   detail::ScalarSums sums(int scalar) const override { return scalars_.at(scalar)->sums(); }
-  double flux(int scalar, int boundary_id) const override {
-    return scalars_.at(scalar)->flux(boundary_id);
+  detail::ScalarSums solid_sums(int scalar, int body) const override {
+    return scalars_.at(scalar)->solid_sums(body);
+  }
+  double source(int scalar, int body) const override { return scalars_.at(scalar)->source(body); }
+  Conducted conducted(int scalar, int boundary_id) const override {
+    return scalars_.at(scalar)->conducted(boundary_id);
+  }
+  Advected advected(int scalar, int boundary_id) const override {
+    if (flow_ == nullptr || !setups_.at(scalar).advect)
+      throw InputError("field." + setups_.at(scalar).name, "no flow carries it.");
+    read_velocity();
+    return scalars_.at(scalar)->advected(boundary_id, *velocity_);
+  }
+  std::vector<WallValue> wall_values(int scalar, int boundary_id) const override {
+    return scalars_.at(scalar)->wall_values(boundary_id);
   }
 
   std::vector<double> measure_changes() override {
@@ -167,10 +214,12 @@ class Scalars::StateIn final : public State {
   }
   void save(Checkpoint& checkpoint) const override {
     for (const auto& scalar : scalars_) scalar->save(checkpoint);
+    inflow_scales_.save(checkpoint);
   }
 
   void restore(const CheckpointReader& checkpoint, const StepClock& clock) override {
     for (const auto& scalar : scalars_) scalar->restore(checkpoint, clock);
+    inflow_scales_.restore(checkpoint);
     update_buoyancy();
   }
 
@@ -191,17 +240,31 @@ class Scalars::StateIn final : public State {
   }
 
  private:
+  void make_velocity() {
+    const Grid& grid = closed_.grid();
+    if (!velocity_)
+      velocity_ = std::make_shared<Field<Real>>(
+          grid, "velocity", FieldShape{grid.dimensions(), closed_.ghosts()}, closed_.device());
+  }
+  void read_velocity() const {
+    if (!kept_velocity_->is_current)
+      flow_->write_lattice_state(closed_.grid().box(), velocity_->ref());
+  }
+
   static lbm::WallModelRef<Real> wall_model_of(const lbm::Flow& flow) {
     return std::get<lbm::WallModelRef<Real>>(flow.wall_model());
   }
 
   const std::vector<ScalarSetup>& setups_;
   Field<Real> closed_;
+  detail::InflowScales<Real> inflow_scales_;
   std::vector<std::unique_ptr<detail::ScalarField<Real>>> scalars_;
   std::shared_ptr<Field<Real>> velocity_;
   std::shared_ptr<lbm::KeptVelocity> kept_velocity_ = std::make_shared<lbm::KeptVelocity>();
   std::optional<Field<Real>> eddy_viscosity_;  ///< only in a turbulent flow
   std::shared_ptr<Field<Real>> buoyancy_;
+  std::optional<detail::FieldViscosity<Real>> viscosity_;
+  const lbm::Flow* flow_ = nullptr;
   std::map<std::vector<const Real*>, int> phases_;
 };
 
@@ -239,9 +302,11 @@ void Scalars::add_to(Schedule& schedule, const lbm::Flow* flow) {
       throw InputError("field." + setup.name + ".advect",
                        "it needs a flow on its grid and device.");
   }
-  if (has_flow) state_->couple(*flow);
+  if (state_->sets_viscosity() && !has_flow)
+    throw InputError("a viscosity needs a flow on the scalars' grid and device.");
+  if (has_flow) state_->couple(*flow, schedule);
   // Inert scalars need no stage, and without one the schedule can fuse a text kernel's steps.
-  if (!is_buoyant() && std::ranges::all_of(setups_, is_inert)) return;
+  if (!is_buoyant() && !state_->sets_viscosity() && std::ranges::all_of(setups_, is_inert)) return;
   schedule.add_stage([this, flow](const StepClock& clock) { state_->advance(clock, flow); },
                      [this]() -> std::optional<int> {
                        // A halo exchange needs the host, so it cannot be part of a CUDA graph.
@@ -265,15 +330,46 @@ RealField Scalars::values(int scalar) const { return state_->values(scalar); }
 
 ScalarStatistics Scalars::statistics(int scalar) const {
   const detail::ScalarSums sums = state_->sums(scalar);
+  const detail::ScalarSums solids = state_->solid_sums(scalar, -1);
+  // A body that is no longer finite makes the mean so too.
+  return {smaller(sums.min, solids.min), larger(sums.max, solids.max),
+          sums.content / sums.fill + (solids.content - solids.content)};
+}
+
+ScalarStatistics Scalars::statistics(int scalar, const std::string& body) const {
+  const detail::ScalarSums sums = state_->solid_sums(scalar, id_of(body) - id_of_body(0));
+  if (sums.fill == 0) return {NAN, NAN, NAN};
   return {sums.min, sums.max, sums.content / sums.fill};
 }
 
-double Scalars::flux(int scalar, const std::string& boundary) const {
+double Scalars::source(int scalar, const std::string& body) const {
+  return state_->source(scalar, id_of(body) - id_of_body(0));
+}
+
+Conducted Scalars::conducted(int scalar, const std::string& boundary) const {
+  return state_->conducted(scalar, id_of(boundary));
+}
+
+Advected Scalars::advected(int scalar, const std::string& boundary) const {
+  return state_->advected(scalar, id_of(boundary));
+}
+
+std::vector<WallValue> Scalars::wall_values(int scalar, int boundary_id) const {
+  return state_->wall_values(scalar, boundary_id);
+}
+
+RealField Scalars::set_viscosity(const ViscosityLaw& law, const Domain& domain) {
+  return state_->set_viscosity(law, domain);
+}
+
+bool Scalars::has_positive_viscosity() const { return state_->has_positive_viscosity(); }
+
+int Scalars::id_of(const std::string& boundary) const {
   const auto found = std::find(boundary_names_.begin(), boundary_names_.end(), boundary);
   if (found == boundary_names_.end())
     throw InputError("there is no boundary \"" + boundary + "\". " +
                      suggest(boundary, boundary_names_));
-  return state_->flux(scalar, static_cast<int>(found - boundary_names_.begin()));
+  return static_cast<int>(found - boundary_names_.begin());
 }
 
 std::vector<double> Scalars::measure_changes() { return state_->measure_changes(); }

@@ -14,11 +14,38 @@ inline StepClock clock_at(const Array<Index>& on_device, Index step, double time
   return {on_device.data(), 0, time_step, time ? *time - static_cast<double>(step) * time_step : 0};
 }
 
-/// Statistics over the fluid cells.
+/// Statistics over the fluid cells, or over a body.
 struct ScalarStatistics {
   double min = 0;
   double max = 0;
   double mean = 0;  ///< weighted by the fluid that each cell holds; this mean is conserved
+};
+
+/// What diffuses into the domain through a boundary, or into the fluid from a body that conducts.
+struct Conducted {
+  double flux;  ///< the mean per unit area
+  double total;
+};
+
+/// What the fluid carries through an inlet or an outlet.
+struct Advected {
+  double mean;   ///< weighted by the flow rate
+  double total;  ///< capacity x value x flow rate, into the domain
+};
+
+/// A side of a fluid cell on a wall.
+struct WallValue {
+  Cell cell;
+  double area;  ///< in sides of a cell
+  double value;
+  double inflow;  ///< the flux times that area
+};
+
+/// A viscosity that depends on the scalars, which the formula names, and on `shear_rate`.
+struct ViscosityLaw {
+  std::string formula;
+  formula::Scope constants;
+  double factor = 1;  ///< turns the formula into the kinematic viscosity
 };
 
 /// On a distributed grid, the constructor and the measurements are MPI-collective. The fields hold
@@ -41,14 +68,32 @@ class Scalars {
   /// Recomputes the buoyancy. A later stage that changes the scalars must call it.
   void update_buoyancy();
 
+  /// Makes each step work out the viscosity. Add the result to Domain::added_viscosity() before the
+  /// flow is made.
+  RealField set_viscosity(const ViscosityLaw& law, const Domain& domain);
+  /// Whether that formula was positive in every cell in the last step.
+  bool has_positive_viscosity() const;
+
   /// Call this just before the flow's add_to. `flow` may be null if no scalar has `advect`.
   void add_to(Schedule& schedule, const lbm::Flow* flow);
 
-  /// The scalar's field. Solid cells keep their initial values.
+  /// The scalar's field. Bodies that do not conduct it keep their initial values.
   RealField values(int scalar) const;
+  /// The extremes include the bodies that conduct.
   ScalarStatistics statistics(int scalar) const;
+  /// For one of those bodies. Its statistics are not numbers if it covers no cell.
+  ScalarStatistics statistics(int scalar, const std::string& body) const;
+  /// The integral of its source.
+  double source(int scalar, const std::string& body) const;
   /// The mean diffusive flux per unit area into the fluid, through a face, a body or an opening.
-  double flux(int scalar, const std::string& boundary) const;
+  double flux(int scalar, const std::string& boundary) const {
+    return conducted(scalar, boundary).flux;
+  }
+  Conducted conducted(int scalar, const std::string& boundary) const;
+  /// The flow must carry the scalar.
+  Advected advected(int scalar, const std::string& boundary) const;
+  /// For all ranks. An insulated wall has none.
+  std::vector<WallValue> wall_values(int scalar, int boundary_id) const;
   /// Each scalar's L2 change since the last call, relative to the largest spread that it has had.
   /// The first call allocates one more field for each scalar, and compares with zero.
   std::vector<double> measure_changes();
@@ -62,6 +107,8 @@ class Scalars {
   class State;
   template <class Real>
   class StateIn;
+
+  int id_of(const std::string& boundary) const;
 
   std::vector<ScalarSetup> setups_;
   std::vector<std::string> boundary_names_;

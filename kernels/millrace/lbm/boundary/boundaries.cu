@@ -39,6 +39,7 @@ Boundaries<Real>::Boundaries(const FlowPlan& plan, const LinkSet& links, Device 
       cells_(device, links.cells),
       links_(device, links.links),
       link_openings_(device, links.openings),
+      disc_stencils_(device, plan.links().disc_stencils),
       coefficients_(device,
                     std::vector<Real>(links.coefficients.begin(), links.coefficients.end())),
       outgoing_(device, steps_per_sum_ * links_.size()),
@@ -67,6 +68,7 @@ Boundaries<Real>::Boundaries(const FlowPlan& plan, const LinkSet& links, Device 
   table_.running_means = running_means_.data();
   table_.mean_rate = running_means_.rate();
   table_.ports = ports_.states();
+  table_.disc_stencils = disc_stencils_.data();
   table_.inverse_viscosity = static_cast<Real>(units_.viscosity() / setup.viscosity);
   if (setup.ramp_time == 0 && setup.inlet_ramp_time > 0)
     table_.inlet_ramp_rate = static_cast<Real>(units_.time_step / setup.inlet_ramp_time);
@@ -77,7 +79,7 @@ Boundaries<Real>::Boundaries(const FlowPlan& plan, const LinkSet& links, Device 
   // The lattice conserves a momentum whose sign alternates from cell to cell and from step to step.
   // A wall that starts at full speed would excite this odd-even mode permanently; half speed in the
   // first step does not.
-  set_wall_speed_factor(is_zero(setup.initial_velocity) ? 0.5 : 1);
+  set_wall_speed_factor(starts_at_rest(setup) ? 0.5 : 1);
   if (setup.ramp_time == 0) return;
   last_ramp_ = Array<Real>(device, 1);
   table_.last_ramp = last_ramp_.data();
@@ -123,7 +125,7 @@ template <class Real>
 void Boundaries<Real>::finish_step(bool is_odd_step) {
   ++unsummed_steps_;
   if (table_.outgoing == outgoing_.data()) loads_.record(table_, std::exchange(unsummed_steps_, 0));
-  if (is_odd_step) ports_.update(table_);
+  if (is_odd_step) ports_.update(table_, formulas_.programs());
   set_wall_speed_factor(1);
 }
 

@@ -54,6 +54,7 @@ class Boundaries {
   Array<BoundaryCell> cells_;
   Array<Link> links_;
   Array<LinkOpening> link_openings_;
+  Array<DiscStencil> disc_stencils_;
   Array<Real> values_;
   Array<Real> coefficients_;
   Array<Real> outgoing_;

@@ -19,10 +19,12 @@ struct BoundarySource {
   /// For a link through an opening: its formulas, times opening_scale, replace those of this face.
   signed char opening_face = -1;
   int opening_id = -1;
-  float fraction = 0.5;  ///< the distance from the cell to a body, in link lengths
+  float fraction = 0.5;  ///< the distance from the cell to a body or a disc, in link lengths
   /// Multiplies an inlet's velocity, so that its links carry the flow rate of its true area.
   float area_scale = 1;
   double opening_scale = 1;
+
+  MILLRACE_FN bool is_on_disc() const { return opening_id >= 0 && opening_face < 0; }
 };
 
 struct BoundaryFormulas {
@@ -55,6 +57,11 @@ struct BoundaryFormulas {
     return units.lattice_density_of(mean(source, source.faces, 3, time));
   }
 
+  /// The density that stands for one boundary's pressure.
+  MILLRACE_FN double density_at(int boundary_id, const Vec3& point, double time) const {
+    return units.lattice_density_of(evaluate(boundary_id, 3, point, time));
+  }
+
  private:
   MILLRACE_FN double evaluate(int boundary_id, int entry, const Vec3& point, double time) const {
     return formula::evaluate(programs[boundary_id * formulas_per_boundary + entry], {point, time});
@@ -62,6 +69,8 @@ struct BoundaryFormulas {
 
   MILLRACE_FN double mean(const BoundarySource& source, unsigned faces, int entry,
                           double time) const {
+    if (source.is_on_disc())
+      return source.opening_scale * evaluate(source.opening_id, entry, source.point, time);
     double sum = 0;
     int count = 0;
     for (int face = 0; face < face_count; ++face) {

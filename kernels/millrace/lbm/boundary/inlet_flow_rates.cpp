@@ -9,23 +9,76 @@ namespace {
 
 /// Scales the openings' profiles so that their links carry exactly the flow rates, even where a
 /// body covers part of an opening.
-void meet_flow_rates(const FlowSetup& setup, std::vector<BoundarySource>& sources) {
+void meet_flow_rates(const FlowSetup& setup, const Domain& domain,
+                     std::vector<BoundarySource>& sources) {
   const auto opening_of = [&](const BoundarySource& source) {
     const int opening = source.opening_id - id_of_opening(setup, 0);
     return opening >= 0 && setup.openings[opening].flow_rate ? opening : -1;
   };
+  // With these formulas every flow rate is 1, and all other boundaries are at rest.
+  std::vector<formula::Instruction> numbers(domain.boundary_formulas().size());
+  std::vector<formula::Program> programs(numbers.size());
+  for (int opening = 0; opening < std::ssize(setup.openings); ++opening) {
+    for (int axis = 0; axis < 3 && setup.openings[opening].flow_rate; ++axis) {
+      const int entry = id_of_opening(setup, opening) * formulas_per_boundary + axis;
+      numbers[entry].value = domain.inlet_section(opening).heading()[axis];
+      programs[entry] = {&numbers[entry], 1};
+    }
+  }
+  const BoundaryFormulas unit_rates{programs.data(), {setup.grid.dimensions(), 1, 1, 1, 0}};
   std::vector<double> areas(setup.openings.size());
   for (const BoundarySource& source : sources) {
     if (opening_of(source) < 0) continue;
-    areas[opening_of(source)] +=
-        6 * weight_of(setup.lattice, source.direction) * source.opening_scale;
+    areas[opening_of(source)] -=
+        6 * weight_of(setup.lattice, source.direction) * unit_rates.value(source, 0);
   }
   areas = ranks_of(setup.grid).combine_each(areas, std::plus{});
   const double cell_side = setup.grid.cell_volume() / setup.grid.spacing();
   for (BoundarySource& source : sources) {
     if (opening_of(source) < 0) continue;
-    source.opening_scale /=
-        (is_upper(source.opening_face) ? -1 : 1) * areas[opening_of(source)] * cell_side;
+    if (!std::isnormal(areas[opening_of(source)]))
+      throw InputError(domain.boundary_key(source.opening_id) + ".profile",
+                       "it carries no flow, or is not finite, where the opening meets the fluid.");
+    source.opening_scale /= areas[opening_of(source)] * cell_side;
+  }
+}
+
+/// The mean of a function of time, over a few times that span the decades of a run.
+double mean_over_run(const FlowSetup& setup, bool varies, const auto& function) {
+  const int count = varies ? 8 : 1;
+  double sum = 0;
+  for (int k = 0; k < count; ++k) {
+    const double value = function(setup.time_step * std::pow(2 * std::numbers::pi, k + 1));
+    sum += std::isfinite(value) ? value : 0;
+  }
+  return sum / count;
+}
+
+void meet_disc_velocity(const FlowSetup& setup, const Domain& domain, int opening,
+                        std::vector<BoundarySource>& sources) {
+  const Opening& disc = setup.openings[opening];
+  // The velocity along `heading`, with the sign that makes the flow across the disc positive.
+  const auto speed_along = [&](const Vec3& heading, const Vec3& point) {
+    return mean_over_run(setup, varies_in_time(disc.boundary.velocity), [&](double time) {
+      const Vec3 velocity = evaluate(disc.boundary.velocity, point, time);
+      return dot(velocity, heading) * formula::sign_of(dot(velocity, disc.inward()));
+    });
+  };
+  const auto is_own = [&](const BoundarySource& source) {
+    return source.opening_id == id_of_opening(setup, opening);
+  };
+  double carried = 0;
+  for (const BoundarySource& source : sources) {
+    if (is_own(source))
+      carried -= 6 * weight_of(setup.lattice, source.direction) * domain.units().area() *
+                 speed_along(convert<double, 3>(direction(source.direction)), source.point);
+  }
+  carried = ranks_of(setup.grid).combine(carried, std::plus{});
+  const double wetted = domain.inlet_section(opening).integral(
+      [&](const Vec3& point) { return speed_along(disc.inward(), point); });
+  for (BoundarySource& source : sources) {
+    if (is_own(source) && wetted > 0 && carried > 0)
+      source.area_scale = static_cast<float>(std::clamp(wetted / carried, 0.5, 2.0));
   }
 }
 
@@ -44,15 +97,9 @@ class Inlet {
            (source.opening_face == face_ ? source.opening_id : face_) == id_;
   }
 
-  /// The speed across the face, summed over a few times that span the decades of a run.
   double speed_at(const Vec3& point) const {
-    double sum = 0;
-    for (int k = 0; k < (normal_velocity_.varies_in_time() ? 8 : 1); ++k) {
-      const double time = setup_.time_step * std::pow(2 * std::numbers::pi, k + 1);
-      const double speed = std::abs(normal_velocity_(point, time));
-      sum += std::isfinite(speed) ? speed : 0;
-    }
-    return sum;
+    return mean_over_run(setup_, normal_velocity_.varies_in_time(),
+                         [&](double time) { return std::abs(normal_velocity_(point, time)); });
   }
 
   /// The integral of speed_at over this rank's part of the wetted area, in cells; and the number of
@@ -76,7 +123,7 @@ class Inlet {
   int id_at(const Vec3& point) const {
     for (int i = 0; i < std::ssize(setup_.openings); ++i) {
       const Opening& opening = setup_.openings[i];
-      if (opening.face == face_ && opening.holds(point, setup_.grid.dimensions()))
+      if (opening.face_bits() == face_bit(face_) && opening.holds(point, setup_.grid.dimensions()))
         return id_of_opening(setup_, i);
     }
     return face_;
@@ -145,14 +192,18 @@ void meet_velocity(const FlowSetup& setup, const Inlet& inlet,
 
 }  // namespace
 
-void meet_inlet_flow_rates(const FlowSetup& setup, const Scene& scene,
+void meet_inlet_flow_rates(const FlowSetup& setup, const Domain& domain,
                            std::vector<BoundarySource>& sources) {
-  meet_flow_rates(setup, sources);
+  meet_flow_rates(setup, domain, sources);
   if (setup.bodies.empty() && setup.openings.empty()) return;
   for (const int boundary_id : face_and_opening_ids(setup)) {
     const Boundary& boundary = boundary_of(setup, boundary_id);
-    if (boundary.kind == BoundaryKind::velocity && !is_zero(boundary.velocity))
-      meet_velocity(setup, Inlet(setup, scene, boundary_id), sources);
+    if (boundary.kind != BoundaryKind::velocity || is_zero(boundary.velocity)) continue;
+    if (is_disc(setup, boundary_id)) {
+      meet_disc_velocity(setup, domain, boundary_id - id_of_opening(setup, 0), sources);
+    } else {
+      meet_velocity(setup, Inlet(setup, domain.scene(), boundary_id), sources);
+    }
   }
 }
 

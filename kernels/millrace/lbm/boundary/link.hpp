@@ -16,6 +16,8 @@ enum class LinkRule : unsigned char {
   pressure,
   /// Like `pressure`, but it absorbs whatever differs from the cell's running mean.
   non_reflecting_pressure,
+  /// Like `pressure`, through a disc at any angle. The ghost cell copies those of a DiscStencil.
+  disc_pressure,
   /// Bounce-back from a wall halfway along the link. The link's value is c . wall velocity. The
   /// rules of wall_rules.hpp are corrections to this rule, and take the enum values after it.
   bounce_back,
@@ -27,7 +29,7 @@ enum class LinkTiming : unsigned char { wall, inlet, disturbance };
 struct alignas(4) Link {
   unsigned char direction = 0;  ///< from the cell towards the boundary
   LinkRule rule = LinkRule::bounce_back;
-  unsigned char faces = 0;  ///< the domain's faces that it crosses; 0 if it hits a body
+  unsigned char faces = 0;  ///< the domain's faces that it crosses; 0 if it hits a body or a disc
   /// The population that a ghost cell copies from inside. A link that bounces back has no ghost
   /// cell, and keeps its timing, its slip direction and is_modelled here, in 2, 5 and 1 bits.
   unsigned char copied_direction = 0;
@@ -49,10 +51,19 @@ struct PortState {
   Real fastest_entry;   ///< fluid that enters faster than this is backflow
 };
 
+/// The cells in front of a disc whose weighted mean has the velocity of a link's ghost cell, if the
+/// flow does not change along the disc's normal.
+struct DiscStencil {
+  Vec<float, 3> weights;
+  Vec<float, 3> inward;  ///< the disc's normal
+  int port;
+  Vec<Vec<signed char, 3>, 3> steps;  ///< from the link's cell
+};
+
 /// The opening that a link passes through.
 struct LinkOpening {
   int opening = -1;
-  unsigned face = 0;  ///< the bit of the opening's face
+  unsigned face = 0;  ///< the bit of the opening's face; 0 for a disc
 };
 
 /// Stochastic rounding to FP16 numbers a cell's random draws. The collision uses the numbers below
@@ -110,7 +121,8 @@ struct LinkTableRef {
   // One entry for each link.
   const Link* links = nullptr;
   const Real* values = nullptr;  ///< see LinkRule
-  /// A wall rule's coefficient, a pressure link's port, or 1 if a velocity face's link may copy.
+  /// A wall rule's coefficient, a pressure link's port or DiscStencil, or 1 if a velocity face's
+  /// link may copy.
   const Real* coefficients = nullptr;
   Real* outgoing = nullptr;  ///< the population that left along the link in this step
   Real* incoming = nullptr;  ///< the population that the rule sent back
@@ -125,6 +137,7 @@ struct LinkTableRef {
   const Real* slip_offset = nullptr;
 
   const PortState<Real>* ports = nullptr;
+  const DiscStencil* disc_stencils = nullptr;
   Real inverse_viscosity = 0;
 
   Real inlet_ramp_rate = 0;    ///< like ramp_rate, but for the inlets alone

@@ -5,6 +5,7 @@
 #include <millrace/core/error.hpp>
 #include <millrace/domain/path_tracer.hpp>
 #include <millrace/field/decomposition.hpp>
+#include <millrace/lbm/boundary/disc_stencils.hpp>
 #include <millrace/lbm/boundary/disturbance.hpp>
 #include <millrace/lbm/boundary/inlet_flow_rates.hpp>
 #include <millrace/lbm/boundary/link_finder.hpp>
@@ -26,6 +27,7 @@ class LinkFinder {
  public:
   LinkFinder(const FlowSetup& setup, const Domain& domain)
       : setup_(setup),
+        domain_(domain),
         grid_(setup.grid),
         scene_(domain.scene()),
         tracer_(domain),
@@ -37,7 +39,7 @@ class LinkFinder {
     for (const int face : bounded_faces(grid_))
       modelled_faces_ |= has_wall_model(setup, face) ? face_bit(face) : 0;
     with_links_ = ~tracer_.whole_faces().resting_walls() | modelled_faces_;
-    for (const Opening& opening : setup.openings) with_links_ |= face_bit(opening.face);
+    for (const Opening& opening : setup.openings) with_links_ |= opening.face_bits();
   }
 
   bool may_have_links(Index row) const {
@@ -78,8 +80,8 @@ class LinkFinder {
       made.opening_id = id_of_opening(setup_, *sets.opening);
       // Each link takes the profile where it crosses the face. With the value at the cell's centre,
       // the inflow would lack its shear stress.
-      if (opening.flow_rate && opening.is_parabolic)
-        made.opening_scale = opening.parabola(made.point, grid_.dimensions());
+      if (opening.flow_rate)
+        made.opening_scale = domain_.inlet_section(*sets.opening).profile(made.point);
       return made;
     };
     if ((link.faces & sets.setting_velocity) != 0) {
@@ -95,6 +97,26 @@ class LinkFinder {
     const bool absorbs = has_non_reflecting_faces_ && (link.faces & sets.non_reflecting) != 0;
     link.rule = absorbs ? LinkRule::non_reflecting_pressure : LinkRule::pressure;
     return source_at(Cell{} - step_inward(link), sets.pressure);
+  }
+
+  /// Sets the rule of a link that meets the front of a disc. The disc counts as halfway along the
+  /// link, so the link takes its values there.
+  BoundarySource choose_disc_rule(const Hit& hit, Link& link) const {
+    const int number = hit.solid - static_cast<int>(setup_.bodies.size());
+    const Opening& disc = setup_.openings[number];
+    const Vec3 to_middle = tracer_.offset(direction(link.direction), 0.5 - hit.fraction);
+    BoundarySource source{
+        .point = hit.point + to_middle - dot(to_middle, disc.inward()) * disc.inward(),
+        .body = -1,
+        .direction = link.direction,
+        .is_pressure = disc.boundary.sets_pressure(),
+        .opening_id = id_of_body(hit.solid),
+        .fraction = static_cast<float>(hit.fraction)};
+    if (disc.flow_rate)
+      source.opening_scale = domain_.inlet_section(number).profile(hit.point + to_middle);
+    if (source.is_pressure) link.rule = LinkRule::disc_pressure;
+    if (!source.is_pressure) link.set_timing(LinkTiming::inlet);
+    return source;
   }
 
   /// The port of a pressure link; see PressurePorts.
@@ -203,7 +225,13 @@ class LinkFinder {
                                   .is_sliding = !is_zero(wall_velocity(setup_, boundary_id)),
                                   .is_modelled = has_wall_model(setup_, boundary_id)});
       };
-      if (const std::optional<Hit>& hit = hits[q]) {
+      if (const std::optional<Hit>& hit = hits[q]; hit && tracer_.disc_at(*hit) != nullptr) {
+        link = {link.direction};
+        if (!tracer_.is_from_behind(*hit, direction(q))) {
+          source = choose_disc_rule(*hit, link);
+          opening.opening = source->opening_id - id_of_opening(setup_, 0);
+        }
+      } else if (hit) {
         const WallRuleChoice choice = choose_wall_rule(id_of_body(hit->solid), hit->fraction);
         link = {link.direction, choice.rule};
         if (disturbance_.moves(hit->solid)) link.set_timing(LinkTiming::disturbance);
@@ -259,6 +287,7 @@ class LinkFinder {
   }
 
   const FlowSetup& setup_;
+  const Domain& domain_;
   const Grid& grid_;
   const Scene& scene_;
   PathTracer tracer_;
@@ -321,7 +350,8 @@ LinkSet find_links(const FlowSetup& setup, const Domain& domain) {
     for (Index i = part * rows_per_part; i < end; ++i) finder.add_row(rows.data()[i], parts[part]);
   }
   LinkSet whole = joined(parts, !setup.openings.empty());
-  meet_inlet_flow_rates(setup, domain.scene(), whole.sources);
+  meet_inlet_flow_rates(setup, domain, whole.sources);
+  if (has_discs(setup)) add_disc_stencils(domain, whole);
   return whole;
 }
 

@@ -28,6 +28,7 @@ struct LinkSet {
   std::vector<BoundarySource> sources;
   std::vector<LinkOpening> openings;  ///< one for each link, if the domain has any opening
   std::vector<WallContact> contacts;  ///< in the order of the cells
+  std::vector<DiscStencil> disc_stencils;
 };
 
 /// MPI-collective.

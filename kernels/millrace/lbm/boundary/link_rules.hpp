@@ -51,6 +51,8 @@ MILLRACE_FN Real apply_link_rules(const Reader& state, const LinkTableRef<Real>&
       if (link.faces != 0 && link.rule == LinkRule::bounce_back && table.coefficients[i] != 0)
         at_outlet = open_face.outlet_correction(incoming, link);
       lost_mass -= correction + at_outlet;
+    } else if (link.rule == LinkRule::disc_pressure) {
+      incoming = open_face.through_disc(i, link);
     } else {
       incoming = at.population_at(step_along(direction(q), link.faces), link.copied_direction);
       if (link.rule != LinkRule::copy) open_face.template correct<Reflecting>(incoming, i, link);

@@ -1,4 +1,4 @@
-// The rules for links through pressure and outflow faces. Freestanding.
+// The rules for links through pressure and outflow faces and discs. Freestanding.
 //
 // The ghost cell beyond such a face is a copy of the cell inside with another density, which keeps
 // the shear stress of a developed flow. Each rule gives what that density adds to the population.
@@ -26,8 +26,22 @@ class OpenFaceRules {
     const Cell inward = step_inward(link);
     const bool absorbs = !Reflecting && link.rule == LinkRule::non_reflecting_pressure;
     if (absorbs && !has_sound_) separate_sound();
-    incoming += weight * pressure_rule(index, inward, absorbs);
+    const auto port = static_cast<int>(at_.table.coefficients[index]);
+    incoming += weight * pressure_rule(index, port, convert<Real, 3>(inward), absorbs);
     if (absorbs) incoming -= weight * reflected_wave(inward);
+  }
+
+  /// The population that comes back along a link through a pressure disc.
+  MILLRACE_FN Real through_disc(int index, const Link& link) {
+    read_moments();
+    const DiscStencil& stencil =
+        at_.table.disc_stencils[static_cast<int>(at_.table.coefficients[index])];
+    Real incoming = Reader::Lattice::template weight<Real>(link.direction) *
+                    pressure_rule(index, stencil.port, convert<Real, 3>(stencil.inward), false);
+    for (int i = 0; i < 3 && stencil.weights[i] > 0; ++i)
+      incoming += stencil.weights[i] *
+                  at_.population_at(convert<int, 3>(stencil.steps[i]), opposite(link.direction));
+    return incoming;
   }
 
   /// What to add to the bounce-back of a diagonal link through a velocity face, if fluid leaves
@@ -61,8 +75,9 @@ class OpenFaceRules {
 
   /// The ghost cell's density minus the cell's, such that the density on the face between them
   /// equals the link's value. A non-reflecting face imposes that value on the mean flow only.
-  MILLRACE_FN Real pressure_rule(int index, const Cell& inward, bool absorbs) const {
-    const PortState<Real> port = at_.table.ports[static_cast<int>(at_.table.coefficients[index])];
+  MILLRACE_FN Real pressure_rule(int index, int port_number, const Vec<Real, 3>& inward,
+                                 bool absorbs) const {
+    const PortState<Real> port = at_.table.ports[port_number];
     const Real on_face = at_.table.face_density(index, at_.ramp) + port.density_offset -
                          backflow_drop(inward, port.fastest_entry);
     return 2 * (on_face - density_ + (absorbs ? sound_[3] : 0));
@@ -71,8 +86,8 @@ class OpenFaceRules {
   /// A jet that enters at a fixed static pressure brings kinetic energy for free, and so feeds
   /// itself. It is charged its dynamic pressure (Braack & Mucha, J. Comput. Math. 32, 2014). Below
   /// a cell Reynolds number of 1, viscosity holds it back, and the face stays as it was posed.
-  MILLRACE_FN Real backflow_drop(const Cell& inward, Real fastest_entry) const {
-    const Real entry = dot(convert<Real, 3>(inward), momentum_);
+  MILLRACE_FN Real backflow_drop(const Vec<Real, 3>& inward, Real fastest_entry) const {
+    const Real entry = dot(inward, momentum_);
     if (!(entry > fastest_entry)) return 0;
     return Real(1.5) * share_of_inertia(entry) * (entry * entry - fastest_entry * fastest_entry);
   }

@@ -10,6 +10,9 @@ namespace millrace::lbm::detail {
 namespace {
 
 constexpr Index port_links_per_chunk = 1024;
+/// An offset changes the flow rate at once. With a larger share of it in each update, that loop
+/// would ring.
+constexpr double port_relaxation = 0.35;
 
 template <class Real>
 struct UpdatePorts {
@@ -21,24 +24,40 @@ struct UpdatePorts {
   double impedance;
   double mean_rate;
   double flow_per_count;  ///< one over the fixed-point unit
+  WindkesselsRef<Real> windkessels;
+
+  MILLRACE_FN double outflow(Index port) const {
+    return static_cast<double>(outflows[port]) * flow_per_count;
+  }
 
   MILLRACE_FN void operator()(Index) const {
-    // The offset changes the flow rate at once. With a larger share, that loop would ring.
-    constexpr double relaxation = 0.35;
-    const double before = states[0].density_offset;
+    const bool is_lumped = windkessels.count > 0;
+    const double before = is_lumped ? windkessels.shared->sound_offset : states[0].density_offset;
     double mean = *mean_excess;
     double excess = 0;
-    for (Index port = 0; port <= port_count; ++port)
-      excess += static_cast<double>(outflows[port]) * flow_per_count;
+    for (Index port = 0; port <= port_count; ++port) excess += outflow(port);
     // Changes that are slower than sound are left out, so that the ports meet their pressures.
     mean += mean_rate * (excess - mean);
-    const double offset = before + relaxation * (impedance * (excess - mean) - before);
+    const double offset = before + port_relaxation * (impedance * (excess - mean) - before);
     for (Index port = 0; port < port_count; ++port) {
-      const double inflow = larger(-static_cast<double>(outflows[port]) * flow_per_count, 0.0);
+      const double inflow = larger(-outflow(port), 0.0);
       states[port] = {static_cast<Real>(offset), static_cast<Real>(peak_speeds[port] * inflow)};
     }
+    if (is_lumped) add_windkessels(excess, offset);
     for (Index port = 0; port <= port_count; ++port) outflows[port] = 0;
     *mean_excess = mean;
+  }
+
+  MILLRACE_FN void add_windkessels(double excess, double sound_offset) const {
+    windkessels.update([this](int port) { return outflow(port); }, excess);
+    windkessels.shared->sound_offset = sound_offset;
+    for (int i = 0; i < windkessels.count; ++i) {
+      const LumpedState& own = windkessels.states[i];
+      states[windkessels.ports[i].port].density_offset =
+          static_cast<Real>(sound_offset + own.in_lattice - own.given);
+    }
+    states[port_count - 1].density_offset =
+        static_cast<Real>(sound_offset + windkessels.shared->edge_offset);
   }
 };
 
@@ -91,10 +110,11 @@ PressurePorts<Real>::PressurePorts(const FlowPlan& plan, const LinkSet& links, D
   std::vector<double> areas(port_count);
   for (const BoundarySource& source : links.sources) {
     if (source.is_pressure) {
-      const auto port = static_cast<int>(links.coefficients[source.link]);
+      const int port = source.is_on_disc() ? face_count + links.openings[source.link].opening
+                                           : static_cast<int>(links.coefficients[source.link]);
       of_ports[port].push_back(source.link);
       areas[port] += std::round(216 * weight_of(setup.lattice, source.direction));
-    } else if (source.faces != 0 || plan.varies_in_time(source)) {
+    } else if (source.faces != 0 || source.is_on_disc() || plan.varies_in_time(source)) {
       // No fluid passes a modelled wall, although its links' records do not balance.
       const Link& link = links.links[source.link];
       if (link.is_modelled() && link.timing() != LinkTiming::inlet) continue;
@@ -128,9 +148,17 @@ PressurePorts<Real>::PressurePorts(const FlowPlan& plan, const LinkSet& links, D
   outflows_ = Array<Index>(device, port_count + 1);
   peak_speeds_ = Array<double>(device, peak_speeds);
   // Until the first sums are known, nothing counts as backflow.
-  states_ = Array<PortState<Real>>(device, std::vector<PortState<Real>>(port_count, {0, 1}));
-  mean_excess_ = Array<double>(device, 1);
+  std::vector<PortState<Real>> states(port_count, {0, 1});
   const double sound_speed = 1 / std::sqrt(3.0);
+  if (has_windkessel(setup)) {
+    std::vector<double> admittances = areas;
+    for (double& each : admittances) each *= sound_speed / 36 / port_relaxation;
+    windkessels_ = Windkessels<Real>(plan, admittances, device);
+    for (int port = 0; port < port_count; ++port)
+      states[port].density_offset = static_cast<Real>(windkessels_.offset_at(port));
+  }
+  states_ = Array<PortState<Real>>(device, states);
+  mean_excess_ = Array<double>(device, 1);
   if (setup.absorbs_sound && !has_non_reflecting_faces(setup) && total_area > 0)
     impedance_ = 1 / (sound_speed * total_area);
   // The mean spans one acoustic crossing, which damps the box's lowest mode best (Selle, Nicoud &
@@ -139,12 +167,14 @@ PressurePorts<Real>::PressurePorts(const FlowPlan& plan, const LinkSet& links, D
 }
 
 template <class Real>
-void PressurePorts<Real>::update(const LinkTableRef<Real>& table) {
+void PressurePorts<Real>::update(const LinkTableRef<Real>& table,
+                                 const formula::Program* boundary_formulas) {
   if (states_.size() == 0) return;
   const Device device = states_.device();
-  const UpdatePorts<Real> update{outflows_.data(),    peak_speeds_.data(),  states_.data(),
-                                 mean_excess_.data(), states_.size(),       impedance_,
-                                 mean_rate_,          1 / fixed_point_unit_};
+  const UpdatePorts<Real> update{
+      outflows_.data(),    peak_speeds_.data(),   states_.data(),
+      mean_excess_.data(), states_.size(),        impedance_,
+      mean_rate_,          1 / fixed_point_unit_, windkessels_.ref(boundary_formulas, table)};
   const bool has_whole_sums = ranks_.count() == 1 && chunks_.size() > 0;
   reduce_groups("lbm.port_outflows", device, chunks_.size(), port_links_per_chunk / 4, Sum<Index>{},
                 SumOutflows<Real>{chunks_.data(), links_.data(), table.outgoing, table.incoming,

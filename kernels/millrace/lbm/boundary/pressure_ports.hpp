@@ -10,7 +10,7 @@
 
 #include <millrace/algorithm/range.hpp>
 #include <millrace/core/memory.hpp>
-#include <millrace/lbm/setup/plan.hpp>
+#include <millrace/lbm/boundary/windkessels.hpp>
 
 namespace millrace::lbm::detail {
 
@@ -32,7 +32,8 @@ class PressurePorts {
   const PortState<Real>* states() const { return states_.data(); }
   /// Sums what the links have just exchanged, and updates the states. Call it in every second step.
   /// MPI-collective.
-  void update(const LinkTableRef<Real>& table);
+  void update(const LinkTableRef<Real>& table, const formula::Program* boundary_formulas);
+  Windkessels<Real>& windkessels() { return windkessels_; }
 
   std::vector<double> save() const;
   /// Does nothing for an empty list.
@@ -48,6 +49,7 @@ class PressurePorts {
   double fixed_point_unit_ = 1;
   Array<double> peak_speeds_;  ///< for a unit of inflow
   Array<PortState<Real>> states_;
+  Windkessels<Real> windkessels_;
   Array<double> mean_excess_;
   double impedance_ = 0;  ///< the density of a plane wave for a unit of flow rate; 0 reflects sound
   double mean_rate_ = 0;

@@ -184,8 +184,7 @@ class FusedColumn {
 
   __device__ __forceinline__ void collide(Moments<Real, D>& m, const PhysicsRef<Real>& physics,
                                           const Cell& cell, const Real* wall_viscosity) const {
-    collide_with<Plain>(step_.collide, m, physics.template of_cell<Plain, Real, D>(cell), physics,
-                        [&] { return wall_viscosity; });
+    collide_with<Plain>(step_.collide, m, physics, cell, [&] { return wall_viscosity; });
   }
 
   __device__ __forceinline__ Moments<Real, D> finish_first(const MomentSums<Real, D>& sums,

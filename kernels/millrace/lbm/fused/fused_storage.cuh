@@ -41,7 +41,7 @@ class FusedStorage final : public MomentStorage<Lattice, Stored, Collision> {
       last_fluxes_ = Array<Real>(this->device(), modelled);
     }
     wall_faces_ = PathTracer(plan).whole_faces().resting_walls();
-    for (const Opening& opening : plan.setup().openings) wall_faces_ |= face_bit(opening.face);
+    for (const Opening& opening : plan.setup().openings) wall_faces_ |= opening.face_bits();
     wall_faces_ &= this->closed_faces();
     fuses_ = true;
   }

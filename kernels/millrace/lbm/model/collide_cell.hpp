@@ -66,21 +66,29 @@ MILLRACE_FN void relax(const Collision& collide, Populations<Lattice, T>& f,
 
 }  // namespace detail
 
-/// The part of collide_cell that follows the look-up of the cell's physics. wall_viscosity() gives
-/// the address of the cell's eddy viscosity, or null. It is called only if there is a viscosity
-/// model.
-template <bool Uniform, class Collision, class State, class T, int D, class Real, class Find,
+/// Like collide_cell, and returns the physics that it applied. wall_viscosity() gives the address
+/// of the cell's eddy viscosity, or null. It is called only if there is a viscosity model.
+template <bool Uniform, class Collision, class State, class Real, class Find,
           class Load = typename PhysicsRef<Real>::LoadOne>
-MILLRACE_FN void collide_with(const Collision& collide, State& state, CellPhysics<T, D> own,
-                              const PhysicsRef<Real>& physics, const Find& wall_viscosity,
-                              const Load& load = {}) {
-  if (physics.viscosity_model.is_active())
+MILLRACE_FN auto collide_with(const Collision& collide, State& state,
+                              const PhysicsRef<Real>& physics, const Cell& cell,
+                              const Find& wall_viscosity, const Load& load = {}) {
+  using T = typename State::Number;
+  auto own = physics.template of_cell<Uniform, T, State::dimensions>(cell, load);
+  if (physics.viscosity_model.is_active)
     own.omega = physics.viscosity_model.relaxation_rate(moments_of(state), own.omega,
                                                         wall_viscosity(), load);
   if constexpr (Uniform && requires { collide.relax_unforced(state, own.omega); }) {
-    if (!physics.has_constant_force) return collide.relax_unforced(state, own.omega);
+    if (physics.is_unforced ||
+        (!physics.has_constant_force && !physics.zones.template may_hold<T>(cell))) {
+      collide.relax_unforced(state, own.omega);
+      return own;
+    }
   }
+  if (physics.zones.template may_hold<T>(cell))
+    physics.template add_zone_force<Uniform>(cell, moments_of(state).momentum, own, load);
   detail::relax(collide, state, own);
+  return own;
 }
 
 /// Collides a cell, or a Pack of cells from `cell` on. `state` is its Populations or its Moments.
@@ -91,9 +99,7 @@ MILLRACE_FN void collide_cell(const Collision& collide, State& state,
                               const PhysicsRef<Real>& physics, const Cell& cell,
                               const Load& load = {}) {
   collide_with<Uniform>(
-      collide, state,
-      physics.template of_cell<Uniform, typename State::Number, State::dimensions>(cell, load),
-      physics,
+      collide, state, physics, cell,
       [&]() MILLRACE_INLINED_LAMBDA { return physics.viscosity_model.near_walls.find(cell); },
       load);
 }

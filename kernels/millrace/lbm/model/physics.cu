@@ -1,5 +1,6 @@
 #include <millrace/core/launch.hpp>
 #include <millrace/lbm/model/physics.hpp>
+#include <millrace/lbm/model/shear_table.hpp>
 
 namespace millrace::lbm::detail {
 namespace {
@@ -70,11 +71,19 @@ Physics<Real>::Physics(const FlowPlan& plan, Device device)
     if (const std::vector<Real> added = sponge_along<Real>(plan, axis); !added.empty())
       sponges_[axis] = Array<Real>(device, added);
   }
+  if (!plan.setup().zones.empty()) zones_.emplace(plan, device);
+  if (!plan.setup().shear_viscosity) return;
+  std::vector<typename ShearTableRef<Real>::Line> lines;
+  for (const Vec<double, 2>& line : shear_table(plan))
+    lines.push_back({static_cast<Real>(line[0]), static_cast<Real>(line[1])});
+  shear_table_ = decltype(shear_table_)(device, lines);
+  viscosity_model_.of_shear.lines = shear_table_.data();
 }
 
 template <class Real>
 void Physics<Real>::update(const StepClock& clock) {
   sum_terms();
+  if (zones_) zones_->update(clock);
   if (!acceleration_varies_) return;
   for_each(
       "lbm.acceleration", force_.device(), 3 * force_.size(),
@@ -105,13 +114,19 @@ PhysicsRef<Real> Physics<Real>::ref() const {
   physics.is_uniform =
       !acceleration_varies_ && !physics.viscosity && !physics.acceleration && !physics.has_sponge;
   physics.has_constant_force = first_force_ != Vec<Real, 3>{};
+  physics.is_unforced = !physics.has_constant_force && !zones_;
   physics.constant_force = first_force_;
   physics.viscosity_model = viscosity_model_;
+  physics.viscosity_model.is_active =
+      viscosity_model_.has_eddies() || viscosity_model_.of_shear.lines != nullptr;
+  if (zones_) physics.zones = zones_->ref();
+  physics.density_level = density_level_;
   return physics;
 }
 
 template <class Real>
-PhysicsRef<Real> Physics<Real>::next_ref() const {
+std::optional<PhysicsRef<Real>> Physics<Real>::next_ref() const {
+  if (zones_ && zones_->varies_in_time()) return std::nullopt;
   PhysicsRef<Real> physics = ref();
   if (acceleration_varies_) ++physics.force;
   return physics;

@@ -4,7 +4,8 @@
 #include <millrace/core/step_clock.hpp>
 #include <millrace/domain/term_sum.hpp>
 #include <millrace/lbm/model/physics_ref.hpp>
-#include <millrace/lbm/setup/plan.hpp>
+#include <millrace/lbm/model/zone_forces.hpp>
+#include <optional>
 
 namespace millrace::lbm::detail {
 
@@ -26,11 +27,19 @@ class Physics {
   }
   RealField cell_acceleration() const { return cell_acceleration_.field(); }
   /// MPI-collective. The velocity of a cell in the ghost layer depends on its acceleration.
-  void update_ghost_layer() const { cell_acceleration_.exchange_ghosts(); }
+  void update_ghost_layer() const {
+    cell_acceleration_.exchange_ghosts();
+    if (zones_) zones_->update_ghost_layer();
+  }
+  RealField cell_viscosity() const { return cell_viscosity_.field(); }
+  void set_density_level(const Real* level) { density_level_ = level; }
+  /// Null if the flow has no zones.
+  ZoneForces<Real>* zones() { return zones_ ? &*zones_ : nullptr; }
 
   PhysicsRef<Real> ref() const;
   /// The physics of the step after this one, if no other stage changes a field before then.
-  PhysicsRef<Real> next_ref() const;
+  /// It is empty if it cannot be known in advance.
+  std::optional<PhysicsRef<Real>> next_ref() const;
   /// Whether recorded launches still point at the right fields; see TermSum::is_in_place.
   bool is_in_place() const {
     return cell_viscosity_.is_in_place() && cell_acceleration_.is_in_place();
@@ -48,6 +57,9 @@ class Physics {
   Array<Vec<Real, 3>> force_;  ///< in this step, and in the next
   ViscosityModel<Real> viscosity_model_;
   std::array<Array<Real>, 3> sponges_;
+  Array<typename ShearTableRef<Real>::Line> shear_table_;
+  std::optional<ZoneForces<Real>> zones_;
+  const Real* density_level_ = nullptr;
 };
 
 }  // namespace millrace::lbm::detail

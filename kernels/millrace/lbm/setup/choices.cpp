@@ -71,7 +71,10 @@ Choice<double> SolverChoices::shortening() const {
   limit(usual * peak / (0.1 * spacing), fmt::format("the speed may reach {:.3g}", peak));
 
   // The lattice's density changes by 3 p (dt / dx)^2, which should stay below 5%.
-  const double pressure = std::max(estimate_.pressure_range, hindsight_.pressure_range);
+  const double through = estimate_.given_speed > 0 ? std::min(estimate_.given_speed, speed_) : 0;
+  const double pressure =
+      std::max({estimate_.pressure_range, hindsight_.pressure_range,
+                setup_.density * through * estimate_.plug_resistance.at(through)});
   limit(usual / spacing * std::sqrt(3 * pressure / (0.05 * setup_.density)),
         fmt::format("pressures differ by {:.3g}", pressure));
 
@@ -80,7 +83,7 @@ Choice<double> SolverChoices::shortening() const {
     limit(std::min(speed * usual * std::numbers::sqrt3 / spacing, 64.0), reason);
   };
   const double length = longest_side(setup_.grid);
-  const double friction = estimate_.friction_rate;
+  const double friction = estimate_.friction_rate + estimate_.plug_resistance.at(speed_) / length;
   // With slower sound, the pressure would creep along a duct long after the flow should have
   // settled.
   need_sound_speed(friction * length / 2, "the pressure must spread quickly along narrow passages");
@@ -90,6 +93,10 @@ Choice<double> SolverChoices::shortening() const {
                              std::max(frequency * std::hypot(frequency, friction) * length,
                                       estimate_.pressure_rate / (setup_.density * speed_))),
                    "sound must cross the domain quickly compared with the pulsation");
+  // At each corner of the inflow the duct rings, and its outflow then differs from its inflow.
+  if (estimate_.straight_time > 0)
+    need_sound_speed(length / estimate_.straight_time,
+                     "sound must cross the domain quickly compared with the inflow's changes");
 
   most.value = std::exp2(std::ceil(2 * std::log2(most.value) - 1e-9) / 2);
   return most;
@@ -118,8 +125,14 @@ Choice<CollisionKind> SolverChoices::collision(std::optional<LatticeKind> lattic
       shortening().value >= 2 && setup_.time_step < usual_time_step().value_or(0) / 1.9 &&
       std::max(estimate_.given_speed, hindsight_.peak_speed) * setup_.time_step <
           0.04 * setup_.grid.spacing();
-  const bool suits_trt = reynolds <= 2 ? is_porous || is_creeping || has_large_tau || has_short_step
-                                       : reynolds <= 5 && has_short_step;
+  // They also lose accuracy where a varying viscosity makes tau large, and wiggle in a strong drag.
+  const bool has_stiff_cells =
+      setup_.shear_viscosity || setup_.has_varying_viscosity ||
+      std::ranges::any_of(setup_.zones, [&](const Zone& zone) {
+        return std::ranges::min(zone.permeability.entries) < std::pow(setup_.grid.spacing(), 2);
+      });
+  const bool suits_trt = (reynolds <= 2 && (is_porous || is_creeping || has_large_tau)) ||
+                         (reynolds <= 5 && (has_short_step || has_stiff_cells));
   if (setup_.storage != StorageKind::moments && suits_trt)
     return {CollisionKind::trt, "viscosity rules, and its results do not depend on tau"};
   return {CollisionKind::regularized, speed_ > 0 ? resolution : "it is the fastest"};
@@ -127,9 +140,13 @@ Choice<CollisionKind> SolverChoices::collision(std::optional<LatticeKind> lattic
 
 double SolverChoices::smagorinsky() const {
   const double reynolds = cell_reynolds();
-  return reynolds > highest_direct_cell_reynolds || (hindsight_.divergences > 1 && reynolds > 2)
-             ? 0.1
-             : 0;
+  if (hindsight_.divergences > 1 && reynolds > 2) return 0.1;
+  // In a laminar duct there are no eddies to model, and the model would only add friction.
+  const bool has_eddies =
+      reynolds > highest_direct_cell_reynolds &&
+      (hindsight_.divergences > 0 ||
+       reynolds * confined_width(setup_) / setup_.grid.spacing() > internal_transition);
+  return has_eddies ? 0.1 : 0;
 }
 
 // A voxel image's narrow throats are too slippery at 3/16. A smaller product moves the walls into
@@ -137,8 +154,7 @@ double SolverChoices::smagorinsky() const {
 double SolverChoices::trt_magic(bool has_image) { return has_image ? 1.0 / 20 : 3.0 / 16; }
 
 double SolverChoices::inlet_ramp_time() const {
-  if (!estimate_.has_sudden_inflow || setup_.ramp_time > 0 || !is_zero(setup_.initial_velocity))
-    return 0;
+  if (!estimate_.has_sudden_inflow || setup_.ramp_time > 0 || !starts_at_rest(setup_)) return 0;
   // Four acoustic crossings are too slow a rise to ring any mode of the box.
   return 4 * std::numbers::sqrt3 * std::ranges::max(setup_.grid.cells().entries) * setup_.time_step;
 }

@@ -41,6 +41,27 @@ double angular_frequency(const Signal& signal, double shortest) {
   return size > 0 ? steepest / size : 0;
 }
 
+/// The longest time over which the second difference of a signal stays below 3% of its size, but no
+/// less than an eighth of that for a sine of this angular frequency. A jump, which no time is short
+/// enough for, gives 0.
+double straight_time(const Signal& signal, double frequency) {
+  const auto bend_over = [&](double time) {
+    double size = 0;
+    double bend = 0;
+    for (int i = 0; i * time / 4 * frequency < 50; ++i) {
+      const double start = i * time / 4;
+      raise_to(size, std::abs(signal(start)));
+      raise_to(bend, std::abs(signal(start) - 2 * signal(start + time) + signal(start + 2 * time)));
+    }
+    return bend / size;
+  };
+  const double longest = std::sqrt(0.03) / frequency;
+  if (bend_over(longest / 8) > 0.6 * bend_over(longest)) return 0;
+  double time = longest;
+  while (time > longest / 8 && bend_over(time) > 0.03) time *= 0.9;
+  return time;
+}
+
 class Estimator {
  public:
   Estimator(const FlowSetup& setup, double duration)
@@ -60,6 +81,7 @@ class Estimator {
     add_initial_state();
     for (const int boundary_id : face_and_opening_ids(setup_)) add_boundary(boundary_id);
     for (const Obstacle& obstacle : obstacles_) add_sliding_surface(obstacle);
+    for (const Zone& zone : setup_.zones) add_zone(zone);
     add_driving_force();
     if (has_transients_)
       found_.friction_rate =
@@ -151,55 +173,144 @@ class Estimator {
       raise_to(found_.pressure_range, std::abs(pressure(point) - pressure(points[0])));
   }
 
+  /// The part of a face or an opening that the fluid wets.
+  struct Section {
+    std::vector<Vec3> points;
+    double area;
+    Vec3 inward;
+  };
+
+  Section section_of(int boundary_id) const {
+    constexpr int count = 256;
+    const Opening* const opening = opening_of(setup_, boundary_id);
+    const Vec3 middle = middle_of_boundary(setup_, boundary_id);
+    const int face = face_of_boundary(setup_, boundary_id);
+    const int normal = axis_of(face);
+    const Vec3 inward = opening != nullptr ? opening->inward() : Opening{"", face}.inward();
+    const Bounds region = opening != nullptr ? opening->bounds : box_;
+    Section section{{}, 1 / std::abs(inward[normal]), inward};
+    // The points are spread over the two other axes, and then moved into the boundary's plane.
+    for (Vec3 point : points_in(region, count)) {
+      point[normal] = middle[normal];
+      point[normal] -= dot(point - middle, inward) / inward[normal];
+      if (is_fluid(obstacles_, point + grid_.spacing() / 2 * inward) &&
+          (opening == nullptr || opening->holds(point, grid_.dimensions())))
+        section.points.push_back(point);
+    }
+    if (section.points.empty()) section.points = {middle};
+    section.area *= static_cast<double>(section.points.size()) / count;
+    for (int axis = 0; axis < grid_.dimensions(); ++axis) {
+      if (axis != normal)
+        section.area *= std::min(region.upper[axis], box_.upper[axis]) -
+                        std::max(region.lower[axis], box_.lower[axis]);
+    }
+    return section;
+  }
+
+  /// With Windkessels, they and not the fluid take up most of a boundary's pressure.
+  void add_drained_pressure(int boundary_id) {
+    const Boundary& boundary = boundary_of(setup_, boundary_id);
+    const Vec3 middle = middle_of_boundary(setup_, boundary_id);
+    std::vector<double> pressures;
+    for (const double time : times(boundary.pressure.varies_in_time()))
+      pressures.push_back(boundary.pressure(middle, time));
+    const auto [lowest, highest] = std::ranges::minmax(pressures);
+    double flow_rate = 0;
+    double drop = 0;
+    for (const int other : face_and_opening_ids(setup_)) {
+      const Boundary& outlet = boundary_of(setup_, other);
+      if (!outlet.windkessel || other == boundary_id) continue;
+      const auto [proximal, compliance, distal] = *outlet.windkessel;
+      const double own = std::abs(highest - outlet.pressure(middle_of_boundary(setup_, other)));
+      raise_to(drop, own);
+      flow_rate +=
+          own / (proximal + distal) + (proximal > 0 ? (highest - lowest) / 2 / proximal : 0);
+    }
+    // A small resistance leaves it to the fluid's inertia to limit the speed.
+    raise_to(found_.driven_speed, std::min(1.8 * flow_rate / section_of(boundary_id).area,
+                                           std::sqrt(2 * drop / setup_.density)));
+    if (!boundary.pressure.varies_in_time()) return;
+    has_transients_ = true;
+    add_pulsation([&](double time) { return boundary.pressure(middle, time) - lowest; });
+  }
+
+  void add_zone(const Zone& zone) {
+    if (!zone.shape) return;  // FlowPlan reports it
+    const Bounds bounds = zone.invert ? box_ : zone.shape->wrapping_bounds();
+    const auto holds = [&](const Vec3& point) {
+      return (zone.shape->distance(point) < 0) != zone.invert;
+    };
+    std::vector<Vec3> inside = fluid_points_in(bounds, 256);
+    std::erase_if(inside, std::not_fn(holds));
+    if (inside.empty()) return;
+    Vec3 push{};
+    for (const double time : times(varies_in_time(zone.acceleration))) {
+      for (const Vec3& point : inside) {
+        const Vec3 own = evaluate(zone.acceleration, point, time);
+        if (norm(own) > norm(push) && std::isfinite(norm(own))) push = own;
+      }
+    }
+    bool is_plug = false;
+    for (int axis = 0; axis < grid_.dimensions(); ++axis) {
+      const double depth = std::min(bounds.upper[axis], box_.upper[axis]) -
+                           std::max(bounds.lower[axis], box_.lower[axis]);
+      zone_pressure_ += setup_.density * std::abs(push[axis]) * depth;
+      Bounds across = box_;
+      across.lower[axis] = across.upper[axis] = inside[0][axis];
+      if (is_plug || !may_flow_along(axis) ||
+          !std::ranges::all_of(fluid_points_in(across, 256), holds))
+        continue;
+      is_plug = true;
+      found_.plug_resistance.viscous += setup_.viscosity * depth / zone.permeability[axis];
+      found_.plug_resistance.inertial += zone.forchheimer * depth;
+    }
+    raise_to(found_.pressure_range, zone_pressure_);
+  }
+
+  bool may_flow_along(int axis) const {
+    return (grid_.is_periodic(axis) && !setup_.acceleration.at(axis).is_zero()) ||
+           std::ranges::any_of(face_and_opening_ids(setup_), [&](int id) {
+             return is_open(setup_, id) && axis_of(face_of_boundary(setup_, id)) == axis;
+           });
+  }
+
   void add_boundary(int boundary_id) {
     const Boundary& boundary = boundary_of(setup_, boundary_id);
-    const Opening* const opening = boundary_id < face_count
-                                       ? nullptr
-                                       : &setup_.openings[boundary_id - id_of_opening(setup_, 0)];
+    const Opening* const opening = opening_of(setup_, boundary_id);
     const Vec3 middle = middle_of_boundary(setup_, boundary_id);
-    if (boundary.kind == BoundaryKind::pressure) return add_pressure(boundary.pressure, middle);
+    if (boundary.kind == BoundaryKind::pressure)
+      return has_windkessel(setup_) ? add_drained_pressure(boundary_id)
+                                    : add_pressure(boundary.pressure, middle);
     const bool has_rate = opening != nullptr && opening->flow_rate;
     if (!boundary.sets_velocity() || (is_zero(boundary.velocity) && !has_rate)) return;
 
-    const int face = face_of_boundary(setup_, boundary_id);
-    const int normal = axis_of(face);
-    Bounds region = opening != nullptr ? opening->bounds : box_;
-    region.lower[normal] = region.upper[normal] =
-        middle[normal] + (is_upper(face) ? -0.5 : 0.5) * grid_.spacing();
-    constexpr int count = 256;
-    std::vector<Vec3> points = fluid_points_in(region, count);
-    std::erase_if(points, [&](const Vec3& point) {
-      return opening != nullptr && !opening->holds(point, grid_.dimensions());
-    });
-    if (points.empty()) points = {middle};
-    for (Vec3& point : points) point[normal] = middle[normal];
-
+    const Section section = section_of(boundary_id);
+    const std::vector<Vec3>& points = section.points;
     Signal inflow = [&](double time) {
       const std::size_t used = std::min<std::size_t>(points.size(), 4);
       double sum = 0;
-      for (std::size_t i = 0; i < used; ++i) sum += boundary.velocity.at(normal)(points[i], time);
+      for (std::size_t i = 0; i < used; ++i)
+        sum += dot(evaluate(boundary.velocity, points[i], time), section.inward);
       return sum;
     };
     if (has_rate) {
-      double area = static_cast<double>(points.size()) / count;
-      for (int axis = 0; axis < grid_.dimensions(); ++axis) {
-        if (axis != normal)
-          area *= std::min(region.upper[axis], box_.upper[axis]) -
-                  std::max(region.lower[axis], box_.lower[axis]);
-      }
       // A parabola's peak is 1.5 times its mean in a slit, and 2 times in a pipe.
-      const double peak = opening->is_parabolic ? 1.8 : 1;
+      const double peak = opening->has_uniform_profile() ? 1 : 1.8;
       const Formula rate = opening->flow_rate.value_or(0);
       for (const double time : times(rate.varies_in_time()))
-        raise_to(found_.given_speed, peak * std::abs(rate({}, time)) / area);
+        raise_to(found_.given_speed, peak * std::abs(rate({}, time)) / section.area);
       inflow = [rate](double time) { return rate({}, time); };
     }
     add_speeds(boundary.velocity, points);
     if (boundary.kind != BoundaryKind::velocity) return;
     has_transients_ = true;
     found_.has_sudden_inflow |= inflow(0) != 0;
-    if (varies_in_time(boundary.velocity) || (has_rate && opening->flow_rate->varies_in_time()))
-      add_pulsation(inflow);
+    if (!varies_in_time(boundary.velocity) && !(has_rate && opening->flow_rate->varies_in_time()))
+      return;
+    const double frequency = add_pulsation(inflow);
+    const double time = frequency > 0 ? straight_time(inflow, frequency) : 0;
+    if (time > 0 && (found_.straight_time == 0 || time < found_.straight_time))
+      found_.straight_time = time;
   }
 
   void add_pressure(const Formula& pressure, const Vec3& middle) {
@@ -295,8 +406,9 @@ class Estimator {
     }
     const std::optional<PressureDrop> drop = pressure_drop(setup_);
     const double longest = std::ranges::max(grid_.cells().entries) * grid_.spacing();
-    double force =
-        boundary_pressure_ / (setup_.density * (drop ? grid_.length(drop->axis) : longest));
+    const double length = drop ? grid_.length(drop->axis) : longest;
+    boundary_pressure_ += zone_pressure_;
+    double force = boundary_pressure_ / (setup_.density * length);
     bool is_accelerated = false;
     for (int axis = 0; axis < grid_.dimensions(); ++axis) {
       if (grid_.is_periodic(axis) || (drop && drop->axis == axis)) {
@@ -312,10 +424,15 @@ class Estimator {
     // The flow is held back by viscosity, by turbulent friction, or by its own inertia.
     double speed =
         std::min(force * width * width / (8 * setup_.viscosity), 20 * std::sqrt(force * width / 2));
-    if (!is_accelerated && !drop)
+    if (const auto [viscous, inertial] = found_.plug_resistance; viscous + inertial > 0) {
+      const double head = force * length;
+      speed = std::min(speed,
+                       2 * head / (viscous + std::sqrt(viscous * viscous + 4 * inertial * head)));
+    }
+    if (!is_accelerated && (!drop || zone_pressure_ > 0))
       speed = std::min(speed, std::sqrt(2 * boundary_pressure_ / setup_.density));
     found_.passage_width = width;
-    found_.driven_speed = speed;
+    raise_to(found_.driven_speed, speed);
   }
 
   const FlowSetup& setup_;
@@ -324,6 +441,7 @@ class Estimator {
   Bounds box_{{}, {}};
   std::vector<Obstacle> obstacles_;
   double boundary_pressure_ = 0;  ///< the most that a boundary's pressure differs from the lowest
+  double zone_pressure_ = 0;      ///< what the zones' accelerations can build up
   bool has_transients_ = false;
   FlowEstimate found_;
 };

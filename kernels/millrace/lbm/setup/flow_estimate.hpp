@@ -5,6 +5,15 @@
 
 namespace millrace::lbm {
 
+/// The porous zones that all the flow must pass. The pressure drop over them is density x speed x
+/// at(speed).
+struct PlugResistance {
+  double viscous = 0;
+  double inertial = 0;
+
+  double at(double speed) const { return viscous + inertial * speed; }
+};
+
 /// A scale that does not apply is 0.
 struct FlowEstimate {
   /// The highest speed of the initial state, the inlets and the sliding walls.
@@ -18,9 +27,13 @@ struct FlowEstimate {
   /// The angular frequency at which inlets or pressures pulsate. A small ripple on a large mean
   /// counts for less.
   double pulsation = 0;
+  /// The longest time in which a pulsating inflow keeps close to a straight line. It is shorter
+  /// than the pulsation says if the inflow has corners, as a table does.
+  double straight_time = 0;
   double pressure_rate = 0;  ///< how fast a pulsating pressure changes
   /// The rate at which the walls' friction slows a flow, if inlets or changing pressures drive it.
   double friction_rate = 0;
+  PlugResistance plug_resistance;
 };
 
 /// The boundaries are sampled up to the time `duration`. The pulsation does not depend on it, so

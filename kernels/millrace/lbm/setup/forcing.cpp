@@ -29,22 +29,10 @@ std::string hydrostatic_terms(const FlowSetup& setup) {
 
 }  // namespace
 
-Vec3 middle_of_boundary(const DomainSetup& setup, int boundary_id) {
-  const Grid& grid = setup.grid;
-  const int face = face_of_boundary(setup, boundary_id);
-  Vec3 point = grid.origin();
-  for (int axis = 0; axis < grid.dimensions(); ++axis) point[axis] += grid.length(axis) / 2;
-  if (boundary_id >= face_count)
-    point = setup.openings.at(boundary_id - id_of_opening(setup, 0)).bounds.center();
-  const int normal = axis_of(face);
-  point[normal] = grid.origin()[normal] + (is_upper(face) ? grid.length(normal) : 0);
-  return point;
-}
-
 std::optional<PressureDrop> pressure_drop(const DomainSetup& setup) {
   std::vector<int> ends = face_and_opening_ids(setup);
   std::erase_if(ends, [&](int id) { return !boundary_of(setup, id).is_open(); });
-  if (ends.size() != 2) return std::nullopt;
+  if (ends.size() != 2 || has_discs(setup) || has_windkessel(setup)) return std::nullopt;
   if (is_upper(face_of_boundary(setup, ends[0]))) std::swap(ends[0], ends[1]);
   const int lower_face = face_of_boundary(setup, ends[0]);
   const Boundary& lower = boundary_of(setup, ends[0]);
@@ -74,7 +62,7 @@ std::optional<Vec3> steady_driving_force(const FlowSetup& setup) {
 
 bool has_non_reflecting_faces(const FlowSetup& setup) {
   bool has_sponge = false;
-  bool is_steady = is_zero(setup.acceleration);
+  bool is_steady = is_zero(setup.acceleration) && !has_windkessel(setup);
   for (const int boundary_id : face_and_opening_ids(setup)) {
     const Boundary& boundary = boundary_of(setup, boundary_id);
     has_sponge |= boundary.is_non_reflecting();
@@ -83,6 +71,7 @@ bool has_non_reflecting_faces(const FlowSetup& setup) {
   }
   for (const Opening& opening : setup.openings)
     is_steady &= !opening.flow_rate || !opening.flow_rate->varies_in_time();
+  for (const Zone& zone : setup.zones) is_steady &= is_zero(zone.acceleration);
   if (!has_sponge) return false;
   const auto range = face_pressure_range(setup);
   return !setup.absorbs_sound || (is_steady && (!range || range->first == range->second));

@@ -6,9 +6,6 @@
 
 namespace millrace::lbm {
 
-/// The middle of a face or of an opening.
-Vec3 middle_of_boundary(const DomainSetup& setup, int boundary_id);
-
 /// Two pressure boundaries on opposite faces, such as the ends of a pipe or a porous sample.
 struct PressureDrop {
   int axis;

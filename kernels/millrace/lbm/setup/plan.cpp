@@ -67,6 +67,10 @@ FlowPlan::FlowPlan(const std::shared_ptr<const FlowSetup>& setup)
   cell_acceleration().add(setup->cell_acceleration);
   require_every_boundary_resolved();
   require_finite_values();
+  if (setup->initial_result) require_covered_by(*setup->initial_result);
+  std::vector<std::vector<ZoneCell>> zones;
+  for (const Zone& zone : setup->zones) zones.push_back(cells_of_zone(zone, *this));
+  zone_cells_ = std::make_shared<const std::vector<std::vector<ZoneCell>>>(std::move(zones));
 }
 
 bool FlowPlan::varies_in_time(const BoundarySource& source) const {
@@ -79,7 +83,8 @@ bool FlowPlan::varies_in_time(const BoundarySource& source) const {
 
 bool FlowPlan::varies_in_time() const {
   return std::ranges::count(boundary_varies_in_time_, true) > 0 ||
-         millrace::varies_in_time(setup().acceleration);
+         millrace::varies_in_time(setup().acceleration) ||
+         std::ranges::any_of(setup().zones, millrace::varies_in_time, &Zone::acceleration);
 }
 
 void FlowPlan::require_every_boundary_resolved() const {
@@ -115,6 +120,10 @@ void FlowPlan::require_finite_values() const {
   const Grid& grid = setup().grid;
   for (const BoundarySource& source : links_->sources) {
     if (std::isfinite(host_formulas().value(source, setup().time_step / 2))) continue;
+    if (source.is_on_disc())
+      fail_not_finite(
+          boundary_key(source.opening_id) + (source.is_pressure ? ".pressure" : ".velocity"), grid,
+          source.point);
     if (source.faces == 0)
       fail_not_finite("body." + setup().bodies[source.body].name + ".velocity", grid, source.point);
     for (const int face : bounded_faces(grid)) {

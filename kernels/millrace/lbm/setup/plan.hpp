@@ -20,13 +20,15 @@ class FlowPlan : public Domain {
   /// The setup as it was given, with its defaults filled in.
   const FlowSetup& setup() const { return static_cast<const FlowSetup&>(Domain::setup()); }
   const LinkSet& links() const { return *links_; }
+  /// This rank's cells of each zone.
+  const std::vector<std::vector<ZoneCell>>& zone_cells() const { return *zone_cells_; }
   double tau() const { return units().tau(setup().viscosity); }
   const Formula& initial_pressure() const { return *setup().initial_pressure; }
 
   /// Evaluates the boundaries' formulas on the host.
   BoundaryFormulas host_formulas() const { return {host_programs_.data(), units()}; }
   bool varies_in_time(const BoundarySource& source) const;
-  /// Whether any boundary value or the acceleration varies in time.
+  /// Whether any boundary value or acceleration varies in time.
   bool varies_in_time() const;
 
  private:
@@ -35,6 +37,7 @@ class FlowPlan : public Domain {
   void require_every_boundary_resolved() const;
 
   std::shared_ptr<const LinkSet> links_;
+  std::shared_ptr<const std::vector<std::vector<ZoneCell>>> zone_cells_;
   std::vector<formula::Program> host_programs_;
   std::vector<bool> boundary_varies_in_time_;  ///< indexed by boundary id
 };

@@ -56,6 +56,7 @@ bool fits_moments(const FlowSetup& setup) {
 }
 
 bool has_wall_model(const FlowSetup& setup, int boundary_id) {
+  if (opening_of(setup, boundary_id) != nullptr) return false;
   if (boundary_id >= face_count)
     return setup.bodies[boundary_id - id_of_body(0)].wall_model.value_or(setup.wall_model);
   const Boundary& face = setup.boundaries[boundary_id];
@@ -74,6 +75,14 @@ int values_per_cell(const FlowSetup& setup, StorageKind storage) {
                                          : population_count(setup.lattice);
 }
 
+double viscosity_at(const FlowSetup& setup, double shear_rate) {
+  if (!setup.shear_viscosity) return setup.viscosity;
+  const double most = setup.viscosity * time_step_for_tau(setup, highest_tau) / setup.time_step;
+  // A power law has no value at rest.
+  const double own = setup.shear_viscosity(shear_rate);
+  return own < most ? std::max(own, least_viscosity_share * setup.viscosity) : most;
+}
+
 double time_step_for_tau(const FlowSetup& setup, double tau) {
   return (tau - 0.5) / 3 * setup.grid.spacing() * setup.grid.spacing() / setup.viscosity;
 }
@@ -90,8 +99,15 @@ std::optional<std::pair<double, double>> face_pressure_range(const FlowSetup& se
   const Grid& grid = setup.grid;
   double lowest = unbounded;
   double highest = -unbounded;
+  const bool has_plain = std::ranges::any_of(face_and_opening_ids(setup), [&](int id) {
+    return boundary_of(setup, id).kind == BoundaryKind::pressure &&
+           !boundary_of(setup, id).windkessel;
+  });
+  const auto counts = [&](const Boundary& boundary) {
+    return boundary.kind == BoundaryKind::pressure && !(has_plain && boundary.windkessel);
+  };
   for (const int face : bounded_faces(grid)) {
-    if (setup.boundaries[face].kind != BoundaryKind::pressure) continue;
+    if (!counts(setup.boundaries[face])) continue;
     const int axis = axis_of(face);
     for (Vec3 point : sample_positions(grid, grid.global_box())) {
       point[axis] = grid.origin()[axis] + (is_upper(face) ? grid.length(axis) : 0);
@@ -101,12 +117,11 @@ std::optional<std::pair<double, double>> face_pressure_range(const FlowSetup& se
       highest = std::max(highest, pressure);
     }
   }
-  for (const Opening& opening : setup.openings) {
-    if (opening.boundary.kind != BoundaryKind::pressure) continue;
-    Vec3 point = opening.bounds.center();
-    const int axis = axis_of(opening.face);
-    point[axis] = grid.origin()[axis] + (is_upper(opening.face) ? grid.length(axis) : 0);
-    const double pressure = opening.boundary.pressure(point);
+  for (int opening = 0; opening < std::ssize(setup.openings); ++opening) {
+    const Boundary& boundary = setup.openings[opening].boundary;
+    if (!counts(boundary)) continue;
+    const double pressure =
+        boundary.pressure(middle_of_boundary(setup, id_of_opening(setup, opening)));
     lowest = std::isfinite(pressure) ? std::min(lowest, pressure) : lowest;
     highest = std::isfinite(pressure) ? std::max(highest, pressure) : highest;
   }

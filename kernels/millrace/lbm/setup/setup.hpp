@@ -2,9 +2,11 @@
 #pragma once
 
 #include <any>
+#include <functional>
 #include <millrace/domain/domain_setup.hpp>
 #include <millrace/field/real_field.hpp>
 #include <millrace/lbm/collision.hpp>
+#include <millrace/lbm/setup/zones.hpp>
 
 namespace millrace::lbm {
 
@@ -50,6 +52,12 @@ struct FlowSetup : DomainSetup {
   VectorFormula acceleration;   ///< the body force per unit mass; it may vary in time only
   CellField cell_viscosity;     ///< replaces `viscosity`
   CellField cell_acceleration;  ///< adds to `acceleration`, with a component for each axis
+  /// The kinematic viscosity as a function of the shear rate. `viscosity` is then a typical value,
+  /// which porous zones, the wall model and particles use.
+  std::function<double(double)> shear_viscosity;
+  /// Tells the automatic choices that another stage makes the viscosity differ between cells.
+  bool has_varying_viscosity = false;
+  std::vector<Zone> zones;
 
   LatticeKind lattice;
   CollisionKind collision = CollisionKind::regularized;
@@ -75,7 +83,19 @@ struct FlowSetup : DomainSetup {
   VectorFormula initial_velocity;
   /// The default is 0 or, if all pressure boundaries are on one side of 0, the one nearest to 0.
   std::optional<Formula> initial_pressure;
+  /// Replaces the initial velocity and pressure. `initial_pressure` should be about its level.
+  std::shared_ptr<const EarlierResult> initial_result;
 };
+
+/// A viscosity that varies is kept between these two limits. The second is a share of the typical
+/// viscosity.
+inline constexpr double highest_tau = 100;
+inline constexpr double least_viscosity_share = 1e-3;
+/// The kinematic viscosity at a shear rate, within those limits.
+double viscosity_at(const FlowSetup& setup, double shear_rate);
+inline bool starts_at_rest(const FlowSetup& setup) {
+  return is_zero(setup.initial_velocity) && !setup.initial_result;
+}
 
 int population_count(LatticeKind lattice);
 double weight_of(LatticeKind lattice, int direction);
@@ -109,6 +129,7 @@ double time_step_for_velocity(const FlowSetup& setup, double velocity, double la
 /// The lattice velocity for a reference velocity: 0.05, or less if that would take tau above 1.
 double default_lattice_velocity(const FlowSetup& setup, double velocity);
 /// The lowest and the highest pressure that faces and openings impose at the start, if any do.
+/// Outlets with a Windkessel count only if there are no others.
 std::optional<std::pair<double, double>> face_pressure_range(const FlowSetup& setup);
 double default_initial_pressure(const FlowSetup& setup);
 

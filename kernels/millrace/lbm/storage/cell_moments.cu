@@ -48,13 +48,14 @@ struct InitialFormulas {
 template <class Real>
 struct EvaluateInitialMoments {
   InitialFormulas formulas;
+  const InitialCell* given;  ///< for each cell of the box; null to evaluate the formulas
   PhysicsRef<Real> physics;
   bool settles_trace;  ///< so that moments and populations start from the same state
   Box box;
   CellMoments<Real> moments;
 
   MILLRACE_FN void operator()(const Cell& cell) const {
-    const InitialCell initial = formulas.at(cell);
+    const InitialCell initial = given != nullptr ? given[box.number_of(cell)] : formulas.at(cell);
     formulas.units.dimensions == 2 ? store<2>(cell, initial) : store<3>(cell, initial);
   }
 
@@ -63,7 +64,8 @@ struct EvaluateInitialMoments {
     const CellPhysics<Real, D> own = physics.template at<D>(cell);
     const Vec<Real, D> u = convert<Real, D>(initial.velocity);
     Moments<Real, D> m;
-    m.density = static_cast<Real>(initial.density);
+    m.density = static_cast<Real>(initial.density -
+                                  (physics.density_level != nullptr ? *physics.density_level : 0));
     m.momentum = u + Real(0.5) * own.force;
     for_axis_pairs<D>([&](int a, int b) {
       const auto strain = static_cast<Real>(initial.gradient[a][b] + initial.gradient[b][a]);
@@ -72,6 +74,36 @@ struct EvaluateInitialMoments {
     if (settles_trace) settle_trace(m);
     moments.template at<D>(box.number_of(cell)) = m;
   }
+};
+
+/// The velocity and the pressure of an earlier result, within this rank's box.
+class EarlierFlow {
+ public:
+  explicit EarlierFlow(const FlowPlan& plan)
+      : plan_(plan),
+        velocity_(plan.setup().initial_result->read("velocity", plan.grid())),
+        pressure_(plan.setup().initial_result->read("pressure", plan.grid())) {}
+
+  std::vector<InitialCell> cells_of(const Box& box) const {
+    const Units& units = plan_.units();
+    std::vector<InitialCell> cells(box.size());
+#pragma omp parallel for
+    for (Index i = 0; i < box.size(); ++i) {
+      if (plan_.scene().solid_cells()(box.cell_at(i))) continue;
+      const Vec3 position = plan_.grid().position(box.cell_at(i));
+      const EarlierResult::Interpolant::Value own = velocity_.smooth(position);
+      cells[i].density = units.lattice_density_of(pressure_.within(position, false));
+      cells[i].velocity = 1 / units.velocity() * own.value;
+      for (int axis = 0; axis < 3; ++axis)
+        cells[i].gradient[axis] = units.time_step * own.gradient[axis];
+    }
+    return cells;
+  }
+
+ private:
+  const FlowPlan& plan_;
+  EarlierResult::Interpolant velocity_;
+  EarlierResult::Interpolant pressure_;
 };
 
 template <class Stored>
@@ -116,11 +148,16 @@ void set_initial_state(Storage<Real>& storage, const FlowPlan& plan,
   const Index slab_cells = larger<Index>(setup.grid.box().size() / 512, 1 << 12);
   const std::vector<Box> slabs = split_into_slabs(setup.grid.box(), slab_cells);
   Array<Real> moments(device, slabs.front().size() * CellMoments<Real>::most_values);
+  std::optional<EarlierFlow> earlier;
+  if (setup.initial_result) earlier.emplace(plan);
   for (const Box& slab : slabs) {
+    const Array<InitialCell> given(device,
+                                   earlier ? earlier->cells_of(slab) : std::vector<InitialCell>());
     for_each("lbm.initial_moments", device, slab,
              EvaluateInitialMoments<Real>{
-                 formulas, physics, fits_moments(setup), slab, {moments.data()}});
+                 formulas, given.data(), physics, fits_moments(setup), slab, {moments.data()}});
     storage.set_moments(slab, {moments.data()});
+    if (earlier) device.synchronize();
   }
   device.synchronize();
 }

@@ -121,8 +121,7 @@ class DenseRow {
   template <class Collision>
   void collide_pack(const Collision& collide, Populations<Lattice, Values>& f, int x,
                     int count) const {
-    const auto load = [count](const Real* from) { return Values::load(from, count); };
-    collide_cell(collide, f, step_.physics, start_ + Cell{x, 0, 0}, load);
+    collide_cell(collide, f, step_.physics, start_ + Cell{x, 0, 0}, LoadPack<Real>{count});
   }
 
   template <class Collision>

@@ -1,7 +1,9 @@
+#include <map>
 #include <millrace/field/field.hpp>
 #include <millrace/lbm/boundary/boundaries.hpp>
 #include <millrace/lbm/boundary/resting_walls.hpp>
 #include <millrace/lbm/fused/boundary_region.hpp>
+#include <millrace/lbm/measure/disc_meter.hpp>
 #include <millrace/lbm/measure/observers.hpp>
 #include <millrace/lbm/model/physics.hpp>
 #include <millrace/lbm/storage/ghost_layer_exchange.hpp>
@@ -49,6 +51,12 @@ class LevelIn final : public Level {
       physics_.set_wall_viscosity(wall_model_->ref().viscosity);
       boundaries_.set_slips(wall_model_->slips(), wall_model_->slip_offset());
     }
+    for (int opening = 0; opening < std::ssize(plan.setup().openings); ++opening) {
+      if (plan.setup().openings[opening].is_disc())
+        disc_meters_.try_emplace(
+            opening, plan, walls != nullptr ? walls->other_links : plan.links(), opening, device);
+    }
+    physics_.set_density_level(boundaries_.ports().windkessels().level_on_device());
     set_initial_state(*storage_, plan, physics_.ref());
     update_ghost_layer();
   }
@@ -64,6 +72,9 @@ class LevelIn final : public Level {
     } else if (steps_to_follow > 0) {
       inputs.next_physics = physics_.next_ref();
     }
+    // Only the last step before anything reads the flow stores the zones' forces.
+    inputs.physics.zones.records = steps_to_follow == 0;
+    if (inputs.next_physics) inputs.next_physics->zones.records = steps_to_follow == 1;
     storage_->begin_step(inputs);
     bool is_first = true;
     for (const Box& box : parts_.shell)
@@ -110,6 +121,8 @@ class LevelIn final : public Level {
     storage_->read(physics_.ref(), cells, static_cast<CellState<Real>*>(states));
   }
   RealField cell_acceleration() const override { return physics_.cell_acceleration(); }
+  RealField cell_viscosity() const override { return physics_.cell_viscosity(); }
+  double density_level() override { return boundaries_.ports().windkessels().level(); }
 
   void update_wall_model(const StepClock& clock) override {
     if (wall_model_) wall_model_->update(*storage_, clock);
@@ -136,10 +149,20 @@ class LevelIn final : public Level {
     }
   }
 
-  Totals totals() override { return observers_.totals(physics_.ref()); }
+  Totals totals() override {
+    PhysicsRef<Real> physics = physics_.ref();
+    physics.density_level = nullptr;  // the totals are of the lattice's own mass
+    return observers_.totals(physics);
+  }
   FaceSums face_sums(int face, int opening) override {
-    return observers_.face_sums(physics_.ref(), boundaries_.ref(), boundaries_.link_openings(),
-                                face, opening);
+    const auto disc = disc_meters_.find(opening);
+    FaceSums sums = disc != disc_meters_.end()
+                        ? disc->second.sums(*storage_, physics_.ref(), boundaries_.ref())
+                        : observers_.face_sums(physics_.ref(), boundaries_.ref(),
+                                               boundaries_.link_openings(), face, opening);
+    sums[1] += sums[2] * boundaries_.ports().windkessels().added_at(
+                             opening < 0 ? face : face_count + opening);
+    return sums;
   }
   ChangeSums change() override { return observers_.change(physics_.ref()); }
   std::vector<std::vector<Load>> recent_loads(int steps) override {
@@ -157,6 +180,9 @@ class LevelIn final : public Level {
       checkpoint.add(name + "/slow_states", means);
     if (const auto ports = boundaries_.ports().save(); !ports.empty())
       checkpoint.add(name + "/ports", ports);
+    if (const auto outlets = boundaries_.ports().windkessels().save(); !outlets.empty())
+      checkpoint.add(name + "/windkessels", outlets);
+    if (physics_.zones() != nullptr) physics_.zones()->save(checkpoint);
     checkpoint.add(name + "/values", stored_array(plan_.setup().storage),
                    [this](const Box& box, void* values) {
                      storage_->pack(box, stored_values(plan_.setup()), values);
@@ -176,6 +202,10 @@ class LevelIn final : public Level {
     boundaries_.set_wall_speed_factor(checkpoint.value<double>(name + "/wall_share"));
     physics_.set_force({force[0], force[1], force[2]});
     physics_.sum_terms();
+    if (physics_.zones() != nullptr) physics_.zones()->restore(checkpoint);
+    if (has_windkessel(setup))
+      boundaries_.ports().windkessels().restore(
+          checkpoint.values<Vec<double, 4>>(name + "/windkessels"));
     checkpoint.read(name + "/values", stored_array(saved_by),
                     [&](const Box& box, const void* values) {
                       if (packs_alike(saved_by, setup.storage))
@@ -212,6 +242,7 @@ class LevelIn final : public Level {
   Boundaries<Real> boundaries_;
   StoragePtr<Stored> storage_;
   Observers<Real> observers_;
+  std::map<int, DiscMeter<Real>> disc_meters_;  ///< by opening
   StepParts parts_;
   std::shared_ptr<KeptVelocity> kept_velocity_;
   int kept_fields_ = 0;  ///< recorded steps hold the address of the field of their time

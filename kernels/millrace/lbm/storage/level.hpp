@@ -34,6 +34,8 @@ class Level {
   virtual void write_lattice_state(const Box& box, const RealRef& state) const = 0;
   virtual void read_cell_states(const CellList& cells, void* states) const = 0;
   virtual RealField cell_acceleration() const = 0;
+  virtual RealField cell_viscosity() const = 0;
+  virtual double density_level() = 0;
   virtual void update_wall_model(const StepClock& clock) = 0;
   virtual AnyWallModelRef wall_model() const = 0;
 

@@ -51,7 +51,8 @@ class MomentBand {
         if (step_.closed_faces != 0) bounce(start - lag);
         links_.deliver();
         const Stored* const second_half = ahead + ceil_div(length_, lanes) * half_pack;
-        if (Plain && step_.physics.viscosity_model.is_active()) {
+        if (Plain &&
+            (step_.physics.viscosity_model.is_active || step_.physics.zones.kinds != nullptr)) {
           receive<Plain, true>(start - lag, second_half);
         } else {
           receive<Plain, !Plain>(start - lag, second_half);
@@ -167,14 +168,17 @@ class MomentBand {
 
   /// Collides and stores a row. It updates solid cells and the row's padding too, which nothing
   /// reads.
-  template <bool Plain, bool MayHaveViscosityModel>
+  template <bool Plain, bool MayHaveModels>
   MILLRACE_FOR_SPEED(flatten, noinline)
   void receive(const Cell start, const Stored* ahead) const {
     // These are copies, so that the compiler knows that no store changes them.
     const Rows rows = queues_.oldest();
     PhysicsRef<Real> physics = step_.physics;
-    // Making the model a constant takes a branch, and its register spills, out of the loop.
-    if constexpr (!MayHaveViscosityModel) physics.viscosity_model = {};
+    // Making these constants takes their branches, and their register spills, out of the loop.
+    if constexpr (!MayHaveModels) {
+      physics.viscosity_model = {};
+      physics.zones = {};
+    }
     const Collision collide = step_.collide;
     const bool streams = streams_;
     const Index first_number = step_.domain.number_of(start);
@@ -185,9 +189,8 @@ class MomentBand {
       MomentSums<Values, D> sums;
       sums.template add_all<Lattice>([&](int q) { return Values::load(rows.arriving(q) + x); });
       Moments<Values, D> m = sums.total();
-      collide_cell<Plain>(
-          collide, m, physics, start + Cell{static_cast<int>(x), 0, 0},
-          [&](const Real* from) { return Values::load(from, static_cast<int>(end - x)); });
+      collide_cell<Plain>(collide, m, physics, start + Cell{static_cast<int>(x), 0, 0},
+                          LoadPack<Real>{static_cast<int>(end - x)});
       const Rounding<Stored, Values> rounding(first_number + x, step_number);
       if (streams) {
         Stored packed[pack_size];

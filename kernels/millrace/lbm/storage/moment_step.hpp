@@ -41,9 +41,8 @@ struct MomentStep {
   template <bool Plain>
   MILLRACE_FN void collide_and_store(Moments<Real, D> m, const Cell& cell, Index offset,
                                      const Rounding<Stored, Real>& rounding) const {
-    const CellPhysics<Real, D> own = physics.template of_cell<Plain, Real, D>(cell);
-    collide_with<Plain>(collide, m, own, physics,
-                        [&] { return physics.viscosity_model.near_walls.find(cell); });
+    const CellPhysics<Real, D> own = collide_with<Plain>(
+        collide, m, physics, cell, [&] { return physics.viscosity_model.near_walls.find(cell); });
     to.store(offset, m, rounding);
     if (Plain || !velocity) return;
     const Vec<Real, D> u = own.velocity_after(to.as_stored(m, rounding).momentum);

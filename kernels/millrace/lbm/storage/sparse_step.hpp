@@ -77,6 +77,19 @@ class SparseRow {
   using Values = Pack<Real>;
   static constexpr int lanes = Values::lanes;
 
+  /// Like LoadPack, for cells with gaps between them.
+  struct LoadPicked {
+    const int* xs;
+    int count;
+
+    MILLRACE_FN Values operator()(const Real* first) const {
+      Real picked[lanes];
+      for (int lane = 0; lane < lanes; ++lane) picked[lane] = first[xs[lane] - xs[0]];
+      return Values::load(picked);
+    }
+    MILLRACE_FN int offset(int lane) const { return lane < count ? xs[lane] - xs[0] : -1; }
+  };
+
  public:
   SparseRow(const SparseStep<Stored>& step, const Cell& start)
       : step_(step),
@@ -128,11 +141,7 @@ class SparseRow {
     Populations<Lattice, Values> f;
     MILLRACE_UNROLL
     for (int q = 0; q < Lattice::size; ++q) f[opposite(q)] = Values::load(values_[q]);
-    collide_cell(collide, f, step_.physics, cell(0), [this](const Real* first) {
-      Real picked[lanes];
-      for (int lane = 0; lane < lanes; ++lane) picked[lane] = first[xs_[lane] - xs_[0]];
-      return Values::load(picked);
-    });
+    collide_cell(collide, f, step_.physics, cell(0), LoadPicked{xs_, count_});
     MILLRACE_UNROLL
     for (int q = 0; q < Lattice::size; ++q) f[q].store(values_[q]);
   }

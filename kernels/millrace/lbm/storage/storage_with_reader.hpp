@@ -20,9 +20,14 @@ MILLRACE_FN CellState<Real> read_cell(const Reader& reader, const PhysicsRef<Rea
                                       const Cell& cell) {
   constexpr int D = Reader::Lattice::dimensions;
   const Moments<Real, D> m = reader.at(cell).moments();
-  const CellPhysics<Real, D> own = physics.template at<D>(cell);
+  CellPhysics<Real, D> own = physics.template at<D>(cell);
+  if (physics.zones.forces) {
+    MILLRACE_UNROLL
+    for (int a = 0; a < D; ++a) own.force[a] += physics.zones.forces(cell, a);
+  }
   const Vec<Real, D> u = own.velocity_after(m.momentum);
   CellState<Real> state{m.density, convert<Real, 3>(u)};
+  if (physics.density_level != nullptr) state.density += *physics.density_level;
   for_axis_pairs<D>([&](int a, int b) {
     state.stress[pair_index<3>(a, b)] = m.flux(a, b) - inviscid_flux(u, own.force, a, b);
   });

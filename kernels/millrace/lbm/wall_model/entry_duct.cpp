@@ -244,7 +244,7 @@ bool has_uniform_inflow(const FlowSetup& setup, int boundary_id) {
   if (boundary.kind != BoundaryKind::velocity) return false;
   if (boundary_id >= face_count) {
     const Opening& opening = setup.openings[boundary_id - id_of_opening(setup, 0)];
-    if (opening.flow_rate) return !opening.is_parabolic;
+    if (opening.flow_rate) return opening.has_uniform_profile();
   }
   const Formula& across = boundary.velocity.at(axis_of(face_of_boundary(setup, boundary_id)));
   return !across.is_zero() && !across.varies_in_space();
@@ -253,7 +253,7 @@ bool has_uniform_inflow(const FlowSetup& setup, int boundary_id) {
 std::vector<DuctCell> entry_duct_cells(const FlowSetup& setup, const Scene& scene) {
   std::vector<EntryDuct> ducts;
   for (const int id : face_and_opening_ids(setup)) {
-    if (has_wall_model(setup) && boundary_of(setup, id).is_open())
+    if (has_wall_model(setup) && boundary_of(setup, id).is_open() && !is_disc(setup, id))
       ducts.emplace_back(setup, scene, id);
   }
   std::vector<DuctCell> cells;

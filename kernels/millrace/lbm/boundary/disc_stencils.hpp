@@ -1,0 +1,11 @@
+// Finds the cells from which the links through a pressure disc take their populations.
+#pragma once
+
+#include <millrace/lbm/boundary/link_finder.hpp>
+
+namespace millrace::lbm {
+
+/// Fills set.disc_stencils, and makes each such link's coefficient the index of its stencil.
+void add_disc_stencils(const Domain& domain, LinkSet& set);
+
+}  // namespace millrace::lbm
