@@ -65,7 +65,9 @@ if(NOT MILLRACE_SANITIZE)
                      cavity_re100 cavity_re1000 cylinder_steady cylinder_shedding
                      storages fp16_cavity fp16_cylinder fp16_shear_wave meshed_sphere sphere_array
                      womersley womersley_by_pressure wall_shear_stress flow_balance sponge heated_cavity scalar_in_a_box
-                     brownian_motion settling taylor_dispersion turbulent_inflow text_heat reaction_front)
+                     brownian_motion settling taylor_dispersion turbulent_inflow text_heat reaction_front
+                     slanted_inlet askew_pipe blood_pipe windkessel porous_plug conducting_cylinder nusselt heat_balance
+                     grid_study warm_start)
     add_test(NAME validate.${validation} COMMAND millrace_command validate ${validation})
     # A validation keeps every core busy by itself.
     set_tests_properties(validate.${validation} PROPERTIES SKIP_REGULAR_EXPRESSION "it needs a GPU" RUN_SERIAL ON)

@@ -92,6 +92,11 @@ std::vector<Benchmark> flow_benchmarks(int edge, const std::vector<std::string>&
       periodic("cumulant", "solver.collision=cumulant"),
       periodic("les", "solver.smagorinsky=0.1"),
       periodic("cumulant_les", "solver={collision='cumulant', smagorinsky=0.1}"),
+      periodic("shear_viscosity",
+               "fluid={kinematic_viscosity='0.002 + 0.01 * (1 + shear_rate^2)^(-0.3)'}"),
+      periodic("porous_zone",
+               "zone=[{name='filter', shape='box', min=[0.4, -1, -1], max=[0.6, 2, 2], "
+               "permeability=1e-3, forchheimer=10}]"),
       // The tunnel measures 5 x 1.5 x 1.25 model lengths, and gets about as many cells as the cube.
       bundled("wind_tunnel", "wind_tunnel",
               {fmt::format("constants.cells_along={}",
@@ -99,6 +104,14 @@ std::vector<Benchmark> flow_benchmarks(int edge, const std::vector<std::string>&
                "initial.velocity=['U', 0, 0]"}),
       {"heated_cavity",
        [=](const Report& report) { report(time_heated_cavity(edge * 3 / 4, overrides)); }},
+      {"conjugate_heat",
+       [=](const Report& report) {
+         std::vector<std::string> settings{
+             "body=[{name='block', shape='box', min=[0.25, 0, 0.25], max=[0.75, 0.5, 0.75]}]",
+             "field.T.inside.block={conductivity=1e4, capacity=2000, source=1}"};
+         settings.insert(settings.end(), overrides.begin(), overrides.end());
+         report(time_heated_cavity(edge * 3 / 4, settings));
+       }},
       bundled("d2q9", "taylor_green", {square}),
       bundled("small", "cavity", {"domain.cells=[256,256]"})};
 }

@@ -129,6 +129,21 @@ RunSpec read_run(const Section& root, const Case& spec) {
   return run;
 }
 
+std::shared_ptr<const EarlierResult> read_earlier_result(const Section& root) {
+  if (!root.has("initial")) return nullptr;
+  const Section initial = initial_section(root);
+  if (initial.one_of({"velocity", "from"}) != "from") return nullptr;
+  const Entry entry = initial.required("from", "");
+  const std::filesystem::path path = entry.file();
+  entry.set_meaning("an earlier result");
+  try {
+    return std::make_shared<const EarlierResult>(path);
+  } catch (const InputError& error) {
+    if (root.context().earlier == nullptr) entry.fail(error.what());
+    return nullptr;
+  }
+}
+
 /// Reads what all kinds of physics share, and then lets each kind read its own tables.
 void read_stages(const Section& root, Context& context, Case& spec) {
   DomainSetup& domain = spec.domain;
@@ -139,6 +154,7 @@ void read_stages(const Section& root, Context& context, Case& spec) {
   Names taken;
   for (int face = 0; face < face_count; ++face) taken.push_back(face_name(face));
   domain.bodies = read_bodies(root, domain.grid, context, taken);
+  context.on_vessel = nullptr;
   spec.probes = read_probes(root, domain.grid, taken);
   for (const PhysicsKind& kind : registered_physics()) {
     if (auto stage = kind.read(root, spec, taken)) spec.stages.push_back(std::move(stage));
@@ -165,6 +181,10 @@ Section run_section(const Section& root) {
                               "ramp_time", "max_wall_seconds", "seed"});
 }
 
+Section initial_section(const Section& root) {
+  return root.section("initial", {"velocity", "pressure", "from"});
+}
+
 void read_time_stepping(const Section& root, DomainSetup& domain,
                         std::optional<double> default_time_step) {
   if (domain.time_step > 0) return;
@@ -180,7 +200,7 @@ Index Case::window_start() const {
 }
 
 Case read_case(const CaseSource& source, const Names& overrides, const EarlierRun* earlier,
-               const std::optional<lbm::Hindsight>& hindsight) {
+               const std::optional<lbm::Hindsight>& hindsight, const VesselListener& on_vessel) {
   Value document = parse_document(source);
   int number = 0;
   for (const std::string& assignment : overrides) apply_override(document, assignment, ++number);
@@ -194,6 +214,8 @@ Case read_case(const CaseSource& source, const Names& overrides, const EarlierRu
   Constants constants(root, document, context);
   Case spec{source.name, DomainSetup(read_domain(root, context))};
   spec.hindsight = hindsight;
+  spec.initial_result = read_earlier_result(root);
+  context.on_vessel = on_vessel;
   locating_errors(document, [&] { read_stages(root, context, spec); });
   spec.run = read_run(root, spec);
   spec.output = read_output(root, spec);

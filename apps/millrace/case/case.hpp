@@ -7,6 +7,7 @@
 #include <millrace/core/error.hpp>
 #include <millrace/core/trigger.hpp>
 #include <millrace/domain/domain_setup.hpp>
+#include <millrace/io/earlier_result.hpp>
 #include <millrace/lbm/coefficients.hpp>
 #include <millrace/lbm/setup/choices.hpp>
 #include <optional>
@@ -68,6 +69,8 @@ struct Case {
   std::vector<std::shared_ptr<const StageSpec>> stages;
   /// Whether a stage gives the length of each step. `domain.time_step` is then only a unit.
   bool adapts_time_step = false;
+  /// What initial.from names. A resumed run does without it if it is gone.
+  std::shared_ptr<const EarlierResult> initial_result;
   Scales scales;
   std::vector<ProbeSpec> probes;
   RunSpec run;
@@ -119,6 +122,7 @@ struct EarlierRun;
 /// is one; see Section::feature and Section::leaves_open. Throws InputError.
 Case read_case(const CaseSource& source, const Names& overrides = {},
                const EarlierRun* earlier = nullptr,
-               const std::optional<lbm::Hindsight>& hindsight = {});
+               const std::optional<lbm::Hindsight>& hindsight = {},
+               const VesselListener& on_vessel = {});
 
 }  // namespace millrace::app

@@ -18,6 +18,9 @@
 namespace millrace {
 class CheckpointReader;
 class Domain;
+class Grid;
+class Shape;
+struct Mesh;
 struct DomainSetup;
 }  // namespace millrace
 
@@ -30,6 +33,10 @@ class Stage;
 using Names = std::vector<std::string>;
 /// The meaning of each key of a case, by its dotted name. See settings.hpp.
 using Settings = std::map<std::string, std::string>;
+
+/// Is told of each body that is a mesh with the fluid inside, as soon as it has been read.
+using VesselListener =
+    std::function<void(const std::string& name, const Mesh&, const Shape&, const Grid&)>;
 
 /// A name that output.fields accepts.
 struct ArraySpec {
@@ -112,6 +119,8 @@ class StageSpec {
   virtual std::vector<MeanSpec> means() const { return {}; }
   /// The names of the stage's probe readings, from which a probe's `fields` choose.
   virtual Names probed() const { return {}; }
+  /// The bodies within which it has values, so that a probe may lie there.
+  virtual Names filled_bodies() const { return {}; }
   virtual std::vector<SideSeries> side_series() const { return {}; }
 
   /// --resume compares every key of the stage's tables automatically. This method changes the

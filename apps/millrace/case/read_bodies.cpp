@@ -82,9 +82,14 @@ ShapePtr read_mesh_shape(const Section& section, const Grid& grid) {
   mesh.rotate({turn[0], turn[1], turn[2]});
   if (!fits) mesh.translate(section.get("translate", Vec3{}).vector());
   const Bounds target = fits ? read_bounds(section.section("fit", {"min", "max"}), grid) : Bounds{};
+  const VesselListener& listener = section.context().on_vessel;
+  const bool tells = listener && section.get("invert", Value::flag(false)).boolean();
   return entry.blaming([&] {
     if (fits) mesh.fit(target, grid.dimensions());
-    return make_mesh_shape(std::move(mesh), grid);
+    if (!tells) return make_mesh_shape(std::move(mesh), grid);
+    ShapePtr shape = make_mesh_shape(mesh, grid);
+    listener(section.required("name", "").text(), mesh, *shape, grid);
+    return shape;
   });
 }
 
@@ -210,6 +215,14 @@ ShapePtr read_shape(const Section& section, const Grid& grid, Context& context) 
 }
 
 }  // namespace
+
+const Names& shape_key_names() { return shape_keys; }
+
+ShapePtr read_lone_shape(const Section& section, const Grid& grid) {
+  Context context;
+  context.dimensions = grid.dimensions();
+  return read_shape(section, grid, context);
+}
 
 std::vector<Section> body_sections(const Section& root) {
   Names keys{"name", "shape", "invert", "velocity", "torque_center", "wall_model"};

@@ -80,6 +80,76 @@ std::vector<int> count_cells(const Entry& culprit, const std::vector<double>& si
   return cells;
 }
 
+Periodic read_periodic(const Section& domain, const Context& context) {
+  Periodic periodic = Periodic::none;
+  for (const Entry& axis : domain.get("periodic", Value::list_of()).list()) {
+    if (context.first_image && context.dimensions == 2 && axis.text() == "z")
+      axis.fail(
+          "the image has one page, so the case is 2-D. Leave \"z\" out, and give vectors two "
+          "entries.");
+    periodic = periodic | static_cast<Periodic>(1U << axis.choice(axis_names(context.dimensions)));
+  }
+  return periodic;
+}
+
+/// A domain around a body has as many axes as the first vector in the case has entries; 0 if there
+/// is none.
+int dimensions_around(const Value& document) {
+  const Names vector_keys{"center", "min",  "position", "translate",    "normal",
+                          "point",  "from", "velocity", "acceleration", "origin"};
+  for (const Value& child : document.children) {
+    if (child.kind == Value::Kind::list && std::ranges::count(vector_keys, child.key) > 0)
+      return child.children.size() == 2 ? 2 : 3;
+    if (const int found = dimensions_around(child); found > 0) return found;
+  }
+  return 0;
+}
+
+/// The margins below and above the body.
+std::pair<Vec3, Vec3> read_margins(const Section& domain, double spacing) {
+  if (!domain.has("margin") || !domain.required("margin", "").is_table()) {
+    const double margin = domain.has("margin") ? domain.required("margin", "").number() : spacing;
+    return {{margin, margin, margin}, {margin, margin, margin}};
+  }
+  const Section sides = domain.section("margin", {"min", "max"});
+  const auto read = [&](const char* key) {
+    return sides.has(key) ? sides.required(key, "").vector() : Vec3{spacing, spacing, spacing};
+  };
+  return {read("min"), read("max")};
+}
+
+Grid read_domain_around(const Section& root, const Section& domain, Context& context) {
+  const Entry around = domain.required("around", "");
+  const double spacing = domain.required("spacing", "0.001").positive();
+  const std::vector<Section> bodies = body_sections(root);
+  Names names;
+  for (const Section& body : bodies) names.push_back(body.required("name", "\"first\"").text());
+  if (names.empty()) around.fail("this names a body, and the case has none. Add a [[body]].");
+  context.dimensions = dimensions_around(root.value()) == 2 ? 2 : 3;
+  // A shape needs a grid only for its spacing, and to know how far to look for its bounds.
+  const Grid stand_in(std::vector<int>(context.dimensions, 32), Periodic::none, spacing);
+  const Bounds bounds = read_lone_shape(bodies[around.choice(names)], stand_in)->bounds();
+  const auto [below, above] = read_margins(domain, spacing);
+  std::vector<int> cells;
+  Vec3 origin{};
+  for (int axis = 0; axis < context.dimensions; ++axis) {
+    const double first = std::floor((bounds.lower[axis] - below[axis]) / spacing + 1e-6);
+    const double count = std::ceil((bounds.upper[axis] + above[axis]) / spacing - 1e-6) - first;
+    if (!std::isfinite(count))
+      around.fail(fmt::format("this body has no known end along {}. Give size and origin instead.",
+                              "xyz"[axis]));
+    if (count < 1) around.fail(fmt::format("the margin leaves no cells along {}.", "xyz"[axis]));
+    if (count > 20'000)
+      around.fail(fmt::format(
+          "this body is {:.4g} long along {}, or {:.3g} cells. If it is in millimetres and the "
+          "spacing in metres, add scale = 0.001.",
+          bounds.size()[axis], "xyz"[axis], count));
+    cells.push_back(static_cast<int>(count));
+    origin[axis] = first * spacing;
+  }
+  return Grid(cells, read_periodic(domain, context), spacing, origin);
+}
+
 }  // namespace
 
 Names axis_names(int dimensions) {
@@ -87,11 +157,16 @@ Names axis_names(int dimensions) {
 }
 
 Section domain_section(const Section& root) {
-  return root.section("domain", {"size", "cells", "spacing", "origin", "periodic"});
+  return root.section("domain",
+                      {"size", "cells", "spacing", "origin", "periodic", "around", "margin"});
 }
 
 Grid read_domain(const Section& root, Context& context) {
   const Section domain = domain_section(root);
+  for (const char* const key : {"size", "cells", "origin"}) domain.one_of({key, "around"});
+  if (domain.has("around")) return read_domain_around(root, domain, context);
+  if (domain.has("margin"))
+    domain.required("margin", "").fail("this goes with around. Remove it, or add that.");
   fill_in_from_image(root, domain, context);
   keep_two(domain);
   const Entry axes = domain.required(domain.has("size") ? "size" : "cells", "");
@@ -121,14 +196,7 @@ Grid read_domain(const Section& root, Context& context) {
     cells = counted;
   }
 
-  Periodic periodic = Periodic::none;
-  for (const Entry& axis : domain.get("periodic", Value::list_of()).list()) {
-    if (context.first_image && context.dimensions == 2 && axis.text() == "z")
-      axis.fail(
-          "the image has one page, so the case is 2-D. Leave \"z\" out, and give vectors two "
-          "entries.");
-    periodic = periodic | static_cast<Periodic>(1U << axis.choice(axis_names(context.dimensions)));
-  }
+  const Periodic periodic = read_periodic(domain, context);
   return Grid(cells, periodic, spacing, domain.get("origin", Vec3{}).vector());
 }
 

@@ -11,10 +11,11 @@ namespace millrace::app {
 Names known_tables();
 Names known_output_keys();
 
-/// The next three functions return a table that several readers share. It is empty if the case
+/// The next four functions return a table that several readers share. It is empty if the case
 /// lacks it.
 Section domain_section(const Section& root);
 Section run_section(const Section& root);
+Section initial_section(const Section& root);
 Section output_section(const Section& root);
 /// The tables of [[body]].
 std::vector<Section> body_sections(const Section& root);
@@ -27,6 +28,10 @@ Grid read_domain(const Section& root, Context& context);
 const Voxels* read_first_image(const Section& root, Context& context, bool gives_cells);
 std::vector<Body> read_bodies(const Section& root, const Grid& grid, Context& context,
                               Names& taken);
+/// The keys that go with `shape`, in a body or in another table.
+const Names& shape_key_names();
+/// Reads those keys, and leaves the context as it is.
+ShapePtr read_lone_shape(const Section& section, const Grid& grid);
 std::vector<ProbeSpec> read_probes(const Section& root, const Grid& grid, Names& taken);
 /// Reads which quantities each probe is for, once the stages are known.
 void read_probe_fields(const Section& root, Case& spec);

@@ -56,10 +56,9 @@ void Entry::require(Kind kind, const std::string& wanted) const {
   if (value_->kind != kind) fail(fmt::format("this is {}. Give {}.", describe(*value_), wanted));
 }
 
-Formula Entry::formula(Varies varies) const {
+Formula Entry::formula(Varies varies, formula::Scope scope) const {
   Formula result = value_->number;
   if (value_->kind == Kind::text) {
-    formula::Scope scope = context_->constants;
     scope.dimensions = varies >= Varies::in_space ? context_->dimensions : 0;
     scope.time = varies == Varies::in_time || varies == Varies::in_space_and_time;
     scope.random = varies == Varies::in_space_randomly;
@@ -75,7 +74,8 @@ Formula Entry::formula(Varies varies) const {
   } else {
     require(Kind::number, "a number, or a formula in quotes");
   }
-  if (!result.varies_in_space() && !result.varies_in_time() && !std::isfinite(result())) {
+  if (!result.varies_in_space() && !result.varies_in_time() && scope.variables.empty() &&
+      !std::isfinite(result())) {
     fail(fmt::format("this comes to {}. Give a finite number.", result()));
   }
   value_->meaning = result.fingerprint();

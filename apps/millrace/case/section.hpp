@@ -33,6 +33,7 @@ struct Context {
   int dimensions = 0;
   std::optional<Voxels> first_image;
   bool has_image = false;
+  VesselListener on_vessel;
   /// Every file that the case reads. Readers see a constant context, and still add to this.
   mutable std::vector<std::filesystem::path> input_files;
 };
@@ -45,6 +46,7 @@ class Entry {
 
   [[noreturn]] void fail(const std::string& message) const;
   const Origin& origin() const { return value_->origin; }
+  const Value& value() const { return *value_; }
   const Context& context() const { return *context_; }
 
   double number() const;
@@ -78,7 +80,9 @@ class Entry {
   Enumeration choice() const {
     return static_cast<Enumeration>(choice(names_of(Enumeration{})));
   }
-  Formula formula(Varies varies) const;
+  Formula formula(Varies varies) const { return formula(varies, context_->constants); }
+  /// With other names than the case's constants.
+  Formula formula(Varies varies, formula::Scope scope) const;
   /// Parses a text kernel. An error names the line and the column within the kernel's code.
   formula::CellProgram kernel(const formula::ProgramScope& scope,
                               std::optional<formula::TimeScheme> scheme = {}) const;

@@ -69,6 +69,24 @@ void add_subcommands(CLI::App& app, Options& options, Command& chosen) {
   run.add_flag("--resume", options.resume, "Go on from the folder's checkpoint, if it has one")
       ->excludes(overwrite);
 
+  CLI::App& study =
+      add("study", "Run a case with several values, or on several grids", study_command);
+  add_case_options(study, options);
+  study
+      .add_option("--vary", options.variations,
+                  "Values of a key, as in --vary fluid.reynolds=100,400; repeatable")
+      ->type_name("KEY=VALUE,...")
+      ->allow_extra_args(false);
+  study
+      .add_option("--refine", options.refinements,
+                  "How many times finer each grid is, as in --refine 1,1.5,2")
+      ->type_name("FACTOR,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  study.add_option("-o,--output", options.output, "The output folder; by default out/CASE_study");
+  study.add_flag("--quiet", options.quiet, "Print only warnings and errors");
+  study.add_flag("--overwrite", options.overwrite, "Run the points again that are done already");
+
   CLI::App& validate =
       add("validate", "Compare results with exact and published figures", validate_command);
   validate.add_option("NAME", options.names, "The validations to run; by default all");
@@ -145,7 +163,7 @@ int run_command_line(int argc, char** argv) {
   } catch (const Error&) {
     // MPI starts here so that only one rank reports the error. It cannot start sooner, since each
     // rank must choose its GPU first.
-    if (chosen == run_command || chosen == check_command) Ranks::all();
+    if (chosen == run_command || chosen == check_command || chosen == study_command) Ranks::all();
     throw;
   }
   return chosen(options);

@@ -15,6 +15,8 @@ struct Options {
   std::string case_name;
   std::vector<std::string> names;
   std::vector<std::string> overrides;
+  std::vector<std::string> variations;
+  std::vector<double> refinements;
   std::string output;
   std::string geometry_file;
   std::string device = "auto";

@@ -12,13 +12,6 @@
 namespace millrace::app {
 namespace {
 
-/// Unlike fmt::print, this does not end the run if standard output has been closed.
-void say(const Options& options, const std::string& text) {
-  if (options.quiet || !Ranks::in_use().is_first()) return;
-  std::fputs(text.c_str(), stdout);
-  std::fflush(stdout);
-}
-
 std::string solver_in(const Simulation& simulation) {
   for (const auto& stage : simulation.stages()) {
     if (std::string solver = stage->describe_solver(); !solver.empty()) return solver;
@@ -53,16 +46,26 @@ std::string closing_advice(const RunResult& result) {
 
 }  // namespace
 
+void say(const Options& options, const std::string& text) {
+  if (options.quiet || !Ranks::in_use().is_first()) return;
+  std::fputs(text.c_str(), stdout);
+  std::fflush(stdout);
+}
+
+void show_progress(const Options& options, Simulation& simulation,
+                   std::optional<detail::Progress>& progress) {
+  if (options.quiet) return;
+  progress.emplace(
+      simulation.schedule(), simulation.spec().domain.grid.global_box().size(),
+      [&simulation] { return simulation.share_done(); }, simulation.spec().run.steady.has_value());
+}
+
 int run_command(const Options& options) {
   Ranks::all();  // MPI starts first, so that only one rank reports a missing case
   std::optional<detail::Progress> progress;
   const auto before_steps = [&](Simulation& simulation) {
     announce(simulation, options);
-    if (options.quiet) return;
-    progress.emplace(
-        simulation.schedule(), simulation.spec().domain.grid.global_box().size(),
-        [&simulation] { return simulation.share_done(); },
-        simulation.spec().run.steady.has_value());
+    show_progress(options, simulation, progress);
   };
   const RunResult result =
       run_case(find_case(options.case_name),

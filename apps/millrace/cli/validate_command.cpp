@@ -11,8 +11,9 @@ std::vector<Validation> choose(const std::vector<std::string>& names) {
   std::vector<Validation> all;
   for (const auto& group :
        {exact_solutions(), invariances(), published_figures(), storage_comparisons(),
-        flows_around_bodies(), flows_through_openings(), heat_and_turbulence(),
-        particles_and_inflow(), reactions(), turbulent_ducts(), turbulent_bodies()}) {
+        flows_around_bodies(), flows_through_openings(), heat_and_turbulence(), vessels(),
+        conjugate_heat(), grid_sequences(), particles_and_inflow(), reactions(), turbulent_ducts(),
+        turbulent_bodies()}) {
     all.insert(all.end(), group.begin(), group.end());
   }
   return select_by_name(all, names, "validation");

@@ -122,6 +122,17 @@ RunResult run_in(OutputFolder& folder, Case spec, const RunOptions& options, dou
   return run_to_end(simulation, recorder, folder, options, start, warnings);
 }
 
+/// A run that starts again would have lost the result that it starts from.
+void require_other_start(const Case& spec, const std::filesystem::path& folder) {
+  const Value* const initial = spec.document.find("initial");
+  const Value* const from = initial != nullptr ? initial->find("from") : nullptr;
+  std::error_code ignored;
+  if (from == nullptr || !std::filesystem::equivalent(from->text, folder, ignored)) return;
+  throw InputError(
+      fmt::format("{}: initial.from: this is the run's own output folder. Name another with -o.",
+                  from->origin.label));
+}
+
 void prepare_next_try(const StartAgain& request, const Case& spec, OutputFolder& folder,
                       RunOptions& options) {
   std::string note = fmt::format("Starting again with a time step of {:.4g}, since {}.",
@@ -162,6 +173,7 @@ RunResult run_case(const CaseSource& source, const RunOptions& options) {
     const std::optional<EarlierRun> earlier = resumes ? earlier_run(path) : std::nullopt;
     Case spec =
         read(earlier ? &*earlier : nullptr, resumes ? earlier_hindsight(path) : lbm::Hindsight{});
+    require_other_start(spec, path);
     RunFiles files = Recorder::files_of(spec);
     files.names.insert(files.names.end(), {checkpoint_name, previous_checkpoint_name});
     OutputFolder folder(path, std::move(files), own.warn);

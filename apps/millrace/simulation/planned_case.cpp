@@ -17,8 +17,13 @@ std::shared_ptr<Domain> domain_of(const Case& spec) {
 PlannedCase::PlannedCase(const Case& spec) {
   spec.locating_errors([&] {
     domain = domain_of(spec);
+    const Names filled = spec.collect(&StageSpec::filled_bodies);
+    std::vector<int> readable;
+    for (int body = 0; body < std::ssize(spec.domain.bodies); ++body) {
+      if (std::ranges::count(filled, spec.domain.bodies[body].name) > 0) readable.push_back(body);
+    }
     for (const ProbeSpec& probe : spec.probes)
-      probes.emplace_back(probe.name, probe.points, domain->scene());
+      probes.emplace_back(probe.name, probe.points, domain->scene(), readable);
     for (const auto& stage : spec.stages) stage->check(spec, *domain, forecast);
   });
   if (spec.domain.precision == Precision::fp16 && spec.run.steady.value_or(1) < 3e-3) {

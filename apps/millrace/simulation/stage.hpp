@@ -5,6 +5,7 @@
 
 #include <millrace/case/case.hpp>
 #include <millrace/io/frames/image_source.hpp>
+#include <millrace/io/frames/vtp_file.hpp>
 #include <millrace/io/plot/heat_map.hpp>
 #include <millrace/simulation/figures.hpp>
 
@@ -118,6 +119,8 @@ class Stage {
   virtual void sample_means() {}
   /// Writes the present state of one of StageSpec::side_series. Only the first rank may write.
   virtual void write_side_file(const SideSeries&, const std::filesystem::path&) {}
+  /// What the stage adds to the file of a wall, with a value for each of that boundary's patches.
+  virtual std::vector<FacetArray> facet_arrays(int /*boundary_id*/) { return {}; }
   /// The stage's panels in preview.png.
   virtual std::vector<HeatMap> previews() const { return {}; }
 };

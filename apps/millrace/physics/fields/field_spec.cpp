@@ -1,11 +1,35 @@
 // What is known of a case's fields before it runs.
 #include <fmt/format.h>
 
+#include <millrace/field/decomposition.hpp>
 #include <millrace/physics/fields/field_stage.hpp>
 #include <millrace/physics/flow/flow_stage.hpp>
 #include <millrace/simulation/description.hpp>
 
 namespace millrace::app {
+namespace {
+
+void warn_of_thin_parts(const Names& conducting, const Domain& domain, Forecast& forecast) {
+  const Names names = domain.boundary_names();
+  std::vector<Vec<Index, 2>> counts(names.size());  // all patches, and those with fluid beyond
+  for (const WallPatch& patch : domain.wall_patches()) {
+    const Cell beyond = domain.grid().wrap_in_box(patch.cell + convert<int, 3>(patch.outward()));
+    const Mask& solid = domain.scene().solid_cells();
+    counts[patch.boundary_id] += {1, solid.box().contains(beyond) && !solid(beyond) ? 1 : 0};
+  }
+  counts = ranks_of(domain.grid()).combine_each(counts, std::plus{});
+  for (std::size_t id = 0; id < names.size(); ++id) {
+    if (10 * counts[id][1] <= counts[id][0] || std::ranges::count(conducting, names[id]) == 0)
+      continue;
+    forecast.warnings.push_back(
+        fmt::format("much of body.{} is thinner than a cell. Those parts conduct across "
+                    "themselves, but not along "
+                    "themselves. Use smaller cells.",
+                    names[id]));
+  }
+}
+
+}  // namespace
 
 std::unique_ptr<Stage> FieldSpec::make_stage(const Case& spec, Domain& domain, const Forecast&,
                                              Device device) const {
@@ -23,6 +47,8 @@ double FieldSpec::memory(const Case& spec, const DomainSetup& domain) const {
 
 void FieldSpec::check(const Case& spec, const Domain& domain, Forecast& forecast) const {
   for (const transport::ScalarSetup& field : fields) transport::require_consistent(field, domain);
+  if (const Names conducting = filled_bodies(); !conducting.empty())
+    warn_of_thin_parts(conducting, domain, forecast);
   if (spec.run.steady &&
       transport::may_act_later(equations, static_cast<double>(spec.run.steps) / 32)) {
     forecast.warnings.emplace_back(
@@ -41,6 +67,14 @@ void FieldSpec::describe(const Case& spec, const Domain& domain, const Forecast&
                     field.advect && std::isnormal(peclet)
                         ? fmt::format(", Peclet number of a cell {:.3g}", peclet)
                         : ""));
+    if (field.inside.empty()) continue;
+    report.middle += report_line(
+        "",
+        field.seeks_steady_state
+            ? "its bodies go straight for the steady state, so their history is not the true one"
+            : fmt::format("{} substep(s) in its bodies",
+                          transport::substeps(field, spec.domain) *
+                              transport::solid_substeps(field, spec.domain)));
   }
   for (const transport::Equation& equation : equations) {
     const formula::CellProgram& program = equation.program;
@@ -63,6 +97,14 @@ std::vector<ArraySpec> FieldSpec::arrays() const {
 Names FieldSpec::probed() const {
   Names names(fields.size());
   std::ranges::transform(fields, names.begin(), &transport::ScalarSetup::name);
+  return names;
+}
+
+Names FieldSpec::filled_bodies() const {
+  Names names;
+  for (const transport::ScalarSetup& field : fields) {
+    for (const auto& [name, material] : field.inside) names.push_back(name);
+  }
   return names;
 }
 

@@ -1,17 +1,20 @@
 #include <fmt/format.h>
 
+#include <millrace/domain/surface_net.hpp>
 #include <millrace/io/real_field_image.hpp>
 #include <millrace/lbm/preview.hpp>
 #include <millrace/physics/fields/field_stage.hpp>
 #include <millrace/physics/flow/flow_stage.hpp>
 #include <millrace/simulation/simulation.hpp>
-#include <millrace/transport/scalar_probe.hpp>
+#include <millrace/transport/wall_values.hpp>
 
 namespace millrace::app {
 
 FieldStage::FieldStage(const Case& spec, const FieldSpec& own, Domain& domain, Device device)
     : spec_(spec), own_(own), scalars_(domain, own.fields, device) {
   domain.cell_acceleration().add(scalars_.buoyancy(), scalars_.buoyant_axes());
+  if (const auto* const flow = spec.find<FlowSpec>(); flow != nullptr && flow->viscosity_law)
+    domain.added_viscosity().add(scalars_.set_viscosity(*flow->viscosity_law, domain));
   for (int field = 0; field < field_count(); ++field) {
     const std::string name = FieldSpec::mean_name(own.fields[field]);
     if (spec.output.keeps_mean(name))
@@ -25,6 +28,16 @@ void FieldStage::add_to(Simulation& simulation) {
   const FlowStage* const carrier = simulation.find<FlowStage>();
   flow_ = carrier != nullptr ? &carrier->flow() : nullptr;
   scalars_.add_to(simulation.schedule(), flow_);
+  if (const auto* const flow = spec_.find<FlowSpec>(); flow != nullptr && flow->viscosity_law) {
+    // This comes before the check for a divergence, which it would soon cause.
+    simulation.schedule().add_task("viscosity check", {.every_steps = 50, .after = true}, [this] {
+      if (scalars_.has_positive_viscosity()) return;
+      throw InputError(fmt::format(
+          "the formula of the fluid's viscosity is not positive in some cells at t = {:.6g}. "
+          "Give it a lower limit with max().",
+          simulation_->schedule().time()));
+    });
+  }
   if (own_.equations.empty() && !own_.time_step) return;
   equations_.emplace(own_.equations, simulation.domain(), scalars_, flow_, own_.time_step);
   equations_->run_once(transport::When::before, 0);
@@ -106,55 +119,6 @@ Names FieldStage::opening_warnings() const {
                   cause)};
 }
 
-void FieldStage::add_history(HistoryRow& row) const {
-  for (int field = 0; field < field_count(); ++field) {
-    const transport::ScalarSetup& setup = own_.fields[field];
-    const transport::ScalarStatistics statistics = scalars_.statistics(field);
-    row.after_probes.add(setup.name + ".min", statistics.min);
-    row.after_probes.add(setup.name + ".max", statistics.max);
-    row.after_probes.add(setup.name + ".mean", statistics.mean);
-    for (const auto& [boundary, condition] : setup.boundary)
-      row.after_probes.add(setup.name + ".flux." + boundary, scalars_.flux(field, boundary));
-  }
-}
-
-std::vector<ProbeReading> FieldStage::read_probe(const lbm::Probe& probe) const {
-  std::vector<ProbeReading> readings;
-  const auto wanted = std::ranges::find(spec_.probes, probe.name(), &ProbeSpec::name);
-  for (int field = 0; field < field_count(); ++field) {
-    if (wanted != spec_.probes.end() && !wanted->reads(own_.fields[field].name)) continue;
-    ProbeReading& reading = readings.emplace_back(ProbeReading{own_.fields[field].name});
-    for (const double value :
-         transport::read_scalar(probe, scalars_, field, flow_, simulation_->schedule().time()))
-      reading.values.push_back({value});
-  }
-  return readings;
-}
-
-void FieldStage::add_figures(Figures& summary) const {
-  for (int field = 0; field < field_count(); ++field) {
-    const transport::ScalarStatistics statistics = scalars_.statistics(field);
-    Figures& figures = summary["fields"][own_.fields[field].name];
-    figures.set("min", statistics.min);
-    figures.set("max", statistics.max);
-    figures.set("mean", statistics.mean);
-    Figures& fluxes = figures["flux"];
-    for (const std::string& boundary : simulation_->domain().names_in_use())
-      fluxes.set(boundary, scalars_.flux(field, boundary));
-  }
-}
-
-void FieldStage::add_main_figures(const Figures& summary, ReportText& report) const {
-  for (const transport::ScalarSetup& field : own_.fields) {
-    const Figures& figures = summary.at("fields").at(field.name);
-    const Figures& fluxes = figures.at("flux");
-    Names crossed = fluxes.names();
-    std::erase_if(crossed, [&](const std::string& name) { return fluxes.at(name).number() == 0; });
-    report.first +=
-        figures.line(field.name, {"min", "max", "mean"}) + fluxes.line("  flux", crossed);
-  }
-}
-
 ImageSource FieldStage::image(const Names& arrays) {
   const ImageArray array{arrays.front(), 1, stored_type(spec_)};
   for (const auto& [field, mean] : means_) {
@@ -176,7 +140,16 @@ void FieldStage::sample_means() {
   for (auto& [field, mean] : means_) mean.add(scalars_.values(field));
 }
 
+std::vector<FacetArray> FieldStage::facet_arrays(int boundary_id) {
+  const Domain& domain = simulation_->domain();
+  if (!surface_patches_.contains(boundary_id))
+    surface_patches_[boundary_id] = patches_of(domain, {boundary_id});
+  return transport::facet_arrays(scalars_, domain.grid(), surface_patches_[boundary_id],
+                                 boundary_id);
+}
+
 std::vector<HeatMap> FieldStage::previews() const {
+  const Scene& scene = simulation_->domain().scene();
   constexpr int most_shown = 12;
   std::vector<HeatMap> maps;
   for (int field = 0; field < std::min(field_count(), most_shown); ++field) {
@@ -184,7 +157,11 @@ std::vector<HeatMap> FieldStage::previews() const {
       std::vector<double> values = read_cells(scalars_.values(field), cells);
       for (std::size_t i = 0; i < cells.size(); ++i) {
         if (!std::isfinite(values[i])) values[i] = HeatMap::diverged;
-        if (simulation_->domain().scene().is_solid(cells[i])) values[i] = HeatMap::solid;
+        if (!scene.is_solid(cells[i])) continue;
+        const int body = scene.first_covering(scene.grid().position(cells[i]));
+        const bool conducts = body >= 0 && body < std::ssize(spec_.domain.bodies) &&
+                              own_.fields[field].inside.contains(spec_.domain.bodies[body].name);
+        if (!conducts) values[i] = HeatMap::solid;
       }
       return values;
     };

@@ -26,6 +26,7 @@ struct FieldSpec final : StageSpec {
   std::vector<ArraySpec> arrays() const override;
   std::vector<MeanSpec> means() const override;
   Names probed() const override;
+  Names filled_bodies() const override;
 };
 
 class FieldStage final : public Stage {
@@ -53,16 +54,20 @@ class FieldStage final : public Stage {
   ImageSource image(const Names& arrays) override;
   std::vector<TimeMean*> means() override;
   void sample_means() override;
+  std::vector<FacetArray> facet_arrays(int boundary_id) override;
   std::vector<HeatMap> previews() const override;
 
  private:
   int field_count() const { return static_cast<int>(own_.fields.size()); }
+  /// The names of the open faces and the openings, if the flow carries the field.
+  Names passages_of(int field) const;
 
   const Case& spec_;
   const FieldSpec& own_;
   transport::Scalars scalars_;
   std::optional<transport::Equations> equations_;
-  std::map<int, TimeMean> means_;  ///< by the field's index
+  std::map<int, TimeMean> means_;                          ///< by the field's index
+  std::map<int, std::vector<WallPatch>> surface_patches_;  ///< by boundary id
   Simulation* simulation_ = nullptr;
   const lbm::Flow* flow_ = nullptr;
   Index next_stability_check_ = 0;

@@ -8,8 +8,8 @@
 namespace millrace::app {
 namespace {
 
-const Names field_keys{"name",     "initial",  "diffusivity",      "advect",
-                       "boundary", "buoyancy", "turbulent_prandtl"};
+const Names field_keys{"name",     "initial",           "diffusivity",  "advect",   "boundary",
+                       "buoyancy", "turbulent_prandtl", "conductivity", "capacity", "inside"};
 
 bool is_name_of_result(const std::string& name) {
   return std::ranges::count(lbm::output_field_names(), name) > 0 || name == "reynolds_stress" ||
@@ -61,18 +61,63 @@ std::map<std::string, transport::Condition> read_conditions(const Section& field
   for (const Body& body : domain.bodies) boundaries.push_back(body.name);
   for (const Opening& opening : domain.openings) boundaries.push_back(opening.name);
   const Section all = field.section("boundary", boundaries);
-  const Names kinds{"gradient", "value", "flux"};
+  const Names kinds{"gradient", "value", "flux", "transfer"};
   std::map<std::string, transport::Condition> conditions;
   for (const std::string& name : boundaries) {
     if (!all.has(name)) continue;
-    const Section section = all.section(name, kinds);
+    const Section section = all.section(name, {"gradient", "value", "flux", "transfer", "ambient"});
     const std::string key = section.one_of(kinds);
-    if (key.empty()) section.fail("this is empty. Give value, gradient or flux.");
+    if (key.empty())
+      section.fail("this is empty. Give value, gradient or flux, or transfer and ambient.");
+    const bool is_transfer = key == "transfer";
+    if (!is_transfer) section.one_of({key, "ambient"});
     conditions[name] = {
         static_cast<transport::Condition::Kind>(std::ranges::find(kinds, key) - kinds.begin()),
-        section.required(key, "").formula(Varies::in_space_and_time)};
+        section.required(is_transfer ? "ambient" : key, "300").formula(Varies::in_space_and_time),
+        is_transfer ? section.required(key, "").positive() : 0};
   }
   return conditions;
+}
+
+void read_diffusion(const Section& section, transport::ScalarSetup& field) {
+  const bool conducts = section.one_of({"diffusivity", "conductivity"}) == "conductivity";
+  if (conducts || section.has("capacity"))
+    field.capacity = section.required("capacity", "1206").positive();
+  field.diffusivity = conducts ? section.required("conductivity", "").positive() / field.capacity
+                               : section.get("diffusivity", 0).non_negative();
+}
+
+std::map<std::string, transport::Material> read_materials(const Section& field,
+                                                          const DomainSetup& domain) {
+  std::map<std::string, transport::Material> materials;
+  if (!field.has("inside")) return materials;
+  Names bodies;
+  for (const Body& body : domain.bodies) bodies.push_back(body.name);
+  const Section all = field.section("inside", bodies);
+  for (const std::string& name : bodies) {
+    if (!all.has(name)) continue;
+    const Section section = all.section(name, {"conductivity", "capacity", "source"});
+    materials[name] = {section.required("conductivity", "200").positive(),
+                       section.required("capacity", "2.4e6").positive(),
+                       section.get("source", 0).formula(Varies::in_space_and_time)};
+  }
+  return materials;
+}
+
+/// Whether the run looks for a steady state that does not depend on the capacities. It does not if
+/// anything changes in time, or if nothing fixes the field's level.
+bool needs_only_steady_state(const Section& root, const Case& spec,
+                             const transport::ScalarSetup& field) {
+  const DomainSetup& domain = spec.domain;
+  bool varies = varies_in_time(field);
+  for (const int id : face_and_opening_ids(domain))
+    varies |= varies_in_time(boundary_of(domain, id).velocity) ||
+              boundary_of(domain, id).pressure.varies_in_time();
+  for (const Opening& opening : domain.openings)
+    varies |= opening.flow_rate && opening.flow_rate->varies_in_time();
+  return run_section(root).has("steady") && !varies &&
+         std::ranges::any_of(field.boundary,
+                             [](const auto& each) { return each.second.fixes_value(); });
 }
 
 void read_initial(const Section& section, double fallback, transport::ScalarSetup& field) {
@@ -121,7 +166,9 @@ double buoyant_speed(const Section& root, const DomainSetup& domain) {
       spread = most - least;
     }
     const Formula& initial = start.initial;
-    const double diffusivity = field.get("diffusivity", 0).non_negative();
+    read_diffusion(field, start);
+    const double conductivity = start.diffusivity * start.capacity;
+    const auto materials = read_materials(field, domain);
     const auto conditions = read_conditions(field, domain);
     const std::vector<Vec3> points = sample_positions(grid, grid.global_box());
     const auto take_in = [&](double difference) {
@@ -133,10 +180,18 @@ double buoyant_speed(const Section& root, const DomainSetup& domain) {
         using enum transport::Condition::Kind;
         const double amount = condition.amount(point);
         // A gradient is taken to reach a tenth of the way into the box.
-        take_in(condition.kind == value
+        take_in(condition.fixes_value()
                     ? amount - initial(point)
-                    : amount * height / 10 / (condition.kind == flux ? diffusivity : 1));
+                    : amount * height / 10 / (condition.kind == flux ? conductivity : 1));
       }
+    }
+    for (const Body& body : domain.bodies) {
+      if (!materials.contains(body.name)) continue;
+      // A body's source leaves through its surface, and then likewise reaches a tenth of the way.
+      const double size =
+          std::min(std::ranges::min(body.shape->wrapping_bounds().size().entries), height);
+      take_in(materials.at(body.name).source(body.shape->center()) * size / 4 * height / 10 /
+              conductivity);
     }
     speed = std::max(speed, 0.3 * std::sqrt(norm(buoyancy->acceleration) * spread * height));
   }
@@ -162,7 +217,7 @@ std::vector<transport::ScalarSetup> read_scalars(const Section& root, const Case
     if (is_name_of_result(field.name) || (is_variable && own == of_models.end()))
       section.required("name", "").fail("the results use this name already. Choose another.");
     read_initial(section, own == of_models.end() ? 0 : own->initial(), field);
-    field.diffusivity = section.get("diffusivity", 0).non_negative();
+    read_diffusion(section, field);
     const bool is_carried = has_flow && (own == of_models.end() || own->is_state());
     field.advect = section.get("advect", Value::flag(is_carried)).boolean();
     if (section.has("turbulent_prandtl") || (field.advect && has_turbulent_flow(spec))) {
@@ -171,6 +226,8 @@ std::vector<transport::ScalarSetup> read_scalars(const Section& root, const Case
           section.feature("turbulent_prandtl", field.turbulent_prandtl, 0).non_negative();
     }
     field.boundary = read_conditions(section, spec.domain);
+    field.inside = read_materials(section, spec.domain);
+    field.seeks_steady_state = needs_only_steady_state(root, spec, field);
     field.buoyancy = read_buoyancy(section, spec.domain.grid);
     if (!has_flow && (field.advect || field.buoyancy)) {
       section.required(field.advect ? "advect" : "buoyancy", "")
@@ -178,14 +235,30 @@ std::vector<transport::ScalarSetup> read_scalars(const Section& root, const Case
     }
   }
   add_missing(of_models, has_flow, taken, fields);
+  for (transport::ScalarSetup& field : fields) {
+    if (spec.initial_result && spec.initial_result->has(field.name))
+      field.initial_result = spec.initial_result;
+  }
+  const auto is_taken = [](const transport::ScalarSetup& field) {
+    return field.initial_result != nullptr;
+  };
+  if (spec.initial_result && !has_flow && std::ranges::none_of(fields, is_taken))
+    initial_section(root)
+        .required("from", "")
+        .fail("the earlier result has none of this case's fields.");
   return fields;
 }
 
 /// With diffusion alone, the default is the longest step that needs no substeps.
 std::optional<double> default_time_step(const Section& root, const Grid& grid,
                                         const std::vector<transport::ScalarSetup>& fields) {
-  const double most =
-      std::ranges::max(fields, {}, &transport::ScalarSetup::diffusivity).diffusivity;
+  double most = 0;
+  for (const transport::ScalarSetup& field : fields) {
+    // Bodies that conduct take substeps, but few enough that the step still resolves them.
+    const bool is_timed = !field.seeks_steady_state || field.diffusivity == 0;
+    most =
+        std::max({most, field.diffusivity, is_timed ? transport::solid_diffusivity(field) / 8 : 0});
+  }
   if (most == 0 || root.has("kernel") || root.has("reaction")) return std::nullopt;
   return transport::longest_substep(most, grid);
 }
@@ -243,6 +316,41 @@ std::shared_ptr<const StageSpec> read_fields(const Section& root, Case& spec, Na
 }
 
 }  // namespace
+
+Names field_names(const Section& root) {
+  Names names;
+  for (const Section& field : root.named_sections("field", field_keys))
+    names.push_back(field.required("name", "\"first\"").text());
+  return names;
+}
+
+std::vector<FieldRange> field_ranges(const Section& root, const DomainSetup& domain) {
+  std::vector<FieldRange> ranges;
+  for (const Section& field : root.named_sections("field", field_keys)) {
+    transport::ScalarSetup start;
+    if (field.has("initial")) read_initial(field, 0, start);
+    FieldRange& range = ranges.emplace_back(FieldRange{unbounded, -unbounded});
+    const auto take_in = [&](double value) {
+      range = {std::fmin(range.low, value), std::fmax(range.high, value)};
+    };
+    if (start.initial_file) {
+      std::tie(range.low, range.high) = field.required("initial", "").blaming([&] {
+        return range_in(*start.initial_file, domain.grid);
+      });
+    } else {
+      for (const Vec3& point : sample_positions(domain.grid, domain.grid.global_box()))
+        take_in(start.initial(point));
+    }
+    // A value that varies in space is left out, since it need not make sense away from its
+    // boundary.
+    for (const auto& [name, condition] : read_conditions(field, domain)) {
+      if (condition.kind == transport::Condition::Kind::value &&
+          !condition.amount.varies_in_space())
+        take_in(condition.amount());
+    }
+  }
+  return ranges;
+}
 
 PhysicsKind field_physics() {
   return {.tables = {"field", "kernel", "reaction"},

@@ -12,6 +12,15 @@ struct NamedReaction {
   reaction::ReactionSetup setup;
 };
 
+struct FieldRange {
+  double low;
+  double high;
+};
+
+/// For each table of [[field]], its name, and the range of its initial and boundary values.
+Names field_names(const Section& root);
+std::vector<FieldRange> field_ranges(const Section& root, const DomainSetup& domain);
+
 std::vector<NamedReaction> read_reactions(const Section& root);
 /// Returns the reactions as equations, followed by those of [[kernel]]. The time step must be
 /// known.

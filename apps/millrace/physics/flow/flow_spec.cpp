@@ -88,6 +88,11 @@ std::string FlowSpec::describe_solver(const Case& spec) const {
 void FlowSpec::describe(const Case& spec, const Domain& domain, const Forecast& forecast,
                         ReportText& report) const {
   const std::optional<lbm::Reference>& reference = spec.scales.reference;
+  if (solver.shear_viscosity || solver.has_varying_viscosity)
+    report.first += report_line(
+        "viscosity", fmt::format("it varies; tau and the Reynolds number are for a kinematic "
+                                 "viscosity of {:.4g}",
+                                 spec.domain.viscosity));
   report.first += report_line("tau", fmt::format("{:.6g}", plan_of(domain).tau()));
   report.first +=
       report_line("Mach", forecast.peak_speed == 0

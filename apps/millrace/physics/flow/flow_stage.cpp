@@ -75,10 +75,19 @@ void FlowStage::write_side_file(const SideSeries& series, const std::filesystem:
 void FlowStage::write_surface(const std::string& name, const std::filesystem::path& file) {
   const lbm::Surface& surface = surfaces_.at(name);
   const double time = simulation_->schedule().time();
-  std::vector<FacetArray> arrays = surface.values(flow_.sample(surface.cells()), time);
+  const RealField viscosity = flow_.cell_viscosity();
+  const std::vector<double> viscosities =
+      viscosity.index() != 0 ? read_cells(viscosity, surface.cells()) : std::vector<double>();
+  std::vector<FacetArray> arrays = surface.values(flow_.sample(surface.cells()), time, viscosities);
   if (means_) {
-    for (FacetArray& array : surface.values(means_->sample(surface.cells()), time))
+    for (FacetArray& array : surface.values(means_->sample(surface.cells()), time, viscosities))
       arrays.emplace_back(std::move(array)).name.insert(0, "mean_");
+  }
+  for (const auto& stage : simulation_->stages()) {
+    for (FacetArray& array : stage->facet_arrays(surface.boundary_id())) {
+      if (std::ranges::count(arrays, array.name, &FacetArray::name) == 0)
+        arrays.push_back(std::move(array));
+    }
   }
   Ranks::in_use().on_first([&] { write_vtp(file, surface.facets(), arrays); });
 }

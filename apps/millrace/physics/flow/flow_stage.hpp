@@ -6,6 +6,7 @@
 #include <millrace/lbm/monitors.hpp>
 #include <millrace/lbm/surface.hpp>
 #include <millrace/simulation/stage.hpp>
+#include <millrace/transport/scalars.hpp>
 
 namespace millrace::app {
 
@@ -34,6 +35,8 @@ struct FlowSpec final : StageSpec {
   /// Only the flow's own settings count here. Case::domain has the rest; see flow_setup.
   lbm::FlowSetup solver;
   OpenChoices open_choices;
+  /// If the viscosity depends on fields, their stage works it out.
+  std::optional<transport::ViscosityLaw> viscosity_law;
   Names surfaces;
   bool writes_spectrum = false;
 

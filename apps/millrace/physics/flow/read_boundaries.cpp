@@ -6,7 +6,8 @@
 namespace millrace::app {
 namespace {
 
-const Names face_keys{"type", "velocity", "pressure", "sponge", "turbulence", "wall_model"};
+const Names face_keys{"type",       "velocity",   "pressure",   "sponge",
+                      "turbulence", "wall_model", "resistance", "windkessel"};
 
 std::optional<Turbulence> read_turbulence(const Section& inlet, const Section& root) {
   if (!inlet.has("turbulence")) return std::nullopt;
@@ -18,6 +19,19 @@ std::optional<Turbulence> read_turbulence(const Section& inlet, const Section& r
                     section.required("speed", "1").positive()};
 }
 
+std::optional<Windkessel> read_windkessel(const Section& outlet) {
+  const std::string key = outlet.one_of({"resistance", "windkessel"});
+  if (key.empty()) return std::nullopt;
+  if (key == "resistance") {
+    const double resistance = outlet.required(key, "").non_negative();
+    return resistance > 0 ? std::optional(Windkessel{resistance}) : std::nullopt;
+  }
+  const Section section = outlet.section(key, {"proximal", "compliance", "distal"});
+  return Windkessel{section.get("proximal", 0).non_negative(),
+                    section.required("compliance", "1e-9").non_negative(),
+                    section.required("distal", "1e9").positive()};
+}
+
 Boundary read_boundary(const Entry& entry, const Grid& grid, const Section& root) {
   using enum BoundaryKind;
   const Section section(entry, face_keys);
@@ -25,10 +39,11 @@ Boundary read_boundary(const Entry& entry, const Grid& grid, const Section& root
   Boundary boundary{.kind = type.choice<BoundaryKind>()};
   Names applicable;
   if (boundary.sets_velocity()) applicable = {"velocity"};
-  if (boundary.kind == pressure) applicable = {"pressure"};
+  if (boundary.kind == pressure) applicable = {"pressure", "resistance", "windkessel"};
   if (boundary.kind == velocity) applicable.emplace_back("turbulence");
   if (boundary.kind == wall) applicable.emplace_back("wall_model");
-  section.restrict({"velocity", "pressure", "turbulence", "wall_model"}, applicable, type);
+  section.restrict({"velocity", "pressure", "turbulence", "wall_model", "resistance", "windkessel"},
+                   applicable, type);
 
   if (boundary.kind == velocity) section.required("velocity", example_vector(grid, 1));
   if (boundary.sets_velocity()) {
@@ -36,6 +51,7 @@ Boundary read_boundary(const Entry& entry, const Grid& grid, const Section& root
   }
   if (boundary.kind == pressure)
     boundary.pressure = section.get("pressure", 0).formula(Varies::in_space_and_time);
+  boundary.windkessel = read_windkessel(section);
   boundary.sponge = section.feature("sponge", 0, 0).non_negative();
   boundary.turbulence = read_turbulence(section, root);
   return boundary;
@@ -48,7 +64,15 @@ Names face_names(const Grid& grid) {
 }
 
 void read_place(const Section& section, const Grid& grid, Opening& opening) {
-  for (const char* const round : {"center", "radius"}) {
+  const std::string place = section.one_of({"face", "normal"});
+  if (place.empty())
+    section.fail(fmt::format(
+        "the key \"face\" is missing. Add face = \"x_min\", or for a disc anywhere normal = {}.",
+        example_vector(grid, 1)));
+  const Entry entry = section.required(place, "");
+  if (place == "face") opening.face = static_cast<int>(entry.choice(face_names(grid)));
+  if (place == "normal") opening.normal = entry.vector();
+  for (const char* const round : {"center", "radius", "normal"}) {
     for (const char* const square : {"min", "max"}) section.one_of({round, square});
   }
   opening.is_round = !section.has("min") && !section.has("max");
@@ -60,6 +84,16 @@ void read_place(const Section& section, const Grid& grid, Opening& opening) {
   }
 }
 
+void read_profile(const Entry& entry, Opening& opening) {
+  if (entry.is_text() && entry.text().find_first_of("+-*/^(<>") != std::string::npos) {
+    opening.profile = entry.formula(Varies::in_space);
+    return;
+  }
+  const std::size_t choice = entry.choice({"uniform", "parabolic", "developed"});
+  opening.is_parabolic = choice == 1;
+  opening.is_developed = choice == 2;
+}
+
 void read_condition(const Section& section, const Grid& grid, Opening& opening) {
   using enum BoundaryKind;
   const Entry type = section.required("type", "\"pressure\"");
@@ -68,11 +102,13 @@ void read_condition(const Section& section, const Grid& grid, Opening& opening) 
       std::array{velocity, pressure, outflow}.at(type.choice({"velocity", "pressure", "outflow"}));
   Names applicable;
   if (boundary.kind == velocity) applicable = {"velocity", "flow_rate", "profile", "turbulence"};
-  if (boundary.kind == pressure) applicable = {"pressure"};
-  section.restrict({"velocity", "flow_rate", "profile", "pressure", "turbulence"}, applicable,
-                   type);
+  if (boundary.kind == pressure) applicable = {"pressure", "resistance", "windkessel"};
+  section.restrict(
+      {"velocity", "flow_rate", "profile", "pressure", "turbulence", "resistance", "windkessel"},
+      applicable, type);
   if (boundary.kind == pressure)
     boundary.pressure = section.get("pressure", 0).formula(Varies::in_space_and_time);
+  boundary.windkessel = read_windkessel(section);
   if (boundary.kind != velocity) return;
   section.one_of({"velocity", "profile"});
   const std::string key = section.one_of({"velocity", "flow_rate"});
@@ -85,7 +121,7 @@ void read_condition(const Section& section, const Grid& grid, Opening& opening) 
     return;
   }
   opening.flow_rate = section.required(key, "").formula(Varies::in_time);
-  opening.is_parabolic = section.get("profile", "uniform").choice({"uniform", "parabolic"}) == 1;
+  read_profile(section.get("profile", "uniform"), opening);
 }
 
 }  // namespace
@@ -118,11 +154,11 @@ void read_boundaries(const Section& root, DomainSetup& setup) {
 
 std::vector<Opening> read_openings(const Section& root, const Grid& grid, Names& taken) {
   std::vector<Opening> openings;
-  for (const Section& section : root.named_sections(
-           "opening", {"name", "face", "center", "radius", "min", "max", "type", "velocity",
-                       "flow_rate", "profile", "pressure", "turbulence"})) {
+  for (const Section& section :
+       root.named_sections("opening", {"name", "face", "center", "radius", "min", "max", "type",
+                                       "velocity", "flow_rate", "profile", "pressure", "turbulence",
+                                       "normal", "resistance", "windkessel"})) {
     Opening& opening = openings.emplace_back(Opening{read_name(section, taken)});
-    opening.face = static_cast<int>(section.required("face", "\"x_min\"").choice(face_names(grid)));
     read_place(section, grid, opening);
     read_condition(section, grid, opening);
     opening.boundary.turbulence = read_turbulence(section, root);

@@ -71,30 +71,17 @@ Scales read_scales(const Section& root, const lbm::FlowSetup& flow) {
                              usual_lift_direction(drag_direction, flow.grid.dimensions())))}};
 }
 
-double read_viscosity(const Section& fluid, double density, const Scales& scales) {
-  const std::string key = fluid.one_of({"kinematic_viscosity", "dynamic_viscosity", "reynolds"});
-  if (key.empty())
-    fluid.fail(
-        "the viscosity is missing. Add kinematic_viscosity, dynamic_viscosity or reynolds under "
-        "[fluid].");
-  const Entry entry = fluid.required(key, "");
-  if (key == "kinematic_viscosity") return entry.positive();
-  if (key == "dynamic_viscosity") return entry.positive() / density;
-  if (!scales.reference)
-    entry.fail("this needs a velocity and a length. Add them under [reference].");
-  return scales.reference->velocity * scales.reference->length / entry.positive();
-}
-
-Scales read_fluid(const Section& root, lbm::FlowSetup& flow) {
-  const Section fluid = root.section(
-      "fluid", {"kinematic_viscosity", "dynamic_viscosity", "reynolds", "density", "acceleration"});
+std::optional<transport::ViscosityLaw> read_fluid(const Section& root, Case& spec,
+                                                  lbm::FlowSetup& flow) {
+  const Section fluid =
+      root.section("fluid", {"kinematic_viscosity", "dynamic_viscosity", "reynolds", "density",
+                             "acceleration", "typical_shear_rate"});
   flow.density = fluid.get("density", 1).positive();
   flow.acceleration = fluid.get("acceleration", Vec3{}).vector_formula(Varies::in_time);
-  const Scales scales = read_scales(root, flow);
-  flow.viscosity = read_viscosity(fluid, flow.density, scales);
-
+  spec.scales = read_scales(root, flow);
+  std::optional<transport::ViscosityLaw> law = read_viscosity(root, fluid, spec, flow);
   require_positive("fluid.kinematic_viscosity", flow.viscosity);
-  return scales;
+  return law;
 }
 
 /// A case is a flow unless it lacks [fluid] and has physics that runs without one.
@@ -122,8 +109,11 @@ bool read_spectrum(const Section& root, bool is_possible) {
 }
 
 void refuse_flow_keys(const Section& root) {
-  for (const char* const key : {"reference", "initial", "boundary", "opening"}) {
-    if (root.has(key))
+  for (const char* const key : {"reference", "initial", "boundary", "opening", "zone"}) {
+    const bool is_only_earlier_result = key == std::string("initial") && root.has(key) &&
+                                        initial_section(root).has("from") &&
+                                        !initial_section(root).has("pressure");
+    if (root.has(key) && !is_only_earlier_result)
       root.required(key, "").fail("this is for a flow. Remove it, or add a [fluid] table.");
   }
   read_surfaces(root, {});
@@ -138,7 +128,8 @@ std::shared_ptr<const StageSpec> read_flow(const Section& root, Case& spec, Name
   read_boundaries(root, spec.domain);
   spec.domain.openings = read_openings(root, spec.domain.grid, taken);
   lbm::FlowSetup flow = on_domain(lbm::FlowSetup(spec.domain.grid), spec.domain);
-  spec.scales = read_fluid(root, flow);
+  flow.zones = read_zones(root, flow.grid, taken);
+  const std::optional<transport::ViscosityLaw> viscosity_law = read_fluid(root, spec, flow);
   const OpenChoices open = read_solver(root, spec, flow);
   lbm::require_consistent(flow);
   // The other kinds of physics share the fluid's properties, the precision and the time step.
@@ -146,6 +137,7 @@ std::shared_ptr<const StageSpec> read_flow(const Section& root, Case& spec, Name
 
   auto stage = std::make_shared<FlowSpec>(flow);
   stage->open_choices = open;
+  stage->viscosity_law = viscosity_law;
   stage->surfaces = read_surfaces(root, lbm::Surface::choices(flow));
   stage->writes_spectrum = read_spectrum(root, bounded_faces(flow.grid).empty());
   return stage;
@@ -159,7 +151,7 @@ std::optional<double> reference_velocity(const Section& root) {
 }
 
 PhysicsKind flow_physics() {
-  return {.tables = {"fluid", "reference", "solver", "initial", "boundary", "opening"},
+  return {.tables = {"fluid", "reference", "solver", "initial", "boundary", "opening", "zone"},
           .read = read_flow,
           .output_keys = {"surfaces", "spectrum"},
           .summary_groups = {"flow", "bodies", "openings", "probes"},

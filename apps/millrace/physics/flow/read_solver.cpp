@@ -11,29 +11,28 @@ namespace {
 
 const Names step_keys{"lattice_velocity", "tau", "time_step"};
 
-/// How long the run lasts, as far as that is known before the time step is.
-double expected_duration(const Section& root, const lbm::FlowSetup& flow, const Scales& scales) {
-  const Section run = run_section(root);
-  const std::string key = run.one_of({"end_time", "steps"});
-  if (key.empty()) return 0;  // read_case reports it
-  if (key == "end_time") return run.required(key, "").non_negative();
-  double step = lbm::time_step_for_tau(flow, 1);
-  if (scales.velocity)
-    step = std::min(step, lbm::time_step_for_velocity(flow, *scales.velocity, 0.05));
-  return static_cast<double>(run.required(key, "").whole(0)) * step;
-}
-
-double speed_from_other_physics(const Section& root, const Case& spec) {
-  double speed = 0;
-  for (const PhysicsKind& kind : registered_physics()) {
-    if (kind.driven_speed && !spec.scales.velocity)
-      speed = std::max(speed, kind.driven_speed(root, spec.domain));
+/// The pressure of an earlier result is taken as it is, so the key `pressure` only says its level.
+void read_earlier_flow(const Section& initial, const Case& spec, lbm::FlowSetup& flow) {
+  flow.initial_result = spec.initial_result;
+  initial.leaves_open("pressure");
+  double level = lbm::default_initial_pressure(flow);
+  if (const EarlierResult* const earlier = spec.initial_result.get()) {
+    const Entry from = initial.required("from", "");
+    if (!earlier->has("velocity") || !earlier->has("pressure"))
+      from.fail(
+          "the earlier result lacks the velocity or the pressure. Run it with both in "
+          "output.fields.");
+    const Grid& grid = flow.grid;
+    const Vec3 middle = 0.5 * (grid.position({}) + grid.position(grid.cells() - Cell{1, 1, 1}));
+    if (!lbm::face_pressure_range(flow))
+      level = from.blaming([&] { return earlier->value_near("pressure", middle); });
   }
-  return speed;
+  flow.initial_pressure = initial.get("pressure", level).number();
 }
 
-void read_initial_state(const Section& root, lbm::FlowSetup& flow) {
-  const Section initial = root.section("initial", {"velocity", "pressure"});
+void read_initial_state(const Section& root, const Case& spec, lbm::FlowSetup& flow) {
+  const Section initial = initial_section(root);
+  if (initial.has("from")) return read_earlier_flow(initial, spec, flow);
   flow.initial_velocity = initial.get("velocity", Vec3{}).vector_formula(Varies::in_space_randomly);
   initial.leaves_open("pressure");
   const std::optional<std::string> quiet = lbm::quiet_initial_pressure(flow);
@@ -205,8 +204,28 @@ class SolverReader {
 
 }  // namespace
 
+double expected_duration(const Section& root, const lbm::FlowSetup& flow, const Scales& scales) {
+  const Section run = run_section(root);
+  const std::string key = run.one_of({"end_time", "steps"});
+  if (key.empty()) return 0;  // read_case reports it
+  if (key == "end_time") return run.required(key, "").non_negative();
+  double step = lbm::time_step_for_tau(flow, 1);
+  if (scales.velocity)
+    step = std::min(step, lbm::time_step_for_velocity(flow, *scales.velocity, 0.05));
+  return static_cast<double>(run.required(key, "").whole(0)) * step;
+}
+
+double speed_from_other_physics(const Section& root, const Case& spec) {
+  double speed = 0;
+  for (const PhysicsKind& kind : registered_physics()) {
+    if (kind.driven_speed && !spec.scales.velocity)
+      speed = std::max(speed, kind.driven_speed(root, spec.domain));
+  }
+  return speed;
+}
+
 OpenChoices read_solver(const Section& root, Case& spec, lbm::FlowSetup& flow) {
-  read_initial_state(root, flow);
+  read_initial_state(root, spec, flow);
   return SolverReader(root, spec, flow).read();
 }
 
