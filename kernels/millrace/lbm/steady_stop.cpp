@@ -59,7 +59,8 @@ void SteadyStop::begin() {
 }
 
 void SteadyStop::compare() {
-  const Index intervals = larger<Index>((steps_.back() - first_step_) / 16 / interval_steps_, 1);
+  const Index intervals =
+      larger<Index>((steps_.back() - first_step_) / comparisons_per_run_ / interval_steps_, 1);
   if (schedule_.step() < steps_.back() + intervals * interval_steps_) return;
   const std::vector<double> changes = measure_changes_();
   steps_.push_back(schedule_.step());

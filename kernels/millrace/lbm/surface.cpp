@@ -40,7 +40,7 @@ int surface_boundary_id(const FlowPlan& plan, const std::string& name) {
 
 }  // namespace
 
-std::vector<std::string> Surface::choices(const FlowSetup& setup) {
+std::vector<std::string> Surface::choices(const DomainSetup& setup) {
   std::vector<std::string> names;
   names.reserve(setup.bodies.size() + face_count);
   for (const Body& body : setup.bodies) names.push_back(body.name);

@@ -17,7 +17,7 @@ class Surface {
   Surface(const FlowPlan& plan, const std::string& name);
 
   /// The names that the constructor accepts.
-  static std::vector<std::string> choices(const FlowSetup& setup);
+  static std::vector<std::string> choices(const DomainSetup& setup);
 
   const std::string& name() const { return name_; }
   int boundary_id() const { return boundary_id_; }

@@ -11,6 +11,9 @@
 
 namespace millrace::lbm::detail {
 
+/// The kernel for plain flows has no register to spare, so those with zones have their own.
+enum class FusedPhysics { plain, plain_with_zones, any };
+
 /// The arguments of two fused steps. The stored box is the whole domain, and starts at cell 0.
 template <class Lattice, class Stored, class Collision>
 struct FusedSteps {
@@ -29,8 +32,9 @@ struct FusedSteps {
   RealOf<Stored>* last_fluxes;
 };
 
-template <bool Plain, class Lattice, class Stored, class Collision>
+template <FusedPhysics Physics, class Lattice, class Stored, class Collision>
 class FusedColumn {
+  static constexpr bool is_plain = Physics != FusedPhysics::any;
   using Real = RealOf<Stored>;
   static constexpr int D = Lattice::dimensions;
   static constexpr int axis = D - 1;
@@ -71,7 +75,7 @@ class FusedColumn {
     Role role_behind{Role::absent};
 #pragma unroll 1
     for (int n = begin - 2; n < end + 2; ++n) {
-      auto f = step_.template populations<Plain>(staged.take());
+      auto f = step_.template populations<is_plain>(staged.take());
       first.publish(f);
       const Role loaded_role = role_in(loaded, unmarked, staged);
       const Layer next = layer_at(n + 1);
@@ -82,7 +86,7 @@ class FusedColumn {
         first.take(f, side_walls_ | loaded.walls, [&](const MomentSums<Real, D>& sums) {
           between = finish_first(sums, middle.index, middle_role, n > begin && n <= end);
         });
-        f = step_.template populations<Plain>(between);
+        f = step_.template populations<is_plain>(between);
         second.publish(f);
       }
       second.wait();
@@ -184,7 +188,8 @@ class FusedColumn {
 
   __device__ __forceinline__ void collide(Moments<Real, D>& m, const PhysicsRef<Real>& physics,
                                           const Cell& cell, const Real* wall_viscosity) const {
-    collide_with<Plain>(step_.collide, m, physics, cell, [&] { return wall_viscosity; });
+    collide_with<is_plain, Physics != FusedPhysics::plain>(step_.collide, m, physics, cell,
+                                                           [&] { return wall_viscosity; });
   }
 
   __device__ __forceinline__ Moments<Real, D> finish_first(const MomentSums<Real, D>& sums,

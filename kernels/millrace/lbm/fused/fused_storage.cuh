@@ -88,12 +88,21 @@ class FusedStorage final : public MomentStorage<Lattice, Stored, Collision> {
       to_region.to = between_;
       update_linked_cells(this->device(), to_region, reader_of(step.to), steps.region);
     }
-    if constexpr (D == 2) {
-      step.is_plain() ? launch_fused_strips<true>(this->device(), steps)
-                      : launch_fused_strips<false>(this->device(), steps);
+    if (!step.is_plain()) {
+      launch<FusedPhysics::any>(steps);
+    } else if (step.physics.zones.kinds != nullptr) {
+      launch<FusedPhysics::plain_with_zones>(steps);
     } else {
-      step.is_plain() ? launch_fused_tiles<true>(this->device(), steps)
-                      : launch_fused_tiles<false>(this->device(), steps);
+      launch<FusedPhysics::plain>(steps);
+    }
+  }
+
+  template <FusedPhysics Physics>
+  void launch(const FusedSteps<Lattice, Stored, Collision>& steps) const {
+    if constexpr (D == 2) {
+      launch_fused_strips<Physics>(this->device(), steps);
+    } else {
+      launch_fused_tiles<Physics>(this->device(), steps);
     }
   }
 

@@ -43,7 +43,7 @@ class WarpStreaming {
 inline constexpr int strip_width = 28;
 inline constexpr int strips_per_block = 4;
 
-template <bool Plain, class Stored, class Collision>
+template <FusedPhysics Physics, class Stored, class Collision>
 __global__ void __launch_bounds__(32 * strips_per_block, sizeof(Stored) == 8 ? 4 : 8)
     fused_strip_kernel(const __grid_constant__ FusedSteps<D2Q9, Stored, Collision> steps,
                        const int length) {
@@ -53,12 +53,12 @@ __global__ void __launch_bounds__(32 * strips_per_block, sizeof(Stored) == 8 ? 4
   const int begin = blockIdx.y * length;
   __shared__ typename StagedCell<Stored, 2>::Warp staged[strips_per_block];
   const WarpStreaming<RealOf<Stored>> streaming{};
-  FusedColumn<Plain, D2Q9, Stored, Collision>(steps, {first + x, 0, 0}, x >= 0 && x < strip_width)
+  FusedColumn<Physics, D2Q9, Stored, Collision>(steps, {first + x, 0, 0}, x >= 0 && x < strip_width)
       .march(begin, smaller(begin + length, steps.step.box().upper[1]), staged, streaming, true,
              streaming, true);
 }
 
-template <bool Plain, class Stored, class Collision>
+template <FusedPhysics Physics, class Stored, class Collision>
 void launch_fused_strips(Device device, const FusedSteps<D2Q9, Stored, Collision>& steps) {
   const Box& box = steps.step.box();
   const Index across = ceil_div(box.extent(0), strip_width * strips_per_block);
@@ -67,8 +67,8 @@ void launch_fused_strips(Device device, const FusedSteps<D2Q9, Stored, Collision
   const auto length = static_cast<int>(larger(wanted, ceil_div(box.extent(1), 65535)));
   const char* const name = "lbm.fused_strips";
   millrace::detail::cuda::begin_launch(device.cuda_index(), name);
-  fused_strip_kernel<Plain><<<dim3(across, ceil_div(box.extent(1), length)), 32 * strips_per_block,
-                              0, cudaStreamPerThread>>>(steps, length);
+  fused_strip_kernel<Physics><<<dim3(across, ceil_div(box.extent(1), length)),
+                                32 * strips_per_block, 0, cudaStreamPerThread>>>(steps, length);
   millrace::detail::cuda::end_launch(name);
 }
 

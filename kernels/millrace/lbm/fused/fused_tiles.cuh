@@ -9,14 +9,14 @@
 namespace millrace::lbm::detail {
 
 /// The fastest limit on an H100. A taller tile has less halo, but fewer registers for each thread.
-template <bool Plain, class Lattice, class Stored>
+template <FusedPhysics Physics, class Lattice, class Stored>
 constexpr int fused_tile_threads() {
   if (sizeof(Stored) == 8) return Lattice::size == 19 ? 512 : 384;
-  return Plain && Lattice::size == 19 ? 896 : 768;
+  return Physics == FusedPhysics::plain && Lattice::size == 19 ? 896 : 768;
 }
 
-template <bool Plain, class Lattice, class Stored, class Collision>
-__global__ void __launch_bounds__(fused_tile_threads<Plain, Lattice, Stored>(), 1)
+template <FusedPhysics Physics, class Lattice, class Stored, class Collision>
+__global__ void __launch_bounds__(fused_tile_threads<Physics, Lattice, Stored>(), 1)
     fused_tile_kernel(const __grid_constant__ FusedSteps<Lattice, Stored, Collision> steps,
                       const FusedTile tile) {
   using Real = RealOf<Stored>;
@@ -33,13 +33,13 @@ __global__ void __launch_bounds__(fused_tile_threads<Plain, Lattice, Stored>(), 
                   static_cast<int>(blockIdx.y) * tile.height + place[1], 0};
   const int begin = blockIdx.z * tile.depth;
   const bool is_inside = thread < tile.cells_within(0);
-  FusedColumn<Plain, Lattice, Stored, Collision>(steps, foot, is_inside)
+  FusedColumn<Physics, Lattice, Stored, Collision>(steps, foot, is_inside)
       .march(begin, smaller(begin + tile.depth, steps.step.box().upper[2]), staged, Streaming(slot),
              thread < tile.cells_within(1),
              Streaming(slot + shared_populations<Lattice> * FusedTile::pitch), is_inside);
 }
 
-template <bool Plain, class Lattice, class Stored, class Collision>
+template <FusedPhysics Physics, class Lattice, class Stored, class Collision>
 void launch_fused_tiles(Device device, const FusedSteps<Lattice, Stored, Collision>& steps) {
   namespace cuda = millrace::detail::cuda;
   const auto bytes_for = [](int rows) {
@@ -48,13 +48,13 @@ void launch_fused_tiles(Device device, const FusedSteps<Lattice, Stored, Collisi
   };
   const int gpu = device.cuda_index();
   const Box& box = steps.step.box();
-  int most_rows = fused_tile_threads<Plain, Lattice, Stored>() / FusedTile::pitch;
+  int most_rows = fused_tile_threads<Physics, Lattice, Stored>() / FusedTile::pitch;
   while (bytes_for(most_rows) > cuda::shared_memory_limit(gpu)) --most_rows;
   // Neighbouring tiles share their halos through the cache, and deep ones drift apart. That matters
   // less on D3Q27, which is limited by arithmetic.
   constexpr int deepest = Lattice::size == 27 ? 256 : 128;
   const FusedTile tile = best_fused_tile(box, most_rows, cuda::processor_count(gpu), deepest);
-  const auto kernel = fused_tile_kernel<Plain, Lattice, Stored, Collision>;
+  const auto kernel = fused_tile_kernel<Physics, Lattice, Stored, Collision>;
   const char* const name = "lbm.fused_tiles";
   cuda::begin_launch(gpu, name);
   cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes_for(most_rows));

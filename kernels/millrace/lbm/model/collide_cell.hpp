@@ -68,8 +68,8 @@ MILLRACE_FN void relax(const Collision& collide, Populations<Lattice, T>& f,
 
 /// Like collide_cell, and returns the physics that it applied. wall_viscosity() gives the address
 /// of the cell's eddy viscosity, or null. It is called only if there is a viscosity model.
-template <bool Uniform, class Collision, class State, class Real, class Find,
-          class Load = typename PhysicsRef<Real>::LoadOne>
+template <bool Uniform, bool MayBeInZone = true, class Collision, class State, class Real,
+          class Find, class Load = typename PhysicsRef<Real>::LoadOne>
 MILLRACE_FN auto collide_with(const Collision& collide, State& state,
                               const PhysicsRef<Real>& physics, const Cell& cell,
                               const Find& wall_viscosity, const Load& load = {}) {
@@ -78,14 +78,14 @@ MILLRACE_FN auto collide_with(const Collision& collide, State& state,
   if (physics.viscosity_model.is_active)
     own.omega = physics.viscosity_model.relaxation_rate(moments_of(state), own.omega,
                                                         wall_viscosity(), load);
+  const bool is_zoned = MayBeInZone && physics.zones.template may_hold<T>(cell);
   if constexpr (Uniform && requires { collide.relax_unforced(state, own.omega); }) {
-    if (physics.is_unforced ||
-        (!physics.has_constant_force && !physics.zones.template may_hold<T>(cell))) {
+    if (!physics.has_constant_force && !is_zoned) {
       collide.relax_unforced(state, own.omega);
       return own;
     }
   }
-  if (physics.zones.template may_hold<T>(cell))
+  if (is_zoned)
     physics.template add_zone_force<Uniform>(cell, moments_of(state).momentum, own, load);
   detail::relax(collide, state, own);
   return own;

@@ -114,7 +114,6 @@ PhysicsRef<Real> Physics<Real>::ref() const {
   physics.is_uniform =
       !acceleration_varies_ && !physics.viscosity && !physics.acceleration && !physics.has_sponge;
   physics.has_constant_force = first_force_ != Vec<Real, 3>{};
-  physics.is_unforced = !physics.has_constant_force && !zones_;
   physics.constant_force = first_force_;
   physics.viscosity_model = viscosity_model_;
   physics.viscosity_model.is_active =

@@ -41,7 +41,6 @@ struct PhysicsRef {
   /// For each axis, what sponge layers add to tau at each cell index; null if it has none.
   Vec<const Real*, 3> sponges{};
   bool has_sponge = false;
-  bool is_unforced = false;  ///< there is no constant force and no zone, which saves two tests
   ZonesRef<Real> zones{};
   /// What readers add to the density; see Windkessels. It is in device memory, or null.
   const Real* density_level = nullptr;
