@@ -106,6 +106,11 @@ Study plan_study(const CaseSource& source, const StudyOptions& options) {
   return study;
 }
 
+bool is_turbulent(const Case& spec) {
+  const Value* const eddies = spec.document.find("solver")->find("smagorinsky");
+  return eddies != nullptr && eddies->number > 0;
+}
+
 /// The overrides that make the grid of a case `factor` times as fine.
 Names refined(const Case& base, double factor) {
   const Grid& grid = base.domain.grid;
@@ -131,10 +136,8 @@ Names refined(const Case& base, double factor) {
   if (base.adapts_time_step) return overrides;
   // With the step falling as the square of the spacing, the error of the Mach number falls as fast
   // as that of the grid. A model of turbulence has far larger errors than that one.
-  const Value* const eddies = base.document.find("solver")->find("smagorinsky");
-  const bool is_turbulent = eddies != nullptr && eddies->number > 0;
-  overrides.push_back(fmt::format("solver.time_step={}",
-                                  base.domain.time_step / factor / (is_turbulent ? 1 : factor)));
+  overrides.push_back(fmt::format(
+      "solver.time_step={}", base.domain.time_step / factor / (is_turbulent(base) ? 1 : factor)));
   if (base.document.find("run")->find("steps") != nullptr)
     overrides.push_back(fmt::format("run.end_time={}", base.end_time()));
   return overrides;
@@ -179,16 +182,21 @@ class StudyRunner {
     return overrides;
   }
 
-  /// What is left of the approach to a steady state must be far below the grids' differences.
-  Names with_tighter_stop(Names overrides) const {
+  /// The differences between grids are small. Round-off, and what is left of the approach to a
+  /// steady state, must be smaller still.
+  Names with_less_noise(Names overrides) const {
     if (study_.refinements.empty()) return overrides;
     const Case spec = read_case(source_, overrides);
+    Value as_written = parse_document(source_);
+    for (const std::string& each : overrides) apply_override(as_written, each, 1);
+    const Value* const solver = as_written.find("solver");
+    if (!is_turbulent(spec) && (solver == nullptr || solver->find("precision") == nullptr))
+      overrides.emplace_back("solver.precision=fp64");
     constexpr double tolerance = 1e-5;
-    if (spec.run.steady.value_or(0) <= tolerance || spec.domain.precision == Precision::fp16 ||
-        origin_of(spec.document, "run.steady").override_rank > 0)
-      return overrides;
-    overrides.insert(overrides.end(), {fmt::format("run.steady={}", tolerance),
-                                       fmt::format("run.end_time={}", 3 * spec.end_time())});
+    if (spec.run.steady.value_or(0) > tolerance && spec.domain.precision != Precision::fp16 &&
+        origin_of(spec.document, "run.steady").override_rank == 0)
+      overrides.insert(overrides.end(), {fmt::format("run.steady={}", tolerance),
+                                         fmt::format("run.end_time={}", 3 * spec.end_time())});
     return overrides;
   }
 
@@ -219,7 +227,7 @@ class StudyRunner {
       return saved;
     }
     return {source_.name,
-            to_toml(read_case(source_, with_tighter_stop(overrides_of(point))).document),
+            to_toml(read_case(source_, with_less_noise(overrides_of(point))).document),
             source_.label};
   }
 
@@ -227,7 +235,7 @@ class StudyRunner {
     RunOptions options = options_.run;
     options.folder = study_.folder / point.folder;
     options.resume = is_begun && !options.overwrite;
-    options.overrides = with_tighter_stop(overrides_of(point));
+    options.overrides = with_less_noise(overrides_of(point));
     const CaseSource source = point.refinement == 1 ? source_ : with_choices_made(point);
     if (point.refinement != 1) options.overrides = refined(read_case(source), point.refinement);
     const RunResult result = run_case(source, options);

@@ -93,6 +93,7 @@ void Simulation::add_steady_stop() {
   steady_stop_.emplace(change_in_state, change_in_forcing, spec_.domain.precision, schedule_,
                        *spec_.run.steady, RunSpec::steady_interval * spec_.domain.time_step,
                        spec_.end_time());
+  if (spec_.initial_result) steady_stop_->expect_slow_drift();
 }
 
 void Simulation::add_averaging() {

@@ -30,28 +30,28 @@ class TemporaryFolder {
   std::string path_;
 };
 
-/// The figures are the extremes of the velocity on the centre lines at Re 1000 (Botella & Peyret,
-/// Computers & Fluids 27, 1998).
+/// The references are the velocity at the centre at Re 1000 (Botella & Peyret, Computers & Fluids
+/// 27, 1998), and the energy (Bruneau & Saad, Computers & Fluids 35, 2006).
 Comparisons grid_study(const Overrides&) {
   const TemporaryFolder folder;
   StudyOptions options{{}, {1, 1.5, 2}};
   options.run.folder = folder.path();
-  options.run.overrides = {
-      "domain.cells=[64,64]", "run={end_time=300, steady=1e-5}", "output={fields=[]}",
-      "probe=[{name='lower', point=[0.5, 0.1717]}, {name='left', point=[0.1578, 0.5]}, "
-      "{name='right', point=[0.9092, 0.5]}]"};
+  options.run.overrides = {"domain.cells=[64,64]", "output={fields=[]}",
+                           "probe=[{name='centre', point=[0.5, 0.5]}]"};
   const std::vector<FigureConvergence> found =
       convergence_of(run_study(bundled_case("cavity"), options));
   Comparisons all;
-  for (const auto& [name, exact] : {std::pair<std::string, double>("lower.velocity_x", -0.3885698),
-                                    {"left.velocity_y", 0.3769447},
-                                    {"right.velocity_y", -0.5270771}}) {
-    const auto own = std::ranges::find(found, "probes." + name, &FigureConvergence::figure);
+  for (const auto& [name, exact] :
+       {std::pair<std::string, double>("probes.centre.velocity_x", -0.0620561),
+        {"probes.centre.velocity_y", 0.0257995},
+        {"flow.kinetic_energy", 0.044503}}) {
+    const auto own = std::ranges::find(found, name, &FigureConvergence::figure);
     if (own == found.end()) throw DivergedError("the study has no result for " + name + ".");
-    all.insert(all.end(),
-               {absolute("order of " + name, own->convergence.order.value_or(NAN), 2, 0.4),
-                absolute("its error over the estimate",
-                         std::abs(own->finest - exact) / own->convergence.error, 0, 1)});
+    const std::string label = name.substr(name.rfind('.') + 1);
+    if (name.starts_with("probes"))
+      all.push_back(absolute("order of " + label, own->convergence.order.value_or(NAN), 2, 0.4));
+    all.push_back(absolute(label + ": error over estimate",
+                           std::abs(own->finest - exact) / own->convergence.error, 0, 1));
   }
   return all;
 }

@@ -102,10 +102,11 @@ Vec<double, 2> exact_blood_flow(double gradient) {
   return sums;
 }
 
-Comparisons blood_at(const std::vector<int>& gradients) {
+Comparisons blood_at(const std::vector<int>& gradients, int cells_across) {
   Comparisons all;
   for (const int gradient : gradients) {
-    const auto run = simulate(blood, {fmt::format("constants.gradient={}", gradient)});
+    const auto run = simulate(blood, {fmt::format("constants.gradient={}", gradient),
+                                      fmt::format("constants.across={}", cells_across)});
     const lbm::Flow& flow = flow_of(*run);
     const auto [peak, flow_rate] = exact_blood_flow(gradient).entries;
     const lbm::Surface surface(flow.plan(), "pipe");
@@ -126,12 +127,12 @@ Comparisons blood_at(const std::vector<int>& gradients) {
 
 // The FDA's benchmark nozzle (Hariharan et al., J. Biomech. Eng. 133, 2011), along x.
 const CaseSource nozzle{"nozzle", R"toml(
-constants = { Q = 5.20624e-6, cells = 16, h = "0.004 / cells", end = 2 }
+constants = { Q = 5.20624e-6, cells = 32, h = "0.004 / cells", end = 2 }
 domain = { size = [0.24, "0.012 + 2*h", "0.012 + 2*h"], origin = [-0.1, "-0.006 - h", "-0.006 - h"], spacing = "h" }
 fluid = { density = 1056, dynamic_viscosity = 0.0035 }
 reference = { velocity = "Q / (pi * 0.002^2)", length = 0.004 }
 boundary.x_max.type = "pressure"
-run = { end_time = "end", average_from = "end / 2" }
+run = { end_time = "end", average_from = "end / 2", average_every_steps = 500 }
 [[body]]
 name = "nozzle"
 shape = "formula"
@@ -172,7 +173,14 @@ double within_measurement(double measured, double deviation) {
   return std::max(0.05, 2 * deviation / measured);
 }
 
-Comparisons fda_nozzle(const Overrides&) { return nozzle_at(500, {}, within_measurement); }
+Comparisons fda_nozzle(const Overrides&) {
+  // The laminar flow is symmetric, so a quarter of it is enough.
+  return nozzle_at(
+      500,
+      {"domain.size=[0.24, '0.006 + h', '0.006 + h']", "domain.origin=[-0.1, 0, 0]",
+       "boundary.y_min.type=slip", "boundary.z_min.type=slip", "opening.inlet.flow_rate=Q/4"},
+      within_measurement);
+}
 
 Comparisons fda_nozzle_turbulent(const Overrides&) {
   return nozzle_at(3500, {"constants.Q=3.64437e-5", "constants.cells=24", "constants.end=0.5"},
@@ -250,7 +258,8 @@ Comparisons porous_plug(const Overrides&) {
 std::vector<Validation> vessels() {
   return {{"slanted_inlet", slanted_inlet},
           {"askew_pipe", askew_pipe},
-          {"blood_pipe", [](const Overrides&) { return blood_at({50, 200, 1000, 5000}); }},
+          {"blood_pipe", [](const Overrides&) { return blood_at({50, 200, 1000}, 20); }},
+          {"blood_pipe_fast", [](const Overrides&) { return blood_at({5000}, 40); }, false, true},
           {"windkessel", windkessel},
           {"porous_plug", porous_plug},
           {"fda_nozzle", fda_nozzle, false, true},

@@ -39,7 +39,7 @@ class FormulaShape final : public Shape {
   }
 
   std::optional<double> crossing(const Vec3& from, const Vec3& to, bool leaving) const override {
-    if (!leaving && is_clear_of(from, to)) return std::nullopt;
+    if (stays_on_its_side(from, to, leaving)) return std::nullopt;
     const auto clearance = [&](double s) {
       return (leaving ? -1 : 1) * level_(from + s * (to - from));
     };
@@ -54,16 +54,17 @@ class FormulaShape final : public Shape {
   }
 
  private:
-  /// Whether a segment is certainly outside the solid. In a crowd of bodies most segments that are
-  /// near one miss it, and a search along each would take dozens of evaluations.
-  bool is_clear_of(const Vec3& from, const Vec3& to) const {
+  /// Whether a segment lies certainly inside the shape, or certainly outside. Most segments miss
+  /// the surface, and a search along each would take dozens of evaluations.
+  bool stays_on_its_side(const Vec3& from, const Vec3& to, bool is_inside) const {
     Bounds segment{from, from};
     segment.include(to);
-    if (!bounds_.meets(segment)) return true;
+    if (!is_inside && !bounds_.meets(segment)) return true;
     std::array<formula::Interval, 3> region{};
     for (int axis = 0; axis < 3; ++axis)
       region.at(axis) = {segment.lower[axis], segment.upper[axis]};
-    return formula::range_over(level_.tree(), region).low > 0;
+    const formula::Interval range = formula::range_over(level_.tree(), region);
+    return is_inside ? range.high < 0 : range.low > 0;
   }
 
   /// Returns the first of a few samples that is past the surface. Failing that, it searches for the

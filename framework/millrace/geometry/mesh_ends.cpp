@@ -131,6 +131,9 @@ std::vector<VesselEnd> vessel_ends(Mesh mesh, const Shape& solid, double spacing
   for (const auto& [first, patch] : finder.patches(holes)) {
     const std::optional<VesselEnd> end = finder.end_at(patch);
     if (!end || end->area < spacing * spacing / 4) continue;
+    // Where shells overlap, a cap may be buried in the fluid.
+    const double clearance = 3 * end->unevenness + 0.05 * end->radius;
+    if (solid.distance(end->center - clearance * end->normal) < 0) continue;
     // A flat side of a duct is no end: the opposite wall is near, compared with the side's size.
     const Vec3 start = end->center + (end->unevenness + 0.01 * end->radius) * end->normal;
     if (solid.distance(start) < 0 &&

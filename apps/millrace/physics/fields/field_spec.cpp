@@ -100,6 +100,13 @@ Names FieldSpec::probed() const {
   return names;
 }
 
+std::vector<SideSeries> FieldSpec::side_series() const {
+  std::vector<SideSeries> all;
+  all.reserve(surfaces.size());
+  for (const std::string& name : surfaces) all.push_back({&surface_files(), name});
+  return all;
+}
+
 Names FieldSpec::filled_bodies() const {
   Names names;
   for (const transport::ScalarSetup& field : fields) {

@@ -140,6 +140,15 @@ void FieldStage::sample_means() {
   for (auto& [field, mean] : means_) mean.add(scalars_.values(field));
 }
 
+void FieldStage::write_side_file(const SideSeries& series, const std::filesystem::path& file) {
+  const Domain& domain = simulation_->domain();
+  const Names names = domain.boundary_names();
+  const auto boundary_id = static_cast<int>(std::ranges::find(names, series.name) - names.begin());
+  const std::vector<FacetArray> arrays = facet_arrays(boundary_id);
+  Ranks::in_use().on_first(
+      [&] { write_vtp(file, facets_of(domain, surface_patches_.at(boundary_id)), arrays); });
+}
+
 std::vector<FacetArray> FieldStage::facet_arrays(int boundary_id) {
   const Domain& domain = simulation_->domain();
   if (!surface_patches_.contains(boundary_id))

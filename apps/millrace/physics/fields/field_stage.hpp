@@ -13,6 +13,7 @@ struct FieldSpec final : StageSpec {
   std::vector<transport::ScalarSetup> fields;
   std::vector<transport::Equation> equations;       ///< the reactions, and then the kernels
   std::optional<formula::DomainFormula> time_step;  ///< if it adapts
+  Names surfaces;                                   ///< with no flow, which would write them
 
   /// The name of a field's time average, and of its array in the frames.
   static std::string mean_name(const transport::ScalarSetup& field) { return "mean_" + field.name; }
@@ -27,6 +28,7 @@ struct FieldSpec final : StageSpec {
   std::vector<MeanSpec> means() const override;
   Names probed() const override;
   Names filled_bodies() const override;
+  std::vector<SideSeries> side_series() const override;
 };
 
 class FieldStage final : public Stage {
@@ -54,6 +56,7 @@ class FieldStage final : public Stage {
   ImageSource image(const Names& arrays) override;
   std::vector<TimeMean*> means() override;
   void sample_means() override;
+  void write_side_file(const SideSeries& series, const std::filesystem::path& file) override;
   std::vector<FacetArray> facet_arrays(int boundary_id) override;
   std::vector<HeatMap> previews() const override;
 

@@ -1,9 +1,11 @@
 // Reads [[field]].
 #include <millrace/algorithm/statistics.hpp>
 #include <millrace/lbm/output.hpp>
+#include <millrace/lbm/surface.hpp>
 #include <millrace/physics/fields/field_stage.hpp>
 #include <millrace/physics/fields/readers.hpp>
 #include <millrace/physics/flow/flow_stage.hpp>
+#include <millrace/physics/flow/readers.hpp>
 
 namespace millrace::app {
 namespace {
@@ -301,6 +303,9 @@ std::shared_ptr<const StageSpec> read_fields(const Section& root, Case& spec, Na
   const std::vector<NamedReaction> reactions = read_reactions(root);
   auto stage = std::make_shared<FieldSpec>();
   stage->fields = read_scalars(root, spec, has_flow, reactions, taken);
+  if (!has_flow)
+    stage->surfaces =
+        read_surfaces(root, stage->fields.empty() ? Names() : lbm::Surface::choices(spec.domain));
   if (stage->fields.empty()) {
     // Any kernel is then an error, since it has no field to write. Reading it says so.
     if (has_flow) read_equations(root, spec, {}, reactions);

@@ -93,14 +93,6 @@ bool has_flow(const Section& root) {
   return root.has("fluid") || std::ranges::none_of(registered_physics(), stands_alone);
 }
 
-/// `walls` are the names that may be chosen. There are none in a case with no flow.
-Names read_surfaces(const Section& root, const Names& walls) {
-  const Entry list = output_section(root).get("surfaces", Value::list_of());
-  if (walls.empty() && !list.list().empty())
-    list.list().front().fail("this needs a flow, and a body or a wall face.");
-  return read_choices(list, walls);
-}
-
 bool read_spectrum(const Section& root, bool is_possible) {
   const std::optional<Entry> entry = output_section(root).optional("spectrum");
   if (!entry || !entry->boolean()) return false;
@@ -116,7 +108,6 @@ void refuse_flow_keys(const Section& root) {
     if (root.has(key) && !is_only_earlier_result)
       root.required(key, "").fail("this is for a flow. Remove it, or add a [fluid] table.");
   }
-  read_surfaces(root, {});
   read_spectrum(root, false);
 }
 
@@ -144,6 +135,13 @@ std::shared_ptr<const StageSpec> read_flow(const Section& root, Case& spec, Name
 }
 
 }  // namespace
+
+Names read_surfaces(const Section& root, const Names& walls) {
+  const Entry list = output_section(root).get("surfaces", Value::list_of());
+  if (walls.empty() && !list.list().empty())
+    list.list().front().fail("this needs a flow or a field, and a body or a wall face.");
+  return read_choices(list, walls);
+}
 
 std::optional<double> reference_velocity(const Section& root) {
   if (!root.has("reference")) return std::nullopt;

@@ -26,4 +26,7 @@ double speed_from_other_physics(const Section& root, const Case& spec);
 /// `flow` must have its fluid and its boundaries, and `spec` its scales.
 OpenChoices read_solver(const Section& root, Case& spec, lbm::FlowSetup& flow);
 
+/// Reads output.surfaces. `walls` are the names that may be chosen.
+Names read_surfaces(const Section& root, const Names& walls);
+
 }  // namespace millrace::app
