@@ -82,6 +82,8 @@ const std::map<std::string, void (*)(const std::string&)>& fuzzed_parsers() {
       {"model", try_model},
       {"case", try_case},
       {"table", [](const std::string& bytes) { formula::read_table(as_file(bytes), {}, true); }},
+      {"points",
+       [](const std::string& bytes) { try_formula("table('" + as_file(bytes) + "', y, z)"); }},
       {"airfoil",
        [](const std::string& bytes) { make_wing(read_airfoil(as_file(bytes)), {}, grid()); }},
       {"stl", [](const std::string& bytes) { try_mesh(parse_stl(bytes, "stl")); }},

@@ -80,7 +80,8 @@ def test_toml_runs(page, text):
     shutil.copytree(ROOT / "data/models", ".", dirs_exist_ok=True)
     in_metres = read("tests/fixtures/fuzz/stl_text")
     Path("car.stl").write_text(in_metres.replace("0.5", "500"))
-    Path("case.toml").write_text(SURROUNDINGS[page] + text)
+    is_complete = text.startswith("domain =")
+    Path("case.toml").write_text(text if is_complete else SURROUNDINGS[page] + text)
     millrace("run", "case.toml", *sets("run.steps=2"))
 
 
