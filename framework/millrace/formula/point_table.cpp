@@ -29,12 +29,7 @@ std::optional<std::size_t> titled_coordinate(const detail::NumberTable& file,
                                              const Node& argument) {
   const int axis = static_cast<int>(argument.operation) - static_cast<int>(Operation::x);
   if (axis < 0 || axis > 2) return std::nullopt;
-  // The others are the titles of ParaView and of Fluent.
-  for (const std::string& title : {std::string(1, "xyz"[axis]), fmt::format("Points:{}", axis),
-                                   fmt::format("{}-coordinate", "xyz"[axis])}) {
-    if (!file.columns_called(title).empty()) return file.column_called(title);
-  }
-  return std::nullopt;
+  return file.coordinate_column(axis);
 }
 
 std::vector<PointValue> read_points(const detail::NumberTable& file,
@@ -52,6 +47,9 @@ std::vector<PointValue> read_points(const detail::NumberTable& file,
     const auto is_plain = [](const Node& each) { return each.operands.empty(); };
     if (!coordinates.empty() && std::ranges::all_of(arguments, is_plain))
       file.fail(first_line, "the titles name other coordinates than table() is given.");
+    if (file.has_titles() && std::ranges::all_of(arguments, is_plain))
+      file.fail(first_line,
+                "the titles do not say which columns are the coordinates. Call them x, y and z.");
     columns.clear();
     for (std::size_t i = 0; i < arguments.size(); ++i)
       columns.push_back(file.first_data_column() + i);
@@ -69,6 +67,9 @@ std::vector<PointValue> read_points(const detail::NumberTable& file,
       file.fail(first_line,
                 "several columns could be the value. Give table() its title or its number.");
   }
+  if (std::ranges::count(columns, value) > 0)
+    file.fail(first_line,
+              "the value's column is also taken as a coordinate. Put the coordinates first.");
   std::vector<PointValue> points;
   for (const detail::NumberTable::Line& row : file.rows()) {
     if (row.text_before != 0)

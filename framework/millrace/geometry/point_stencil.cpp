@@ -77,7 +77,14 @@ std::vector<WeightedCell> fit_weights(const std::vector<Neighbour>& neighbours, 
 
 std::vector<WeightedCell> point_stencil(const Scene& scene, const Vec3& point) {
   if (scene.distance(point) < -0.5 * scene.grid().spacing()) return {};
-  return solid_stencil(scene, point, -1);
+  std::vector<WeightedCell> stencil = solid_stencil(scene, point, -1);
+  // A point on a disc may count as just behind it, from where no fluid is in sight.
+  for (int face = 0; face < 2 * scene.grid().dimensions() && stencil.empty(); ++face) {
+    Vec3 beside = point;
+    beside[axis_of(face)] += (is_upper(face) ? 0.01 : -0.01) * scene.grid().spacing();
+    stencil = solid_stencil(scene, beside, -1);
+  }
+  return stencil;
 }
 
 std::vector<WeightedCell> solid_stencil(const Scene& scene, const Vec3& point, int solid) {

@@ -23,6 +23,8 @@ class PointTables : public testing::Test {
 TEST_F(PointTables, ALinearFunctionIsExactHoweverTheFileIsSaved) {
   for (const char* const text : {
            "0 0 1\n2 0 3\n0 1 3\n2 1 5\n0.7 0.3 2.3\n",
+           "u,Points_1,Points_2\n1,0,0\n3,2,0\n3,0,1\n5,2,1\n",
+           "y-velocity,Position Z,y_m\n1,0,0\n3,0,2\n3,1,0\n5,1,2\n",
            "u,Z,Y\n1,0,0\n3,0,2\n3,1,0\n5,1,2\n",
            "PIV run 4\n\ny [m];z [m];u [m/s]\n0;0;1\n2;0;3\n;;\n0;1;3\n2;1;5\n0,7;0,3;2,3\n",
            "\"u\",\"Points:0\",\"Points:1\",\"Points:2\"\n1,9,0,0\n3,9,2,0\n3,9,0,1\n5,9,2,1\n",
@@ -44,6 +46,7 @@ TEST_F(PointTables, BeyondThePointsTheNearestValueHolds) {
 TEST_F(PointTables, DoubtfulFilesAreRefusedWithTheCause) {
   EXPECT_THAT(refusal_of("y,z,u,v\n0,0,1,2\n1,0,1,2\n0,1,1,2\n"), HasSubstr("several columns"));
   EXPECT_THAT(refusal_of("x,y,u\n0,0,1\n1,0,1\n0,1,1\n"), HasSubstr("other coordinates"));
+  EXPECT_THAT(refusal_of("u,span,height\n0,0,1\n1,0,1\n0,1,1\n"), HasSubstr("Call them"));
   EXPECT_THAT(refusal_of("y,z,u\n1,1,1\n1,1,1\n"), HasSubstr("two different points"));
   EXPECT_THAT(refusal_of("x,y,z,u\n0,0,0,1\n1,0,0,1\n0,1,0,1\n0,0,1,1\n", "x, y, z"),
               HasSubstr("one plane"));

@@ -40,6 +40,9 @@ class NumberTable {
   std::size_t column_called(const std::string& title) const;
   /// The first column whose title says that it is the time, such as "t", "Time (s)" or "time_s".
   std::optional<std::size_t> time_column() const;
+  /// The first column whose title names this axis, as "y", "y_m", "Position Y" and "Points:1" do.
+  std::optional<std::size_t> coordinate_column(int axis) const;
+  bool has_titles() const { return !titles_.empty() && !may_be_caption_; }
   /// Whether the titles are only words between single spaces, as a caption is too.
   bool may_be_caption() const { return may_be_caption_; }
 

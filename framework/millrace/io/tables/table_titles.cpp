@@ -7,6 +7,8 @@
 #include <millrace/core/error.hpp>
 #include <millrace/core/text.hpp>
 #include <millrace/io/tables/number_table.hpp>
+#include <set>
+#include <sstream>
 
 namespace millrace::detail {
 namespace {
@@ -18,6 +20,21 @@ bool is_one_of(std::string_view word, const std::array<const char*, Count>& word
 
 std::string_view without_unit(std::string_view title) {
   return trimmed(title.substr(0, title.find_first_of("([")), " \t\u00A0");
+}
+
+bool names_coordinate(std::string_view title, int axis) {
+  static const std::set<std::string> fillers{
+      "points",   "point", "position", "pos", "coordinate", "coordinates", "coord",
+      "centroid", "in",    "m",        "cm",  "mm",         "um"};
+  std::string name = lower_case(without_unit(title));
+  std::ranges::replace_if(
+      name, [](char c) { return std::string_view("_-/:.,").find(c) != std::string_view::npos; },
+      ' ');
+  std::istringstream words(name);
+  std::string rest;
+  for (std::string word; words >> word;) rest += fillers.contains(word) ? "" : word;
+  return rest == std::string(1, "xyz"[axis]) ||
+         (name.starts_with("points") && rest == std::to_string(axis));
 }
 
 bool names_time(std::string_view title) {
@@ -223,6 +240,15 @@ std::size_t NumberTable::column_called(const std::string& title) const {
        fmt::format("no column is called \"{}\". {}", title,
                    known.empty() ? "No row above has a title for each column, so give its number."
                                  : suggest(title, known)));
+}
+
+std::optional<std::size_t> NumberTable::coordinate_column(int axis) const {
+  for (auto cells = titles_.rbegin(); cells != titles_.rend(); ++cells) {
+    for (std::size_t column = 0; column < std::min(cells->size(), width_); ++column) {
+      if (names_coordinate((*cells)[column], axis)) return column;
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<std::size_t> NumberTable::time_column() const {
