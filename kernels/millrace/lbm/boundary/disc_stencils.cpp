@@ -70,15 +70,15 @@ void add_disc_stencils(const Domain& domain, LinkSet& set) {
   for (std::size_t number = 0; number + 1 < set.cells.size(); ++number) {
     std::vector<Cell> steps;
     for (int i = set.cells[number].first_link; i < set.cells[number + 1].first_link; ++i) {
-      if (set.links[i].rule != LinkRule::disc_pressure) continue;
+      if (set.openings[i].opening < 0 || set.openings[i].face != 0) continue;
       if (steps.empty()) steps = visible_steps(domain, tracer, set.cells[number].cell);
       const int opening = set.openings[i].opening;
       const Vec3 normal = domain.setup().openings[opening].inward();
       DiscStencil stencil = stencil_for(direction(set.links[i].direction), normal, steps);
       stencil.inward = convert<float, 3>(normal);
       stencil.port = face_count + opening;
-      set.coefficients[i] = static_cast<double>(set.disc_stencils.size());
       set.disc_stencils.push_back(stencil);
+      set.coefficients[i] = static_cast<double>(set.disc_stencils.size());
     }
   }
 }

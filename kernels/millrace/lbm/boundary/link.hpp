@@ -121,8 +121,8 @@ struct LinkTableRef {
   // One entry for each link.
   const Link* links = nullptr;
   const Real* values = nullptr;  ///< see LinkRule
-  /// A wall rule's coefficient, a pressure link's port or DiscStencil, or 1 if a velocity face's
-  /// link may copy.
+  /// A wall rule's coefficient, a pressure link's port, a disc link's DiscStencil from 1, or 1 if a
+  /// velocity face's link may copy.
   const Real* coefficients = nullptr;
   Real* outgoing = nullptr;  ///< the population that left along the link in this step
   Real* incoming = nullptr;  ///< the population that the rule sent back
@@ -209,6 +209,14 @@ struct LinkedCell {
       return state.population_beside(cell, step, q);
     } else {
       return state.population(wrapped_once(cell + step, table.box), q);
+    }
+  }
+  MILLRACE_FN Vec<Real, 3> momentum_at(const Cell& step) const {
+    const Cell other = wrapped_once(cell + step, table.box);
+    if constexpr (ReadsBeside<Reader>) {
+      return convert<Real, 3>(state.moments_of_neighbour(other).momentum);
+    } else {
+      return convert<Real, 3>(state.at(other).moments().momentum);
     }
   }
 };

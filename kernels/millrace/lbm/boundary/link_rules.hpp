@@ -48,8 +48,9 @@ MILLRACE_FN Real apply_link_rules(const Reader& state, const LinkTableRef<Real>&
       const Real correction = WallRules::correction(
           link.rule, at, WallLink<Real>{q, outgoing, wall_term, table.coefficients[i]});
       incoming = outgoing - wall_term + correction;
-      if (link.faces != 0 && link.rule == LinkRule::bounce_back && table.coefficients[i] != 0)
-        at_outlet = open_face.outlet_correction(incoming, link);
+      if (link.rule == LinkRule::bounce_back && table.coefficients[i] != 0)
+        at_outlet = link.faces != 0 ? open_face.outlet_correction(incoming, link)
+                                    : open_face.disc_outlet_correction(incoming, i, link);
       lost_mass -= correction + at_outlet;
     } else if (link.rule == LinkRule::disc_pressure) {
       incoming = open_face.through_disc(i, link);

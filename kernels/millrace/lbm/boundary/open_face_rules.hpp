@@ -31,17 +31,29 @@ class OpenFaceRules {
     if (absorbs) incoming -= weight * reflected_wave(inward);
   }
 
-  /// The population that comes back along a link through a pressure disc.
+  /// The population that comes back along a link through a pressure disc. A copy alone would turn
+  /// each error in the ghost's velocity into a pressure, as if it were sound, and so spoil a fast
+  /// flow. Anti-bounce-back (Ginzburg, Verhaeghe & d'Humieres 2008) does not, but it damps nothing,
+  /// and it needs the viscosity. So it takes over most of the rule, and only at a low viscosity.
   MILLRACE_FN Real through_disc(int index, const Link& link) {
     read_moments();
-    const DiscStencil& stencil =
-        at_.table.disc_stencils[static_cast<int>(at_.table.coefficients[index])];
-    Real incoming = Reader::Lattice::template weight<Real>(link.direction) *
-                    pressure_rule(index, stencil.port, convert<Real, 3>(stencil.inward), false);
-    for (int i = 0; i < 3 && stencil.weights[i] > 0; ++i)
-      incoming += stencil.weights[i] *
-                  at_.population_at(convert<int, 3>(stencil.steps[i]), opposite(link.direction));
-    return incoming;
+    const DiscStencil& stencil = stencil_of(index);
+    const Real weight = Reader::Lattice::template weight<Real>(link.direction);
+    const Real viscosity = 1 / at_.table.inverse_viscosity;
+    const Real share = Real(0.9) * smaller(2 - 20 * viscosity, Real(1));
+    Real incoming = copied_from(stencil, link);
+    if (share > 0) {
+      Vec<Real, 3> rise = Real(-1) * momentum_;
+      for (int i = 0; i < 3 && stencil.weights[i] > 0; ++i)
+        rise += Real(stencil.weights[i]) * at_.momentum_at(convert<int, 3>(stencil.steps[i]));
+      const Vec<Real, 3> c = convert<Real, 3>(direction(link.direction));
+      const Vec<Real, 3> u = momentum_ + Real(0.5) * rise;
+      const Real even_part = density_ + Real(4.5) * dot(c, u) * dot(c, u) - Real(1.5) * dot(u, u) -
+                             9 * viscosity * dot(c, rise);
+      incoming += share * (2 * weight * even_part - at_.outgoing(link.direction) - incoming);
+    }
+    return incoming +
+           weight * pressure_rule(index, stencil.port, convert<Real, 3>(stencil.inward), false);
   }
 
   /// What to add to the bounce-back of a diagonal link through a velocity face, if fluid leaves
@@ -57,7 +69,30 @@ class OpenFaceRules {
     return share * (at_.population_at(along_face, opposite(link.direction)) - bounced);
   }
 
+  /// Likewise through a velocity disc. A link counts the more, the further it is from the normal.
+  MILLRACE_FN Real disc_outlet_correction(Real bounced, int index, const Link& link) {
+    read_moments();
+    const DiscStencil& stencil = stencil_of(index);
+    const Vec<Real, 3> inward = convert<Real, 3>(stencil.inward);
+    const Real share = share_of_inertia(-dot(inward, momentum_));
+    if (!(share > 0)) return 0;
+    const Vec<Real, 3> c = convert<Real, 3>(direction(link.direction));
+    const Real slant = smaller(2 - 2 * dot(c, inward) * dot(c, inward) / dot(c, c), Real(1));
+    return share * slant * (copied_from(stencil, link) - bounced);
+  }
+
  private:
+  MILLRACE_FN const DiscStencil& stencil_of(int index) const {
+    return at_.table.disc_stencils[static_cast<int>(at_.table.coefficients[index]) - 1];
+  }
+  MILLRACE_FN Real copied_from(const DiscStencil& stencil, const Link& link) const {
+    Real copied = 0;
+    for (int i = 0; i < 3 && stencil.weights[i] > 0; ++i)
+      copied += stencil.weights[i] *
+                at_.population_at(convert<int, 3>(stencil.steps[i]), opposite(link.direction));
+    return copied;
+  }
+
   MILLRACE_FN void read_moments() {
     if (has_density_) return;
     const auto moments = at_.own.moments();

@@ -36,7 +36,9 @@ DiscMeter<Real>::DiscMeter(const FlowPlan& plan, const LinkSet& links, int openi
     if (source.opening_id != id_of_opening(plan.setup(), opening)) continue;
     while ((owner + 1)->first_link <= source.link) ++owner;
     const double weight = weight_of(plan.setup().lattice, source.direction);
-    listed.push_back({source.link, -weight * along(source.direction, inward), source.fraction});
+    // The profile weights the pressure, since cells in the corner at the wall have a false one.
+    const double area = -weight * along(source.direction, inward) * std::abs(source.opening_scale);
+    listed.push_back({source.link, area, source.fraction});
     cells.insert(cells.end(), {owner->cell, owner->cell - direction(source.direction)});
   }
   links_ = Array<DiscLink>(device, listed);

@@ -133,7 +133,11 @@ Choice<CollisionKind> SolverChoices::collision(std::optional<LatticeKind> lattic
       });
   const bool suits_trt = (reynolds <= 2 && (is_porous || is_creeping || has_large_tau)) ||
                          (reynolds <= 5 && (has_short_step || has_stiff_cells));
-  if (setup_.storage != StorageKind::moments && suits_trt)
+  // In the rigid core of a yield-stress fluid, TRT hardly damps the oscillation that a disc starts.
+  const bool would_ring = setup_.shear_viscosity && has_discs(setup_) &&
+                          3 * viscosity_at(setup_, 1e-12 / setup_.time_step) * setup_.time_step >
+                              highest_tau / 3 * std::pow(setup_.grid.spacing(), 2);
+  if (setup_.storage != StorageKind::moments && suits_trt && !would_ring)
     return {CollisionKind::trt, "viscosity rules, and its results do not depend on tau"};
   return {CollisionKind::regularized, speed_ > 0 ? resolution : "it is the fastest"};
 }

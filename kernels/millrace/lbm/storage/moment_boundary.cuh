@@ -31,6 +31,7 @@ struct ReaderAtCell {
     if (step == direction(opposite(q))) return arriving(q);
     return state.population(wrapped_once(cell + step, box), q);
   }
+  MILLRACE_FN auto moments_of_neighbour(const Cell& cell) const { return state.at(cell).moments(); }
 };
 
 /// The moments of a cell's mirror image. `signs` is -1 for each axis that is mirrored, and else 1.

@@ -95,6 +95,9 @@ class RowLinks {
       return queues_.oldest().leaving(q)[cell[0] + step[0] - start_[0]];
     return populations_of_neighbour(wrapped_once(cell + step, step_.box()))[q * lanes];
   }
+  MILLRACE_FN Moments<Real, D> moments_of_neighbour(const Cell& cell) const {
+    return OneCell{nullptr, step_.from.first_on_cpu(step_.from.offset_of(cell))}.moments();
+  }
 
  private:
   struct RebuiltPack {
