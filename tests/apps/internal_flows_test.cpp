@@ -62,6 +62,55 @@ run = { end_time = 200, steady = 1e-4 }
   EXPECT_THAT(number_at(summary, "/openings/inlet/pressure"), within(2e-3, 0.75e5));
 }
 
+// A channel of 20 cells across. Its exact pressure gradient is 12 x viscosity x flow rate.
+const std::string slanted_channel = R"toml(
+constants = { Q = 1, c = "cos(0.5)", s = "sin(0.5)" }
+domain = { size = [6, 5], origin = [-1, -1], spacing = 0.05 }
+fluid.kinematic_viscosity = 0.01
+body = [{ name = "walls", shape = "formula", distance = "abs(c*y - s*x) - 0.5", invert = true }]
+opening = [{ name = "in", center = [0, 0], normal = ["c", "s"], radius = 0.8, type = "velocity", flow_rate = "Q", profile = "developed" },
+           { name = "out", center = ["4*c", "4*s"], normal = ["-c", "-s"], radius = 0.8, type = "pressure" }]
+probe = [{ name = "on_disc", point = [0, 0] }, { name = "early", point = ["c", "s"] }, { name = "late", point = ["3*c", "3*s"] }]
+run = { end_time = 100, steady = 1e-3 }
+)toml";
+
+TEST_P(InternalFlows, SlantedDiscsHoldTheirPressureInAFastFlowAndInAReversedOne) {
+  DefaultRuns here;
+  here.write("slant.toml", slanted_channel);
+  const auto fast = here.solve("slant", "--set fluid.kinematic_viscosity=0.002");
+  EXPECT_THAT(here.last.out, testing::Not(HasSubstr("again")));
+  EXPECT_NEAR(number_at(fast, "/probes/late/pressure"), 12 * 0.002, 0.01);
+  EXPECT_THAT(number_at(fast, "/probes/on_disc/velocity/0"), within(0.03, 1.5 * std::cos(0.5)));
+  const auto reversed = here.solve("slant", "--set constants.Q=-1");
+  EXPECT_THAT(here.last.out, testing::Not(HasSubstr("again")));
+  // Fluid that enters with a flatter profile loses some more pressure while it develops.
+  EXPECT_THAT(
+      number_at(reversed, "/probes/late/pressure") - number_at(reversed, "/probes/early/pressure"),
+      within(0.15, 12 * 0.01 * 2));
+  EXPECT_NEAR(number_at(reversed, "/openings/in/pressure"),
+              number_at(reversed, "/probes/early/pressure") - 12 * 0.01, 0.03);
+}
+
+TEST_P(InternalFlows, AYieldStressFluidLeavesASlantedDiscSteadily) {
+  DefaultRuns here;
+  here.write("slant.toml", slanted_channel);
+  const auto summary =
+      here.solve("slant", "--set 'fluid.kinematic_viscosity=0.01 + 2 / (shear_rate + 1e-3)'");
+  EXPECT_THAT(number_at(summary, "/openings/out/flow_rate"), within(2e-3, -1));
+}
+
+TEST_P(InternalFlows, ARunIsNotSteadyUntilItsWindkesselHasFilled) {
+  DefaultRuns here;
+  here.write("slant.toml", slanted_channel);
+  const auto summary = here.solve(
+      "slant",
+      "--set domain.spacing=0.1 --set fluid.kinematic_viscosity=0.1 --set initial.pressure=90 "
+      "--set 'opening.out.windkessel={proximal=10, compliance=0.5, distal=100}' --set "
+      "run.end_time=400");
+  EXPECT_EQ(summary.at("status"), "steady");
+  EXPECT_THAT(number_at(summary, "/openings/out/pressure"), within(1.5e-3, 110));
+}
+
 // With the fluidity 1 + y, the velocity is (2 y + y^2) / 3.
 TEST_P(InternalFlows, AViscosityFollowsAField) {
   DefaultRuns here;

@@ -55,6 +55,19 @@ TEST(Studies, ASecondCallRunsOnlyWhatIsMissingAndReplacesNothing) {
   EXPECT_EQ(here.read("all/constants.U=1/summary.json"), first);
 }
 
+TEST(Studies, ResultsOfAChangedTableAreNotMixedWithTheOldOnes) {
+  const Film here;
+  const std::string options =
+      "--set \"constants.U=table('lid.csv', 0)\" --vary constants.nu=0.1,0.2";
+  here.write("lid.csv", "0,1\n1,1\n");
+  ASSERT_EQ(here.study(options).status, 0);
+  here.write("lid.csv", "0,2\n1,2\n");
+  const Result result = here.study(options + ",0.3");
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.err, HasSubstr("has changed"));
+  EXPECT_FALSE(here.has("all/constants.nu=0.3"));
+}
+
 TEST(Studies, MistakesAreRefusedBeforeAnythingRuns) {
   const Film here;
   for (const auto& [options, cause] : {std::pair("--vary fluid.densty=1,2", "density"),

@@ -127,7 +127,7 @@ Comparisons blood_at(const std::vector<int>& gradients, int cells_across) {
 
 // The FDA's benchmark nozzle (Hariharan et al., J. Biomech. Eng. 133, 2011), along x.
 const CaseSource nozzle{"nozzle", R"toml(
-constants = { Q = 5.20624e-6, cells = 32, h = "0.004 / cells", end = 2 }
+constants = { Q = 5.20624e-6, cells = 24, h = "0.004 / cells", end = 2 }
 domain = { size = [0.24, "0.012 + 2*h", "0.012 + 2*h"], origin = [-0.1, "-0.006 - h", "-0.006 - h"], spacing = "h" }
 fluid = { density = 1056, dynamic_viscosity = 0.0035 }
 reference = { velocity = "Q / (pi * 0.002^2)", length = 0.004 }
@@ -183,7 +183,7 @@ Comparisons fda_nozzle(const Overrides&) {
 }
 
 Comparisons fda_nozzle_turbulent(const Overrides&) {
-  return nozzle_at(3500, {"constants.Q=3.64437e-5", "constants.cells=24", "constants.end=0.5"},
+  return nozzle_at(3500, {"constants.Q=3.64437e-5", "constants.cells=16", "constants.end=0.5"},
                    within_measurement);
 }
 

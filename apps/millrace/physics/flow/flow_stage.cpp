@@ -37,7 +37,23 @@ void FlowStage::restore(const CheckpointReader& checkpoint) {
 }
 
 double FlowStage::change_in_forcing(double from_time, double to_time) const {
-  return lbm::change_in_forcing(flow_.plan(), from_time, to_time);
+  double change = lbm::change_in_forcing(flow_.plan(), from_time, to_time);
+  // The flow does not feel the level of the pressure, so it settles before a compliance has filled.
+  const lbm::FlowSetup& setup = flow_.plan().setup();
+  for (const int id : face_and_opening_ids(setup)) {
+    const Boundary& outlet = boundary_of(setup, id);
+    if (!outlet.windkessel || outlet.windkessel->compliance == 0) continue;
+    const auto found =
+        id < face_count ? flow_.face_flow(id) : flow_.opening_flow(id - id_of_opening(setup, 0));
+    const Vec3 middle = middle_of_boundary(setup, id);
+    const double beyond = outlet.pressure(middle, from_time);
+    const double settled =
+        -found.flow_rate * (outlet.windkessel->proximal + outlet.windkessel->distal);
+    const double scale = std::max({std::abs(settled), std::abs(found.pressure - beyond),
+                                   std::abs(flow_.plan().initial_pressure()(middle) - beyond)});
+    if (scale > 0) change = std::max(change, std::abs(found.pressure - beyond - settled) / scale);
+  }
+  return change;
 }
 
 Names FlowStage::closing_warnings() const {
