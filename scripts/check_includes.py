@@ -9,8 +9,8 @@ from pathlib import Path
 
 # The layers, lowest first. A file belongs to the longest entry that starts its path.
 FRAMEWORK = """core/portable.hpp math field/box.hpp core field/grid.hpp io/files.hpp io/words.hpp
-               io/foreign_formats.hpp io/tables formula field io algorithm sample io/receivers
-               io/run_loop geometry
+               io/foreign_formats.hpp io/vtk_quiet.hpp io/tables formula field io algorithm sample
+               io/receivers io/run_loop geometry
                sweep sweep/text_source.hpp sweep/text_sweep.hpp text_kernel"""
 KERNELS = "domain fd reaction lbm transport particles millrace.hpp"
 COMMAND = "case/ simulation/ output/ physics/ validate/ bench/ cli/"

@@ -76,7 +76,7 @@ class Plant : public WakeWorkspace {
         ASSERT_LT(norm(frame.arrays.at(name).at(i) - values[i]), 1e-11) << second << name;
     }
     const SurfaceFile surface = read_surface(last(second + "/surface_part.pvd"));
-    ASSERT_EQ(surface.arrays.size(), 6U);
+    ASSERT_EQ(surface.arrays.size(), 10U);
     for (const auto& [name, values] : read_surface(last(first + "/surface_part.pvd")).arrays)
       EXPECT_THAT(surface.arrays.at(name), testing::Pointwise(testing::DoubleNear(1e-10), values));
   }

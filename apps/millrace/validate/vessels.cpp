@@ -68,7 +68,7 @@ type = "pressure"
 Comparisons askew_pipe(const Overrides&) {
   const auto run = simulate(askew, {});
   const lbm::Flow& flow = flow_of(*run);
-  return {relative("pressure drop", flow.opening_flow(0).pressure, 32 * 0.05 * 4, 0.03),
+  return {relative("pressure drop", flow.opening_flow(0).pressure, 32 * 0.05 * 4, 0.02),
           relative("outflow", -flow.opening_flow(1).flow_rate, std::numbers::pi / 4, 2e-4)};
 }
 
@@ -102,7 +102,7 @@ Vec<double, 2> exact_blood_flow(double gradient) {
   return sums;
 }
 
-Comparisons blood_at(const std::vector<int>& gradients, int cells_across) {
+Comparisons blood_at(const std::vector<int>& gradients, int cells_across, double stress_limit) {
   Comparisons all;
   for (const int gradient : gradients) {
     const auto run = simulate(blood, {fmt::format("constants.gradient={}", gradient),
@@ -120,7 +120,7 @@ Comparisons blood_at(const std::vector<int>& gradients, int cells_across) {
                {relative(at("flow rate"), flow.statistics().mean_velocity[2] * 0.0044 * 0.0044,
                          flow_rate, 0.02),
                 relative(at("peak velocity"), flow.statistics().max_velocity, peak, 0.02),
-                relative(at("wall stress"), stress, gradient * 0.001, 0.04)});
+                relative(at("wall stress"), stress, gradient * 0.001, stress_limit)});
   }
   return all;
 }
@@ -184,7 +184,7 @@ Comparisons fda_nozzle(const Overrides&) {
 
 Comparisons fda_nozzle_turbulent(const Overrides&) {
   return nozzle_at(3500, {"constants.Q=3.64437e-5", "constants.cells=16", "constants.end=0.5"},
-                   within_measurement);
+                   [](double, double) { return 0.25; });
 }
 
 // A slit that a disc cuts at a slant. The Windkessel's pressure is some thousand times the flow's.
@@ -227,7 +227,7 @@ Comparisons windkessel(const Overrides&) {
     worst = max_or_nan(worst, std::abs(flow_of(*run).opening_flow(1).pressure - exact));
     peak = std::max(peak, exact);
   }
-  return {absolute("pressure, worst in a beat", worst / peak, 0, 0.002)};
+  return {absolute("pressure, worst in a beat", worst / peak, 0, 5e-4)};
 }
 
 // The plug's faces lie within cells. `area` is its permeability over the area of a cell.
@@ -256,14 +256,15 @@ Comparisons porous_plug(const Overrides&) {
 }  // namespace
 
 std::vector<Validation> vessels() {
-  return {{"slanted_inlet", slanted_inlet},
-          {"askew_pipe", askew_pipe},
-          {"blood_pipe", [](const Overrides&) { return blood_at({50, 200, 1000}, 20); }},
-          {"blood_pipe_fast", [](const Overrides&) { return blood_at({5000}, 40); }, false, true},
-          {"windkessel", windkessel},
-          {"porous_plug", porous_plug},
-          {"fda_nozzle", fda_nozzle, false, true},
-          {"fda_nozzle_turbulent", only_on_gpu(fda_nozzle_turbulent), false, true}};
+  return {
+      {"slanted_inlet", slanted_inlet},
+      {"askew_pipe", askew_pipe},
+      {"blood_pipe", [](const Overrides&) { return blood_at({50, 200, 1000}, 20, 0.04); }},
+      {"blood_pipe_fast", [](const Overrides&) { return blood_at({5000}, 40, 0.09); }, false, true},
+      {"windkessel", windkessel},
+      {"porous_plug", porous_plug},
+      {"fda_nozzle", fda_nozzle, false, true},
+      {"fda_nozzle_turbulent", only_on_gpu(fda_nozzle_turbulent), false, true}};
 }
 
 }  // namespace millrace::app

@@ -93,10 +93,6 @@ Choice<double> SolverChoices::shortening() const {
                              std::max(frequency * std::hypot(frequency, friction) * length,
                                       estimate_.pressure_rate / (setup_.density * speed_))),
                    "sound must cross the domain quickly compared with the pulsation");
-  // At each corner of the inflow the duct rings, and its outflow then differs from its inflow.
-  if (estimate_.straight_time > 0)
-    need_sound_speed(length / estimate_.straight_time,
-                     "sound must cross the domain quickly compared with the inflow's changes");
 
   most.value = std::exp2(std::ceil(2 * std::log2(most.value) - 1e-9) / 2);
   return most;
@@ -144,13 +140,9 @@ Choice<CollisionKind> SolverChoices::collision(std::optional<LatticeKind> lattic
 
 double SolverChoices::smagorinsky() const {
   const double reynolds = cell_reynolds();
-  if (hindsight_.divergences > 1 && reynolds > 2) return 0.1;
-  // In a laminar duct there are no eddies to model, and the model would only add friction.
-  const bool has_eddies =
-      reynolds > highest_direct_cell_reynolds &&
-      (hindsight_.divergences > 0 ||
-       reynolds * confined_width(setup_) / setup_.grid.spacing() > internal_transition);
-  return has_eddies ? 0.1 : 0;
+  return reynolds > highest_direct_cell_reynolds || (hindsight_.divergences > 1 && reynolds > 2)
+             ? 0.1
+             : 0;
 }
 
 // A voxel image's narrow throats are too slippery at 3/16. A smaller product moves the walls into

@@ -9,6 +9,8 @@ namespace {
 /// On the length of a plate or a body. A sphere's or a cylinder's drag crisis comes at about this
 /// number, so a wall model below it would cause a false one.
 constexpr double external_transition = 3e5;
+/// On the width of a pipe or a channel.
+constexpr double internal_transition = 3000;
 
 /// The axis along which fluid passes through the domain, if it does.
 std::optional<int> through_flow_axis(const FlowSetup& setup) {

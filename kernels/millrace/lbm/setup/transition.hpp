@@ -5,9 +5,6 @@
 
 namespace millrace::lbm {
 
-/// The Reynolds number, on the width of a pipe or a channel, from which its flow is turbulent.
-inline constexpr double internal_transition = 3000;
-
 /// The ids of the faces and bodies whose boundary layers are turbulent in a flow of this speed.
 std::vector<int> turbulent_walls(const FlowSetup& setup, double speed);
 
