@@ -59,8 +59,7 @@ void SteadyStop::begin() {
 }
 
 void SteadyStop::compare() {
-  const Index intervals =
-      larger<Index>((steps_.back() - first_step_) / comparisons_per_run_ / interval_steps_, 1);
+  const Index intervals = larger<Index>((steps_.back() - first_step_) / 16 / interval_steps_, 1);
   if (schedule_.step() < steps_.back() + intervals * interval_steps_) return;
   const std::vector<double> changes = measure_changes_();
   steps_.push_back(schedule_.step());
@@ -90,7 +89,7 @@ void SteadyStop::update_residual() {
     }
     // The long view is not fooled by an oscillation. The short one sees a slow decay emerge from
     // under a fast one.
-    largest = std::max({largest, own.back(), change_to_come(steps_, own),
+    largest = std::max({largest, least_repeats_ * own.back(), change_to_come(steps_, own),
                         change_to_come(std::span(steps_).last(3), std::span(own).last(2))});
   }
   // A flow also looks steady if its inflow has yet to start.

@@ -31,9 +31,9 @@ class SteadyStop {
   SteadyStop(const SteadyStop&) = delete;
   SteadyStop& operator=(const SteadyStop&) = delete;
 
-  /// After a start close to the steady state, a slow drift hides beneath the sound of the start.
-  /// This spaces the comparisons further apart, so that it stands out.
-  void expect_slow_drift() { comparisons_per_run_ = 6; }
+  /// After a start close to the steady state, the start's own fast decay hides a slow drift. With
+  /// this, the last change is taken to go on for at least ten more comparisons.
+  void expect_slow_drift() { least_repeats_ = 10; }
 
   bool reached() const { return residual_ < tolerance_; }
   /// The estimate of the relative change that is still to come. It is at most 1.
@@ -55,7 +55,7 @@ class SteadyStop {
   double noise_;  ///< the relative change that round-off alone makes
   double end_time_;
   Index interval_steps_;
-  int comparisons_per_run_ = 16;  ///< the time so far, over the time to the next comparison
+  double least_repeats_ = 1;  ///< the change to come is at least this many times the last one
   Index first_step_ = 0;
   std::vector<Index> steps_;     ///< of the last few comparisons, and of the one before them
   std::vector<double> changes_;  ///< by comparison, and then by quantity

@@ -166,6 +166,34 @@ double momentum_for(const std::vector<BodySums>& bodies, const Grid& grid) {
   return 1 - std::exp2(std::round(4 * std::log2(std::min(2.7 * std::sqrt(slowest), 0.5))) / 4);
 }
 
+void require_cells_for_sources(const ScalarSetup& scalar, const DomainSetup& setup,
+                               const std::vector<BodySums>& sums) {
+  for (std::size_t body = 0; body < sums.size(); ++body) {
+    const std::string& name = setup.bodies[body].name;
+    if (!scalar.inside.contains(name) || sums[body].cells > 0 ||
+        scalar.inside.at(name).source.is_zero())
+      continue;
+    throw InputError(
+        "field." + scalar.name + ".inside." + name,
+        "the body has no cell of its own for its source. Use smaller cells, or list it "
+        "before the bodies that overlap it.");
+  }
+}
+
+void set_capacities(const ScalarSetup& scalar, const DomainSetup& setup,
+                    const BodyMaterials& materials, const std::vector<double>& stiffnesses,
+                    SolidCells& solids) {
+  const double substep = 1.0 / solid_substeps(scalar, setup) / substeps(scalar, setup);
+  for (std::size_t i = 0; i < solids.cells.size(); ++i) {
+    const double capacity =
+        solids.volumes[i].volume * materials.at(solids.cells[i].cell)->capacity / scalar.capacity;
+    // A sliver of a cell gets the least capacity with which a substep stays bounded.
+    solids.cells[i].inverse_capacity = scalar.seeks_steady_state
+                                           ? 0.9 * (1 + solids.momentum) / stiffnesses[i]
+                                           : 1 / std::max(capacity, substep * stiffnesses[i]);
+  }
+}
+
 }  // namespace
 
 SolidCells::SolidCells(const ScalarSetup& scalar, const Domain& domain,
@@ -240,27 +268,9 @@ SolidCells::SolidCells(const ScalarSetup& scalar, const Domain& domain,
   const Ranks ranks = ranks_of(grid);
   areas = ranks.combine_each(areas, std::plus{});
   sums = ranks.combine_each(sums, std::plus{});
-  for (std::size_t body = 0; body < sums.size(); ++body) {
-    const std::string& name = setup.bodies[body].name;
-    if (!scalar.inside.contains(name) || sums[body].cells > 0 ||
-        scalar.inside.at(name).source.is_zero())
-      continue;
-    throw InputError(
-        "field." + scalar.name + ".inside." + name,
-        "the body has no cell of its own for its source. Use smaller cells, or list it "
-        "before the bodies that overlap it.");
-  }
-
+  require_cells_for_sources(scalar, setup, sums);
   if (scalar.seeks_steady_state) momentum = momentum_for(sums, grid);
-  const double substep = 1.0 / solid_substeps(scalar, setup) / substeps(scalar, setup);
-  for (std::size_t i = 0; i < cells.size(); ++i) {
-    const double capacity =
-        volumes[i].volume * materials.at(cells[i].cell)->capacity / scalar.capacity;
-    // A sliver of a cell gets the least capacity with which a substep stays bounded.
-    cells[i].inverse_capacity = scalar.seeks_steady_state
-                                    ? 0.9 * (1 + momentum) / stiffnesses[i]
-                                    : 1 / std::max(capacity, substep * stiffnesses[i]);
-  }
+  set_capacities(scalar, setup, materials, stiffnesses, *this);
   cells.push_back(
       {{}, {}, 0, static_cast<int>(exchanges.size()), static_cast<int>(patches.size())});
 }

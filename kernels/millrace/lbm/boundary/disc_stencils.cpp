@@ -42,7 +42,7 @@ DiscStencil stencil_for(const Cell& to_ghost, const Vec3& normal, const std::vec
     if (!(cost < least - 1e-9)) return;
     least = cost;
     best.weights = convert<float, 3>(weights);
-    for (int i = 0; i < 3; ++i) best.steps[i] = convert<signed char, 3>(steps[picked.at(i)]);
+    for (int i = 0; i < 3; ++i) best.steps[i] = convert<short, 3>(steps[picked.at(i)]);
   };
   const auto area = [&](std::size_t a, std::size_t b) {
     return dot(cross(asides[a], asides[b]), normal);

@@ -57,7 +57,7 @@ struct DiscStencil {
   Vec<float, 3> weights;
   Vec<float, 3> inward;  ///< the disc's normal
   int port;
-  Vec<Vec<signed char, 3>, 3> steps;  ///< from the link's cell
+  Vec<Vec<short, 3>, 3> steps;  ///< from the link's cell
 };
 
 /// The opening that a link passes through.

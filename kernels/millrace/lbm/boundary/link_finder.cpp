@@ -200,6 +200,13 @@ class LinkFinder {
     set.contacts.push_back(*nearest);
   }
 
+  /// Whether a link through a velocity face has a cell to copy; see outlet_correction.
+  static bool may_copy(const Link& link, const Hits& hits) {
+    const Cell along_face = step_along(direction(link.direction), link.faces);
+    return std::has_single_bit(link.faces) && along_face != Cell{} &&
+           !hits[direction_of(along_face)];
+  }
+
   void add_cell(const Cell& cell, LinkSet& set) const {
     std::array<Link, D3Q27::size> links{};
     Hits hits;
@@ -260,12 +267,8 @@ class LinkFinder {
         if (link.faces == 0 || needs_no_link) continue;
         source = choose_face_rule(cell, sets, link, direction(q));
         if (source && source->is_pressure) coefficient = port_of(*source, sets);
-        if (link.rule == LinkRule::bounce_back && link.timing() == LinkTiming::inlet) {
-          const Cell along_face = step_along(direction(q), link.faces);
-          const bool may_copy = std::has_single_bit(link.faces) && along_face != Cell{} &&
-                                !hits[direction_of(along_face)];
-          coefficient = may_copy ? 1 : 0;
-        }
+        if (link.rule == LinkRule::bounce_back && link.timing() == LinkTiming::inlet)
+          coefficient = may_copy(link, hits) ? 1 : 0;
         if (modelled != 0 && (link.faces & ~sets.walls) == 0) {
           const WallRuleChoice choice = choose_wall_rule(std::countr_zero(modelled), 0.5);
           link.rule = choice.rule;
