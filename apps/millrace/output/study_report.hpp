@@ -15,7 +15,7 @@ struct FigureConvergence {
 
 /// For each combination of values that has two or more grids, each figure that differs among them.
 std::vector<FigureConvergence> convergence_of(const Study& study);
-/// The same as a table for the terminal.
+/// Each figure's order, limit and error, as a table for the terminal.
 std::string describe_convergence(const Study& study);
 
 /// Writes study.csv, study.png and, if the study has several grids, convergence.csv.

@@ -109,7 +109,7 @@ class EndFinder {
     const Mesh::Triangle& own = mesh_.triangles[triangle];
     return {mesh_.vertices[own[0]], mesh_.vertices[own[1]], mesh_.vertices[own[2]]};
   }
-  /// Its length is twice the area.
+  /// A normal whose length is twice the triangle's area.
   Vec3 normal(int triangle) const {
     const auto [a, b, c] = corners(triangle);
     return cross(b - a, c - a);

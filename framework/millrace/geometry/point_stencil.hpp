@@ -17,7 +17,7 @@ struct WeightedCell {
 /// Empty for a point more than half a cell inside a solid, or with no fluid cell near it.
 std::vector<WeightedCell> point_stencil(const Scene& scene, const Vec3& point);
 
-/// The same for a point inside a solid, from that solid's own cells.
+/// The cells of one solid, and their weights, that interpolate to a point inside it.
 std::vector<WeightedCell> solid_stencil(const Scene& scene, const Vec3& point, int solid);
 
 }  // namespace millrace

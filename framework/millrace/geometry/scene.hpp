@@ -50,7 +50,7 @@ class Scene {
   bool is_solid(const Cell& cell) const;
   /// The first solid that covers a point, or -1.
   int first_covering(const Vec3& point) const;
-  /// The same for each cell of solid_cells().box().
+  /// The first solid that covers each cell of solid_cells().box(), or -1.
   std::vector<int> covering_solids() const;
   /// Where a segment from a point inside a solid first leaves it, in segment lengths.
   std::optional<double> exit_from(int solid, const Vec3& from, const Vec3& to) const;

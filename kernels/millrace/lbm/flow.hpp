@@ -41,7 +41,7 @@ class Flow {
   bool fuses_steps() const;
   /// The sum of the plan's cell_acceleration() terms that the last step applied; empty with none.
   RealField cell_acceleration() const;
-  /// Likewise the viscosity in each cell, without what depends on the shear rate alone.
+  /// The viscosity of each cell in the last step, without what depends on the shear rate alone.
   RealField cell_viscosity() const;
   /// The pressure that forces are measured from. It is constant, unless Windkessels move it.
   double base_pressure() const;

@@ -170,7 +170,7 @@ std::vector<FacetArray> Surface::values(const std::vector<FlowSample>& samples, 
     double above_base = 0;
     for (const Weights& weights : fit.weights)
       above_base += weights.pressure * (samples[weights.cell].pressure - base);
-    // Its logarithm is extrapolated, so that the viscosity stays positive.
+    // The viscosity's logarithm is extrapolated, so that the value at the wall stays positive.
     double log_viscosity = 0;
     for (const Weights& weights : fit.weights)
       log_viscosity +=

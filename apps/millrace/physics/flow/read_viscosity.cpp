@@ -7,7 +7,7 @@
 namespace millrace::app {
 namespace {
 
-/// Its variables are the shear rate and then the fields of [[field]].
+/// A viscosity formula, whose variables are the shear rate and then the fields of [[field]].
 class ViscosityFormula {
  public:
   ViscosityFormula(const Section& root, const Entry& entry, double factor)

@@ -69,7 +69,8 @@ class OpenFaceRules {
     return share * (at_.population_at(along_face, opposite(link.direction)) - bounced);
   }
 
-  /// Likewise through a velocity disc. A link counts the more, the further it is from the normal.
+  /// What to add to the bounce-back at a velocity disc where fluid leaves, so that no wiggles grow.
+  /// The further a link is from the normal, the more it copies the cells inside.
   MILLRACE_FN Real disc_outlet_correction(Real bounced, int index, const Link& link) {
     read_moments();
     const DiscStencil& stencil = stencil_of(index);
