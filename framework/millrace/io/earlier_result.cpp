@@ -137,35 +137,52 @@ void EarlierResult::describe_vtkhdf() {
   if (frame_ < 0) throw InputError(file_.string() + " has no frame.");
 }
 
-// Level 0 covers the domain, and has the values of the finer levels at its own points.
+Index EarlierResult::describe_amr_block(const int* extent, const Vec3& corner) {
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    counts_.entries[axis] = extent[2 * axis + 1] - extent[2 * axis] + 2;
+    origin_.entries[axis] = corner.entries[axis] + extent[2 * axis] * spacing_;
+  }
+  const Index points = Box{{}, counts_}.size();
+  const bool is_plane = counts_[2] == 2 && corner[2] == -std::ldexp(spacing_, level_ - 1);
+  if (is_plane) counts_[2] = 1;
+  if (is_plane) origin_[2] = 0;
+  return points;
+}
+
 void EarlierResult::describe_amr() {
   namespace hdf5 = detail::hdf5;
+  std::vector<EarlierResult> blocks;
   try {
     const hdf5::Handle file = hdf5::open_file(file_, hdf5::Access::read);
-    std::array<int, 6> extent{};
-    hdf5::read_block(hdf5::open_dataset(file, "VTKHDF/Level0/AMRBox"), H5T_NATIVE_INT, {0, 0},
-                     {1, 6}, extent.data());
-    const auto origin = frame_attribute<double, 3>(file, "VTKHDF", "Origin", H5T_NATIVE_DOUBLE);
-    spacing_ = frame_attribute<double, 3>(file, "VTKHDF/Level0", "Spacing", H5T_NATIVE_DOUBLE)[0];
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      counts_.entries[axis] = extent.at(2 * axis + 1) - extent.at(2 * axis) + 2;
-      origin_.entries[axis] = origin.at(axis) + extent.at(2 * axis) * spacing_;
-    }
-    if (counts_[2] == 2 && origin_[2] == -spacing_ / 2) {  // a 2-D run
-      counts_[2] = 1;
-      origin_[2] = 0;
-    }
+    const auto corner = frame_attribute<double, 3>(file, "VTKHDF", "Origin", H5T_NATIVE_DOUBLE);
     arrays_ = members_of(file, "VTKHDF/Level0/PointData");
+    for (; level_ < std::ssize(members_of(file, "VTKHDF")); ++level_) {
+      const std::string group = fmt::format("VTKHDF/Level{}", level_);
+      spacing_ = frame_attribute<double, 3>(file, group.c_str(), "Spacing", H5T_NATIVE_DOUBLE)[0];
+      const hdf5::Handle extents = hdf5::open_dataset(file, group + "/AMRBox");
+      first_point_ = 0;
+      for (hsize_t block = 0; block < hdf5::shape_of(extents).at(0); ++block) {
+        std::array<int, 6> extent{};
+        hdf5::read_block(extents, H5T_NATIVE_INT, {block, 0}, {1, 6}, extent.data());
+        const Index points = describe_amr_block(extent.data(), {corner[0], corner[1], corner[2]});
+        blocks.push_back(*this);
+        first_point_ += points;
+      }
+    }
   } catch (const hdf5::Failure& failure) {
     throw InputError(fmt::format("{} cannot be read ({}).", file_.string(), failure.what()));
   }
+  if (blocks.empty()) return;
+  *this = blocks.front();
+  finer_.assign(blocks.begin() + 1, blocks.end());
 }
 
 FrameBlock EarlierResult::read_amr_block(const std::string& array, const Box& points) const {
   namespace hdf5 = detail::hdf5;
   try {
     const hdf5::Handle file = hdf5::open_file(file_, hdf5::Access::read);
-    const hdf5::Handle dataset = hdf5::open_dataset(file, "VTKHDF/Level0/PointData/" + array);
+    const hdf5::Handle dataset =
+        hdf5::open_dataset(file, fmt::format("VTKHDF/Level{}/PointData/{}", level_, array));
     hdf5::Shape counts = hdf5::shape_of(dataset);
     if (counts.empty() || counts.size() > 2 || (counts.size() == 2 && counts[1] != 3))
       throw InputError(fmt::format("{} in {} is no scalar or vector.", array, file_.string()));
@@ -174,7 +191,7 @@ FrameBlock EarlierResult::read_amr_block(const std::string& array, const Box& po
     hdf5::Shape start(counts.size());
     counts[0] = points.extent(0);
     for (Index row = 0; row < points.rows(); ++row) {
-      start[0] = Box{{}, counts_}.number_of(points.row_start(row));
+      start[0] = first_point_ + Box{{}, counts_}.number_of(points.row_start(row));
       hdf5::read_block(dataset, H5T_NATIVE_DOUBLE, start, counts,
                        &block.values[row * points.extent(0) * block.components]);
     }
@@ -256,6 +273,13 @@ EarlierResult::Interpolant EarlierResult::read(const std::string& array, const G
   result.origin_ = origin_;
   result.spacing_ = spacing_;
   result.block_ = read_block(array, points);
+  for (const EarlierResult& block : finer_) {
+    // Each level has the values of the finer ones at its own points.
+    const bool is_needed = block.spacing_ > 0.49 * grid.spacing() &&
+                           block.point_below(grid.position(grid.box().lower)) !=
+                               block.point_below(grid.position(grid.box().upper));
+    if (is_needed) result.finer_.push_back(block.read(array, grid));
+  }
   result.is_solid_.resize(points.size());
   if (!has("solid") && !has("velocity")) return result;
   // A solid cell has a velocity of exactly zero.
@@ -279,7 +303,24 @@ std::pair<Cell, Vec3> EarlierResult::Interpolant::locate(const Vec3& position) c
   return {lowest, offset};
 }
 
+const EarlierResult::Interpolant& EarlierResult::Interpolant::holder_of(
+    const Vec3& position) const {
+  for (auto block = finer_.rbegin(); block != finer_.rend(); ++block) {
+    const Box& points = block->block_.points;
+    bool holds = true;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double place = (position[axis] - block->origin_[axis]) / block->spacing_;
+      holds &= points.extent(axis) == 1 ||
+               (place >= points.lower[axis] && place <= points.upper[axis] - 1);
+    }
+    if (holds) return *block;
+  }
+  return *this;
+}
+
 EarlierResult::Interpolant::Value EarlierResult::Interpolant::smooth(const Vec3& position) const {
+  if (const Interpolant& holder = holder_of(position); &holder != this)
+    return holder.smooth(position);
   const auto [lowest, offset] = locate(position);
   const Box corners = intersection({lowest, lowest + Cell{2, 2, 2}}, block_.points);
   Value result{};
@@ -300,6 +341,8 @@ EarlierResult::Interpolant::Value EarlierResult::Interpolant::smooth(const Vec3&
 }
 
 double EarlierResult::Interpolant::within(const Vec3& position, bool is_solid) const {
+  if (const Interpolant& holder = holder_of(position); &holder != this)
+    return holder.within(position, is_solid);
   const auto [lowest, offset] = locate(position);
   // If no corner is of the wanted kind, the next ring of points counts, and then any corner.
   for (const auto& [ring, takes_any] : {std::pair(0, false), {1, false}, {0, true}}) {

@@ -47,7 +47,10 @@ class EarlierResult {
     friend class EarlierResult;
     /// The lowest of the points around a position, and the position's offset from it.
     std::pair<Cell, Vec3> locate(const Vec3& position) const;
+    /// The finest block that holds a position.
+    const Interpolant& holder_of(const Vec3& position) const;
 
+    std::vector<Interpolant> finer_;  ///< coarser levels first
     Vec3 origin_{};
     double spacing_ = 1;
     FrameBlock block_;
@@ -61,6 +64,8 @@ class EarlierResult {
   void describe_vti();
   void describe_vtkhdf();
   void describe_amr();
+  /// `extent` is an entry of a level's AMRBox. Returns the number of its points in the file.
+  Index describe_amr_block(const int* extent, const Vec3& corner);
   FrameBlock read_amr_block(const std::string& array, const Box& points) const;
 
   std::filesystem::path file_;
@@ -69,6 +74,10 @@ class EarlierResult {
   Vec3 origin_{};  ///< of the first point
   double spacing_ = 0;
   std::vector<std::string> arrays_;
+  // The rest is for a frame of a refined grid.
+  int level_ = 0;
+  Index first_point_ = 0;             ///< within the level's arrays
+  std::vector<EarlierResult> finer_;  ///< the blocks of the levels after 0, in their order
 };
 
 }  // namespace millrace
