@@ -153,6 +153,7 @@ void read_stages(const Section& root, Context& context, Case& spec) {
   domain.seed = static_cast<unsigned>(run_section(root).get("seed", 0).whole(0, 0xFFFFFFFF));
   Names taken;
   for (int face = 0; face < face_count; ++face) taken.push_back(face_name(face));
+  context.levels = read_finest_level(root);
   domain.bodies = read_bodies(root, domain.grid, context, taken);
   context.on_vessel = nullptr;
   domain.refinements = read_refinements(root, domain);

@@ -86,8 +86,8 @@ ShapePtr read_mesh_shape(const Section& section, const Grid& grid) {
   const bool tells = listener && section.get("invert", Value::flag(false)).boolean();
   return entry.blaming([&] {
     if (fits) mesh.fit(target, grid.dimensions());
-    if (!tells) return make_mesh_shape(std::move(mesh), grid);
-    ShapePtr shape = make_mesh_shape(mesh, grid);
+    if (!tells) return make_mesh_shape(std::move(mesh), grid, {}, section.context().levels);
+    ShapePtr shape = make_mesh_shape(mesh, grid, {}, section.context().levels);
     listener(section.required("name", "").text(), mesh, *shape, grid);
     return shape;
   });
@@ -112,7 +112,8 @@ ShapePtr read_wing(const Section& section, const Grid& grid) {
   const WingPlacement placement{
       section.get("chord", 1).positive(), section.get("position", Vec3{}).vector(),
       section.get("angle", 0).number(), span ? span->positive() : unbounded};
-  return entry.blaming([&] { return make_wing(airfoil, placement, grid); });
+  return entry.blaming(
+      [&] { return make_wing(airfoil, placement, grid, section.context().levels); });
 }
 
 /// Refuses an image at once if a flow with a cell for each voxel cannot fit, even with only a tenth
@@ -190,7 +191,8 @@ ShapePtr read_shape(const Section& section, const Grid& grid, Context& context) 
   if (shape == "formula") {
     allow({"distance"});
     return make_formula_shape(
-        section.required("distance", "\"hypot(x, y) - 0.1\"").formula(Varies::in_space), grid);
+        section.required("distance", "\"hypot(x, y) - 0.1\"").formula(Varies::in_space), grid,
+        section.context().levels);
   }
   if (shape == "mesh") {
     allow({"file", "scale", "rotate", "translate", "fit"});
@@ -208,7 +210,7 @@ ShapePtr read_shape(const Section& section, const Grid& grid, Context& context) 
     std::optional<Voxels> voxels = std::exchange(context.first_image, {});
     if (!voxels) voxels = read_image(section, context, grid.spacing());
     return section.required("file", "").blaming([&] {
-      return make_voxel_shape(std::move(*voxels), grid);
+      return make_voxel_shape(std::move(*voxels), grid, section.context().levels);
     });
   }
   return read_round_shape(section, grid, selector, shape == "cylinder" && grid.dimensions() == 3);

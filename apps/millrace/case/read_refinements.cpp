@@ -25,17 +25,29 @@ Bounds read_bounds_around(const Section& section, const DomainSetup& domain) {
   return {bounds.lower - below, bounds.upper + above};
 }
 
+std::vector<Section> refine_sections(const Section& root) {
+  if (!root.has("refine")) return {};
+  return root.named_sections("refine", {"name", "level", "min", "max", "around", "margin"});
+}
+
+int read_level(const Section& section) {
+  return static_cast<int>(section.required("level", "1").whole(-highest_level, highest_level));
+}
+
 }  // namespace
+
+int read_finest_level(const Section& root) {
+  int finest = 0;
+  for (const Section& section : refine_sections(root))
+    finest = std::max(finest, read_level(section));
+  return finest;
+}
 
 std::vector<Refinement> read_refinements(const Section& root, const DomainSetup& domain) {
   std::vector<Refinement> refinements;
-  if (!root.has("refine")) return refinements;
   Names taken;
-  for (const Section& section :
-       root.named_sections("refine", {"name", "level", "min", "max", "around", "margin"})) {
-    Refinement wish{
-        read_name(section, taken),
-        static_cast<int>(section.required("level", "1").whole(-highest_level, highest_level))};
+  for (const Section& section : refine_sections(root)) {
+    Refinement wish{read_name(section, taken), read_level(section)};
     for (const char* const key : {"min", "max"}) section.one_of({key, "around"});
     if (section.has("margin") && !section.has("around"))
       section.required("margin", "").fail("this goes with around. Remove it, or add that.");

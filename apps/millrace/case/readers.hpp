@@ -32,6 +32,7 @@ std::vector<Body> read_bodies(const Section& root, const Grid& grid, Context& co
 const Names& shape_key_names();
 /// Reads those keys, and leaves the context as it is.
 ShapePtr read_lone_shape(const Section& section, const Grid& grid);
+int read_finest_level(const Section& root);
 /// `domain` must have its bodies.
 std::vector<Refinement> read_refinements(const Section& root, const DomainSetup& domain);
 std::vector<ProbeSpec> read_probes(const Section& root, const Grid& grid, Names& taken);

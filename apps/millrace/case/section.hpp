@@ -32,6 +32,7 @@ struct Context {
   formula::Scope constants;
   int dimensions = 0;
   std::optional<Voxels> first_image;
+  int levels = 0;  ///< of refinement
   bool has_image = false;
   VesselListener on_vessel;
   /// Every file that the case reads. Readers see a constant context, and still add to this.

@@ -78,7 +78,8 @@ Airfoil naca_airfoil(const std::string& digits) {
   return airfoil;
 }
 
-ShapePtr make_wing(const Airfoil& airfoil, const WingPlacement& placement, const Grid& grid) {
+ShapePtr make_wing(const Airfoil& airfoil, const WingPlacement& placement, const Grid& grid,
+                   int levels) {
   if (airfoil.size() < 3 || !(placement.chord > 0) || !(placement.span > 0))
     throw InputError("a wing needs three points or more, and a chord and a span above zero.");
   const bool is_plane = grid.dimensions() == 2;
@@ -114,7 +115,7 @@ ShapePtr make_wing(const Airfoil& airfoil, const WingPlacement& placement, const
     mesh.triangles.push_back({triangle[0], triangle[2], triangle[1]});
     mesh.triangles.push_back(triangle + Mesh::Triangle{count, count, count});
   }
-  return make_mesh_shape(std::move(mesh), grid, quarter_chord);
+  return make_mesh_shape(std::move(mesh), grid, quarter_chord, levels);
 }
 
 }  // namespace millrace

@@ -25,7 +25,8 @@ struct WingPlacement {
 };
 
 /// The chord lies along x. Up is y in 2-D and z in 3-D, where the span lies along y. The shape's
-/// centre is the quarter chord.
-ShapePtr make_wing(const Airfoil& airfoil, const WingPlacement& placement, const Grid& grid);
+/// centre is the quarter chord. For `levels`, see make_formula_shape.
+ShapePtr make_wing(const Airfoil& airfoil, const WingPlacement& placement, const Grid& grid,
+                   int levels = 0);
 
 }  // namespace millrace

@@ -40,7 +40,7 @@ double furthest_reach(const Formula& level, const Region& all, int axis, int sig
 
 }  // namespace
 
-Bounds proven_bounds(const Formula& level, const Grid& grid) {
+Bounds proven_bounds(const Formula& level, const Grid& grid, double spacing) {
   // A pose may bring any part of the solid into the domain, so the search starts far beyond it.
   const double far = 1000 * std::ranges::max(grid.cells().entries) * grid.spacing();
   Region all{};
@@ -53,8 +53,8 @@ Bounds proven_bounds(const Formula& level, const Grid& grid) {
   Bounds bounds;
   for (int axis = 0; axis < 3; ++axis) {
     if (width_of(all.at(axis)) == 0) continue;
-    bounds.lower[axis] = -furthest_reach(level, all, axis, -1, grid.spacing());
-    bounds.upper[axis] = furthest_reach(level, all, axis, 1, grid.spacing());
+    bounds.lower[axis] = -furthest_reach(level, all, axis, -1, spacing);
+    bounds.upper[axis] = furthest_reach(level, all, axis, 1, spacing);
   }
   return bounds;
 }

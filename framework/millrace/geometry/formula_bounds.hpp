@@ -6,7 +6,7 @@
 namespace millrace::detail {
 
 /// A box outside which the formula is above zero. It is infinite on each side where that cannot be
-/// shown.
-Bounds proven_bounds(const Formula& level, const Grid& grid);
+/// shown. The search stops at the resolution `spacing`.
+Bounds proven_bounds(const Formula& level, const Grid& grid, double spacing);
 
 }  // namespace millrace::detail

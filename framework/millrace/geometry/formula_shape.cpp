@@ -9,12 +9,18 @@ namespace {
 
 class FormulaShape final : public Shape {
  public:
-  FormulaShape(Formula level, const Grid& grid)
+  FormulaShape(Formula level, const Grid& grid, int levels)
       : level_(std::move(level)),
         dimensions_(grid.dimensions()),
         spacing_(grid.spacing()),
-        bounds_(detail::proven_bounds(level_, grid)) {
+        bounds_(detail::proven_bounds(level_, grid, std::ldexp(spacing_, -levels))) {
     estimate_bounds(grid);
+    // The samples are too far apart for finer cells, unless the proven bounds are looser still.
+    for (int axis = 0; axis < dimensions_ && levels > 0; ++axis) {
+      if (bounds_.size()[axis] < unbounded &&
+          bounds_.size()[axis] <= estimated_bounds_.size()[axis])
+        center_[axis] = bounds_.center()[axis];
+    }
   }
 
   Bounds bounds() const override { return bounds_; }
@@ -149,8 +155,8 @@ class FormulaShape final : public Shape {
 
 }  // namespace
 
-ShapePtr make_formula_shape(const Formula& distance, const Grid& grid) {
-  return std::make_shared<FormulaShape>(distance, grid);
+ShapePtr make_formula_shape(const Formula& distance, const Grid& grid, int levels) {
+  return std::make_shared<FormulaShape>(distance, grid, levels);
 }
 
 }  // namespace millrace

@@ -50,8 +50,9 @@ std::vector<Hole> mend(Mesh& mesh);
 
 /// Makes a solid from a mesh, which it repairs first; the shape's warnings list any holes. Shells
 /// that overlap form one solid. A 2-D grid sees the cross-section at z = 0 or, if that misses the
-/// mesh, the one at half its height.
-ShapePtr make_mesh_shape(Mesh mesh, const Grid& grid, std::optional<Vec3> center = {});
+/// mesh, the one at half its height. For `levels`, see make_formula_shape.
+ShapePtr make_mesh_shape(Mesh mesh, const Grid& grid, std::optional<Vec3> center = {},
+                         int levels = 0);
 
 /// An open or a flat end of a mesh that holds fluid.
 struct VesselEnd {

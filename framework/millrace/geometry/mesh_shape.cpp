@@ -160,7 +160,8 @@ std::string describe(const std::vector<Hole>& holes) {
       holes.size() > most ? "; and narrower ones" : "");
 }
 
-std::optional<std::string> warning_about_units(const Bounds& bounds, const Grid& grid) {
+std::optional<std::string> warning_about_units(const Bounds& bounds, const Grid& grid,
+                                               double spacing) {
   const Vec3 size = bounds.size();
   const double mesh = std::max({size[0], size[1], grid.dimensions() == 3 ? size[2] : 0});
   const double domain = std::max({grid.length(0), grid.length(1), grid.length(2)});
@@ -170,16 +171,16 @@ std::optional<std::string> warning_about_units(const Bounds& bounds, const Grid&
         "in metres, add scale = 0.001.",
         mesh, domain);
   }
-  if (mesh > 2 * grid.spacing()) return std::nullopt;
+  if (mesh > 2 * spacing) return std::nullopt;
   return fmt::format(
       "the mesh is only {:.4g} long, and a cell {:.4g}. If it is in metres and the case in "
       "millimetres, add scale = 1000.",
-      mesh, grid.spacing());
+      mesh, spacing);
 }
 
 }  // namespace
 
-ShapePtr make_mesh_shape(Mesh mesh, const Grid& grid, std::optional<Vec3> center) {
+ShapePtr make_mesh_shape(Mesh mesh, const Grid& grid, std::optional<Vec3> center, int levels) {
   for (const Mesh::Triangle& triangle : mesh.triangles) {
     for (const int vertex : triangle.entries) {
       if (vertex >= 0 && vertex < std::ssize(mesh.vertices) && norm(mesh.vertices[vertex]) < 1e60)
@@ -190,7 +191,9 @@ ShapePtr make_mesh_shape(Mesh mesh, const Grid& grid, std::optional<Vec3> center
   const std::vector<Hole> holes = mend(mesh);
   if (mesh.triangles.empty()) throw InputError("the mesh has no triangle with an area.");
   std::vector<std::string> warnings;
-  if (const auto warning = warning_about_units(mesh.bounds(), grid)) warnings.push_back(*warning);
+  if (const auto warning =
+          warning_about_units(mesh.bounds(), grid, std::ldexp(grid.spacing(), -levels)))
+    warnings.push_back(*warning);
   if (!holes.empty()) warnings.push_back(describe(holes));
   if (const Bounds bounds = mesh.bounds(); grid.dimensions() == 2) {
     if (bounds.size()[2] == 0)

@@ -84,8 +84,8 @@ ShapePtr make_cylinder(const Vec3& center, double radius, int axis = 2, double l
 /// If both z entries are zero, the box is 2-D: it is unbounded in z.
 ShapePtr make_box(const Vec3& min, const Vec3& max);
 /// The region where the formula is negative. It need not be a true distance. `grid` says where, and
-/// how finely, to look for the shape's bounds.
-ShapePtr make_formula_shape(const Formula& distance, const Grid& grid);
+/// how finely, to look for the shape's bounds. `levels` is how often refinement halves its cells.
+ShapePtr make_formula_shape(const Formula& distance, const Grid& grid, int levels = 0);
 
 /// The shape's projected area along `direction`; in 2-D, its projected width. Throws InputError for
 /// an unbounded shape.

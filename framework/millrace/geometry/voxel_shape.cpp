@@ -13,8 +13,11 @@ constexpr double voxel_round_off = 1e-9;
 
 class VoxelShape final : public Shape {
  public:
-  VoxelShape(Voxels voxels, const Grid& grid)
-      : voxels_(std::move(voxels)), dimensions_(grid.dimensions()), grid_(grid) {
+  VoxelShape(Voxels voxels, const Grid& grid, int levels)
+      : voxels_(std::move(voxels)),
+        dimensions_(grid.dimensions()),
+        grid_(grid),
+        finest_spacing_(std::ldexp(grid.spacing(), -levels)) {
     if (dimensions_ == 2) voxels_.aspect[2] = 1;
     edges_ = *voxels_.size * voxels_.aspect;
     size_ = std::ranges::min(edges_.entries);
@@ -54,7 +57,7 @@ class VoxelShape final : public Shape {
   /// Blurs the image with a Gaussian. Beside a flat wall, the blurred value then gives the
   /// distance.
   double smooth_distance(const Vec3& point) const override {
-    const double width = 1.2 * std::max(std::ranges::max(edges_.entries), grid_.spacing());
+    const double width = 1.2 * std::max(std::ranges::max(edges_.entries), finest_spacing_);
     const Vec3 place = in_voxels(point);
     std::array<std::vector<BlurTap>, 3> taps{{{}, {}, {{0, 1}}}};
     for (int axis = 0; axis < dimensions_; ++axis)
@@ -183,11 +186,12 @@ class VoxelShape final : public Shape {
   double size_ = 0;  ///< the shortest edge
   int dimensions_;
   Grid grid_;
+  double finest_spacing_;
 };
 
 }  // namespace
 
-ShapePtr make_voxel_shape(Voxels voxels, const Grid& grid) {
+ShapePtr make_voxel_shape(Voxels voxels, const Grid& grid, int levels) {
   if (!(voxels.size > 0 && std::ranges::min(voxels.aspect.entries) > 0) ||
       std::ssize(voxels.solid) != voxels.box().size())
     throw InputError("an image needs a voxel size above zero, and a value for each voxel.");
@@ -195,7 +199,7 @@ ShapePtr make_voxel_shape(Voxels voxels, const Grid& grid) {
     throw InputError("the voxels are under a thousandth of a cell. Check the voxel size's units.");
   if (grid.dimensions() == 2 && voxels.counts[2] > 1)
     throw InputError("the image has several pages, and the domain is 2-D. Make it 3-D.");
-  return std::make_shared<VoxelShape>(std::move(voxels), grid);
+  return std::make_shared<VoxelShape>(std::move(voxels), grid, levels);
 }
 
 }  // namespace millrace

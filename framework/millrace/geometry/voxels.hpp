@@ -56,8 +56,9 @@ Voxels read_raw_voxels(const std::filesystem::path& file, const Cell& counts, Vo
                        const SolidRange& range, const SizeCheck& check_size = {});
 
 /// Walls lie on the voxels' faces. No fluid passes between solid voxels that share only an edge or
-/// a corner. `voxels.size` must be set. A 2-D grid takes an image of one page.
-ShapePtr make_voxel_shape(Voxels voxels, const Grid& grid);
+/// a corner. `voxels.size` must be set. A 2-D grid takes an image of one page. For
+/// `levels`, see make_formula_shape.
+ShapePtr make_voxel_shape(Voxels voxels, const Grid& grid, int levels = 0);
 
 namespace detail {
 
