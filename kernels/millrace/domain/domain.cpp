@@ -9,9 +9,9 @@
 namespace millrace {
 namespace {
 
-std::vector<DomainSetup> checked_boxes(const DomainSetup& setup) {
+const DomainSetup& checked_setup(const DomainSetup& setup) {
   require_consistent(setup);
-  return setups_of_boxes(setup);
+  return setup;
 }
 
 Units units_without_flow(const DomainSetup& setup) {
@@ -63,17 +63,34 @@ std::vector<Solid> solids_of(const DomainSetup& setup) {
   return solids;
 }
 
-Domain::Domain(std::shared_ptr<const DomainSetup> setup, const Units& units)
+Domain::Domain(OnlyScene /*tag*/, std::shared_ptr<const DomainSetup> setup, const Units& units)
     : setup_(std::move(setup)),
       units_(units),
-      scene_(std::make_shared<Scene>(setup_->grid, solids_of(*setup_))) {
-  scene_->leave_out(sealed_fluid(*this));
+      scene_(std::make_shared<Scene>(setup_->grid, solids_of(*setup_))) {}
+
+std::vector<DomainSetup> Domain::sealed_boxes(const DomainSetup& setup) {
+  std::vector<DomainSetup> setups = setups_of_boxes(setup);
+  if (setups.size() == 1 || !may_seal_fluid(setup)) return setups;
+  std::vector<Domain> boxes;
+  boxes.reserve(setups.size());
+  for (const DomainSetup& own : setups)
+    boxes.push_back(
+        {OnlyScene{}, std::make_shared<const DomainSetup>(own), units_without_flow(own)});
+  std::vector<std::vector<CellRun>> sealed = sealed_fluid(boxes);
+  for (DomainSetup& own : setups) own.nesting.sealed = std::move(sealed[own.nesting.number]);
+  return setups;
+}
+
+Domain::Domain(std::shared_ptr<const DomainSetup> setup, const Units& units)
+    : Domain(OnlyScene{}, std::move(setup), units) {
+  scene_->leave_out(!is_nested(*setup_) && may_seal_fluid(*setup_) ? sealed_fluid({*this}).front()
+                                                                   : setup_->nesting.sealed);
   inlet_sections_ =
       std::make_shared<const std::map<int, InletSection>>(inlet_sections_of(*setup_, *scene_));
   boundary_formulas_ = std::make_shared<const std::vector<Formula>>(formulas_of_boundaries(*this));
 }
 
-Domain::Domain(const DomainSetup& setup) : Domain(checked_boxes(setup)) {}
+Domain::Domain(const DomainSetup& setup) : Domain(sealed_boxes(checked_setup(setup))) {}
 
 Domain::Domain(const std::vector<DomainSetup>& boxes)
     : Domain(std::make_shared<const DomainSetup>(boxes[0]), units_without_flow(boxes[0])) {

@@ -42,6 +42,10 @@ class Domain {
   /// MPI-collective. Throws InputError, for instance for a body that is too small for the grid.
   explicit Domain(const DomainSetup& setup);
 
+  /// MPI-collective. Like setups_of_boxes, and fills in Nesting::sealed, which no single box can
+  /// find by itself.
+  static std::vector<DomainSetup> sealed_boxes(const DomainSetup& setup);
+
   const DomainSetup& setup() const { return *setup_; }
   const Grid& grid() const { return setup_->grid; }
   const Units& units() const { return units_; }
@@ -114,6 +118,8 @@ class Domain {
   void hide_covered_cells();
 
  private:
+  struct OnlyScene {};
+  Domain(OnlyScene tag, std::shared_ptr<const DomainSetup> setup, const Units& units);
   explicit Domain(const std::vector<DomainSetup>& boxes);
 
   std::shared_ptr<const DomainSetup> setup_;

@@ -4,6 +4,7 @@
 #include <array>
 #include <millrace/domain/boundary.hpp>
 #include <millrace/geometry/pose.hpp>
+#include <millrace/geometry/scene.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -47,11 +48,12 @@ struct Refinement {
 
 struct DomainSetup;
 
-/// Where a setup's grid lies among the boxes of a refined domain. Only setups_of_boxes fills it in.
+/// Where a setup's grid lies among the boxes of a refined domain. It is not for users to fill in.
 struct Nesting {
   /// The setup that the boxes were made from; null if the grid is uniform.
   std::shared_ptr<const DomainSetup> whole;
-  int number = 0;  ///< of the box; 0 is the one that covers the domain
+  std::vector<CellRun> sealed;  ///< the fluid to leave out; see Domain::sealed_boxes
+  int number = 0;               ///< of the box; 0 is the one that covers the domain
   int parent = -1;
   int level = 0;
   Cell offset{};            ///< of the grid's first cell from the domain's corner, in its own cells

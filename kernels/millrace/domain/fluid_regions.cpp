@@ -80,33 +80,99 @@ FluidRuns fluid_runs(const Domain& domain) {
 }
 
 struct FluidRegion {
-  std::vector<CellRun> runs;
-  Index cells = 0;
-  std::set<int> reached_by;  ///< the ids of open boundaries
-  std::set<int> behind;      ///< the ids of the discs whose backs it touches
+  std::vector<std::pair<int, CellRun>> runs;  ///< each with its box
+  double volume = 0;                          ///< in cells of level 0
+  std::set<int> reached_by;                   ///< the ids of open boundaries
+  std::set<int> behind;                       ///< the ids of the discs whose backs it touches
 };
 
-std::vector<FluidRegion> regions_of(const FluidRuns& fluid) {
-  const auto first_run_past = [&](Index cell) {
+/// The runs of all boxes, numbered one box after the other.
+class RunNumbers {
+ public:
+  explicit RunNumbers(const std::vector<Domain>& boxes) {
+    for (const Domain& box : boxes) {
+      fluid_.push_back(fluid_runs(box));
+      firsts_.push_back(firsts_.back() + static_cast<int>(fluid_.back().runs.size()));
+    }
+  }
+
+  int count() const { return firsts_.back(); }
+  const FluidRuns& of_box(int box) const { return fluid_[box]; }
+  /// Calls visit(number) for each run of a box that shares a cell with `cells`.
+  void for_runs_in(int box, const CellRun& cells, const auto& visit) const {
+    const std::vector<CellRun>& runs = fluid_[box].runs;
     const auto end_of = [](const CellRun& run) { return run.first + run.count; };
-    return static_cast<int>(std::ranges::upper_bound(fluid.runs, cell, {}, end_of) -
-                            fluid.runs.begin());
-  };
-  const auto count = static_cast<int>(fluid.runs.size());
-  detail::DisjointSets sets(count);
-  for (const auto& [run, beside] : fluid.contacts) {
-    for (int other = first_run_past(beside.first);
-         other < count && fluid.runs[other].first < beside.first + beside.count; ++other)
-      sets.join(first_run_past(run), other);
+    for (auto run = std::ranges::upper_bound(runs, cells.first, {}, end_of);
+         run != runs.end() && run->first < end_of(cells); ++run)
+      visit(firsts_[box] + static_cast<int>(run - runs.begin()));
+  }
+  /// The run that holds a cell, or -1.
+  int at(int box, Index cell) const {
+    int found = -1;
+    for_runs_in(box, {cell, 1}, [&](int run) { found = run; });
+    return found;
+  }
+
+ private:
+  std::vector<FluidRuns> fluid_;
+  std::vector<int> firsts_{0};
+};
+
+/// The pairs of runs of a finer box and of its parent that are the same fluid. MPI-collective.
+std::vector<Vec<int, 2>> runs_across_interface(const Domain& finer, const Domain& parent,
+                                               const RunNumbers& runs) {
+  const Nesting& own = finer.setup().nesting;
+  std::vector<Vec<int, 2>> pairs;
+  for (const Box& layer :
+       detail::peel(finer.grid().global_box(), box_without_overlap(finer.setup()))) {
+    const Box cells = intersection(layer, finer.grid().box());
+    for (Index i = 0; i < cells.size(); ++i) {
+      const Cell cell = cells.cell_at(i);
+      Cell coarse = cell + own.offset;
+      for (int& index : coarse.entries) index /= 2;
+      coarse -= parent.setup().nesting.offset;
+      const Vec<int, 2> pair{runs.at(own.number, finer.grid().global_box().number_of(cell)),
+                             runs.at(own.parent, parent.grid().global_box().number_of(coarse))};
+      if (pair[0] < 0 || pair[1] < 0 || (!pairs.empty() && pairs.back() == pair)) continue;
+      if (!finer.scene().first_hit(finer.grid().position(cell), parent.grid().position(coarse)))
+        pairs.push_back(pair);
+    }
+  }
+  return ranks_of(finer.grid()).join(pairs);
+}
+
+/// The volume of those cells of a run that its box owns, in cells of level 0.
+double owned_volume(const DomainSetup& setup, const CellRun& run) {
+  const Cell first = setup.grid.global_box().cell_at(run.first);
+  const Box cells{first, first + Cell{static_cast<int>(run.count), 1, 1}};
+  Index count = intersection(cells, box_without_overlap(setup)).size();
+  for (const Box& covered : setup.nesting.covered) count -= intersection(cells, covered).size();
+  return std::ldexp(static_cast<double>(count), -setup.grid.dimensions() * setup.nesting.level);
+}
+
+std::vector<FluidRegion> regions_of(const std::vector<Domain>& boxes) {
+  const RunNumbers runs(boxes);
+  detail::DisjointSets sets(runs.count());
+  for (int box = 0; box < std::ssize(boxes); ++box) {
+    for (const RunContact& contact : runs.of_box(box).contacts)
+      runs.for_runs_in(box, contact.beside,
+                       [&](int other) { sets.join(runs.at(box, contact.run), other); });
+    if (box == 0) continue;
+    const Domain& parent = boxes[boxes[box].setup().nesting.parent];
+    for (const Vec<int, 2>& pair : runs_across_interface(boxes[box], parent, runs))
+      sets.join(pair[0], pair[1]);
   }
   std::map<int, FluidRegion> by_root;
-  for (int run = 0; run < count; ++run) {
-    FluidRegion& region = by_root[sets.root_of(run)];
-    region.cells += region.runs.emplace_back(fluid.runs[run]).count;
-  }
-  for (const RunAtBoundary& touch : fluid.at_open_boundaries) {
-    FluidRegion& region = by_root[sets.root_of(first_run_past(touch.run))];
-    (touch.is_behind != 0 ? region.behind : region.reached_by).insert(touch.boundary_id);
+  for (int box = 0; box < std::ssize(boxes); ++box) {
+    for (const CellRun& run : runs.of_box(box).runs) {
+      FluidRegion& region = by_root[sets.root_of(runs.at(box, run.first))];
+      region.runs.emplace_back(box, run);
+      region.volume += owned_volume(boxes[box].setup(), run);
+    }
+    for (const RunAtBoundary& touch : runs.of_box(box).at_open_boundaries) {
+      FluidRegion& region = by_root[sets.root_of(runs.at(box, touch.run))];
+      (touch.is_behind != 0 ? region.behind : region.reached_by).insert(touch.boundary_id);
+    }
   }
   std::vector<FluidRegion> regions;
   regions.reserve(by_root.size());
@@ -115,13 +181,13 @@ std::vector<FluidRegion> regions_of(const FluidRuns& fluid) {
 }
 
 void require_faces_fluid(const Domain& domain, const std::vector<FluidRegion>& regions, int id) {
-  Index in_front = 0;
-  Index behind = 0;
+  double in_front = 0;
+  double behind = 0;
   bool leads_on = false;
   for (const FluidRegion& region : regions) {
     const bool is_in_front = region.reached_by.contains(id);
-    in_front += is_in_front ? region.cells : 0;
-    behind += !is_in_front && region.behind.contains(id) ? region.cells : 0;
+    in_front += is_in_front ? region.volume : 0;
+    behind += !is_in_front && region.behind.contains(id) ? region.volume : 0;
     leads_on |= is_in_front && region.reached_by.size() > 1;
   }
   if (in_front + behind == 0)
@@ -133,16 +199,21 @@ void require_faces_fluid(const Domain& domain, const std::vector<FluidRegion>& r
                      "the opening faces away from the fluid. Reverse its normal.");
 }
 
-std::string place_of(const FluidRegion& region, const Grid& grid) {
-  const CellRun& run = region.runs[region.runs.size() / 2];
+std::string place_of(const FluidRegion& region, const std::vector<Domain>& boxes) {
+  const auto& [box, run] = region.runs[region.runs.size() / 2];
+  const Grid& grid = boxes[box].grid();
   return grid.describe_point(grid.position(grid.global_box().cell_at(run.first + run.count / 2)));
 }
 
-void require_connected(const Domain& domain, const std::vector<FluidRegion>& regions) {
+void require_connected(const std::vector<Domain>& boxes, const std::vector<FluidRegion>& regions) {
+  const Domain& domain = boxes.front();
   const DomainSetup& setup = domain.setup();
   std::set<int> reaching;
-  for (const FluidRegion& region : regions)
+  double volume = 0;
+  for (const FluidRegion& region : regions) {
     reaching.insert(region.reached_by.begin(), region.reached_by.end());
+    volume += region.volume;
+  }
   for (int opening = 0; opening < std::ssize(setup.openings); ++opening) {
     // The flow reports an opening on a face that touches no fluid.
     if (!reaching.contains(id_of_opening(setup, opening))) return;
@@ -155,37 +226,39 @@ void require_connected(const Domain& domain, const std::vector<FluidRegion>& reg
                        "its fluid reaches no outlet. Look for a blockage with millrace check "
                        "--write-geometry, or use smaller cells if a passage is narrow.");
     // Smaller pockets are what a grid makes of cracks and sharp corners.
-    const bool is_large = region.cells > domain.scene().fluid_cell_count() / 20;
+    const bool is_large = region.volume > volume / 20;
     if (is_large && region.reached_by.empty() && region.behind.empty())
       throw InputError(
           "opening",
-          fmt::format("no opening reaches the {} cells of fluid around {}. Give them an opening, "
-                      "fill them with a body, or use smaller cells if a passage is narrow.",
-                      region.cells, place_of(region, domain.grid())));
+          fmt::format(
+              "no opening reaches the {:.0f} cells of fluid around {}. Give them an opening, "
+              "fill them with a body, or use smaller cells if a passage is narrow.",
+              region.volume, place_of(region, boxes)));
   }
 }
 
 }  // namespace
 
-std::vector<CellRun> sealed_fluid(const Domain& domain) {
-  const DomainSetup& setup = domain.setup();
-  const bool is_vessel =
-      !setup.openings.empty() && std::ranges::any_of(setup.bodies, &Body::invert);
-  // No single box of a refined domain can tell where its fluid leads.
-  if ((!is_vessel && !has_discs(setup)) || is_nested(setup)) return {};
-  const std::vector<FluidRegion> regions = regions_of(fluid_runs(domain));
-  if (regions.empty()) return {};  // Domain reports that the bodies leave no fluid
+bool may_seal_fluid(const DomainSetup& setup) {
+  return has_discs(setup) ||
+         (!setup.openings.empty() && std::ranges::any_of(setup.bodies, &Body::invert));
+}
+
+std::vector<std::vector<CellRun>> sealed_fluid(const std::vector<Domain>& boxes) {
+  const DomainSetup& setup = boxes.front().setup();
+  std::vector<std::vector<CellRun>> sealed(boxes.size());
+  const std::vector<FluidRegion> regions = regions_of(boxes);
+  if (regions.empty()) return sealed;  // Domain reports that the bodies leave no fluid
   for (int opening = 0; opening < std::ssize(setup.openings); ++opening) {
     if (setup.openings[opening].is_disc())
-      require_faces_fluid(domain, regions, id_of_opening(setup, opening));
+      require_faces_fluid(boxes.front(), regions, id_of_opening(setup, opening));
   }
-  require_connected(domain, regions);
-  std::vector<CellRun> sealed;
+  require_connected(boxes, regions);
   for (const FluidRegion& region : regions) {
-    if (region.reached_by.empty() && has_discs(setup))
-      sealed.insert(sealed.end(), region.runs.begin(), region.runs.end());
+    if (!region.reached_by.empty() || !has_discs(setup)) continue;
+    for (const auto& [box, run] : region.runs) sealed[box].push_back(run);
   }
-  std::ranges::sort(sealed, {}, &CellRun::first);
+  for (std::vector<CellRun>& runs : sealed) std::ranges::sort(runs, {}, &CellRun::first);
   return sealed;
 }
 

@@ -36,7 +36,7 @@ std::vector<std::shared_ptr<const FlowSetup>> boxes_with_defaults(FlowSetup setu
   set_outflow_pressures(setup);
   setup.storage = storage_of(setup, device);
   std::vector<std::shared_ptr<const FlowSetup>> boxes;
-  for (const DomainSetup& box : setups_of_boxes(setup))
+  for (const DomainSetup& box : Domain::sealed_boxes(setup))
     boxes.push_back(std::make_shared<const FlowSetup>(on_domain(setup, box)));
   return boxes;
 }
