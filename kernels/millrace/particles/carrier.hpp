@@ -173,6 +173,7 @@ class Carrier {
     if (grid_.is_distributed())
       buffers_.emplace(grid_, device, carrier_ghosts, 0, block_.components() * sizeof(Real));
     if (!needs_side_fluxes) return;
+    foreign_.emplace(domain.solid_and_foreign_cells(), device);
     flux_block_.emplace(block_grid(), "side fluxes", FieldShape{D, 0}, device);
     potential_ =
         std::make_shared<Field<Real>>(grid_, "particles/potential", FieldShape{1, 0}, device);
@@ -210,14 +211,14 @@ class Carrier {
     for (int axis = 0; axis < D; ++axis) carrier.components[axis] = samplers_[axis].ref();
     carrier.first_cell = stored_box().lower;
     carrier.wall_velocities = wall_velocities_.data();
-    if (!flux_block_) return carrier;
+    if (!flux_block_ || !foreign_) return carrier;
     const FieldRef<Real> fluxes =
         millrace::detail::BoxView<Real>{flux_block_->ref()}.renumbered(stored_box()).ref();
     for_each("particles.side_fluxes", device, grid_.box().grown({1, 1, D == 3 ? 1 : 0}),
              FindSideFluxes<Real, D>{values_.ref(), fluxes, grid_});
     if (is_step)
       for_each("particles.relax_potential", device, grid_.box(),
-               RelaxPotential<Real, D>{fluxes, potential_->ref()});
+               RelaxPotential<Real, D>{fluxes, potential_->ref(), foreign_->ref()});
     carrier.sides.fluxes = fluxes.read_only();
     return carrier;
   }
@@ -242,6 +243,7 @@ class Carrier {
   std::vector<Sampler<Real>> samplers_;
   std::optional<Field<Real>> flux_block_;  ///< laid out like block_
   std::shared_ptr<Field<Real>> potential_;
+  std::optional<DeviceMask> foreign_;
   std::optional<millrace::detail::GhostBuffers> buffers_;
   DeviceFormulas formulas_;
   SurfaceVelocity velocity_of_;

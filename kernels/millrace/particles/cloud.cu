@@ -188,7 +188,7 @@ void Cloud::add(std::vector<Particle> particles) {
   millrace::detail::copy_bytes(device_, particles_.data() + slots_, particles.data(),
                                count * sizeof(Particle));
   for_each("particles.clear_walls", device_, count,
-           ClearWalls{walls_.ref(), particles_.data() + slots_});
+           ClearWalls{tracker().walls, particles_.data() + slots_});
   slots_ += count;
 }
 

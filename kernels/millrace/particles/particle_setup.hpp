@@ -76,8 +76,7 @@ inline bool can_stick(const ParticleSetup& kind) {
 /// Whether these are tracers among bodies, which take the velocity of side_fluxes.hpp. Tracers that
 /// diffuse onto a wall and stick need its true place instead, and that velocity knows no discs.
 inline bool follows_side_fluxes(const ParticleSetup& kind, const DomainSetup& domain) {
-  return !domain.bodies.empty() && !has_discs(domain) && !is_nested(domain) && !kind.inertia &&
-         !can_stick(kind);
+  return !domain.bodies.empty() && !has_discs(domain) && !kind.inertia && !can_stick(kind);
 }
 
 }  // namespace millrace::particles

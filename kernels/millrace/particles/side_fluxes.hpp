@@ -9,6 +9,7 @@
 #include <cmath>
 #include <millrace/field/field_ref.hpp>
 #include <millrace/field/grid.hpp>
+#include <millrace/field/mask_ref.hpp>
 
 namespace millrace::particles::detail {
 
@@ -121,13 +122,16 @@ struct FindSideFluxes {
   }
 };
 
-/// One Jacobi sweep for the potential.
+/// One Jacobi sweep for the potential. It stays zero in the cells that other boxes of a refined
+/// domain own, so an interface acts as an open face.
 template <class Real, int D>
 struct RelaxPotential {
   FieldRef<Real> fluxes;
   FieldRef<Real> potential;
+  MaskRef foreign;
 
   MILLRACE_FN void operator()(const Cell& cell) const {
+    if (foreign(cell)) return;
     constexpr auto rate = Real(0.15);  // it is stable up to 1/6
     const auto open = [](Real flux) { return flux == flux ? flux : 0; };
     Real outflow = 0;
