@@ -39,7 +39,7 @@ Flow::Flow(FlowPlan plan, Device device) : plan_(std::move(plan)), device_(devic
   }
   std::vector<detail::LoadRecorder*> recorders{&level_->loads()};
   for (const auto& finer : finer_) recorders.push_back(&finer->level_->loads());
-  if (!finer_.empty()) detail::LoadRecorder::close_cut_bodies(recorders);
+  if (!finer_.empty()) detail::LoadRecorder::close_cut_bodies(plan_, recorders);
   const detail::Totals totals = this->totals().first;
   fluid_volume_ = plan_.fluid_volume_in_cells();
   initial_density_sum_ = totals.density;
@@ -106,7 +106,7 @@ void Flow::add_to(Schedule& schedule) {
         });
     if (number == 0) continue;
     plan_.schedule_of_box(plan_.box(number).setup().nesting.parent, schedule)
-        .add_join([level](const StepClock&) { level->join_parent(); });
+        .add_join([level](const StepClock& clock) { level->join_parent(clock); });
   }
   if (!finer_.empty())
     schedule.add_join([this](const StepClock& clock) { level_->finish_step(clock); });

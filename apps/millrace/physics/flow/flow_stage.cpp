@@ -69,23 +69,6 @@ Names FlowStage::closing_warnings() const {
         "the acceleration drives next to nothing through the box, so no pores seem to connect "
         "along it. Check the bodies, or an image's solid_range.");
   }
-  if (flow_.box_count() > 1 && simulation_->is_steady()) {
-    const lbm::FlowSetup setup = lbm::whole_flow(flow_.plan().setup());
-    Vec<double, 2> rates{};  // in and out
-    for (const int id : face_and_opening_ids(setup)) {
-      if (!boundary_of(setup, id).is_open()) continue;
-      const double rate =
-          (id < face_count ? flow_.face_flow(id) : flow_.opening_flow(id - id_of_opening(setup, 0)))
-              .flow_rate;
-      rates[rate > 0 ? 0 : 1] += std::abs(rate);
-    }
-    if (rates[0] > 0 && std::abs(rates[1] / rates[0] - 1) > 0.01)
-      warnings.push_back(fmt::format(
-          "the outflow is {:.1f}% of the inflow, because a box of refinement ends where the "
-          "coarser "
-          "cells do not resolve the flow. Make the box reach past narrow gaps and jets.",
-          100 * rates[1] / rates[0]));
-  }
   return warnings;
 }
 

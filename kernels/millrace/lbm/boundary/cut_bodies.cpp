@@ -1,6 +1,8 @@
 // The part of LoadRecorder that serves bodies which an interface between levels cuts.
 #include <algorithm>
+#include <millrace/field/decomposition.hpp>
 #include <millrace/lbm/boundary/load_recorder.hpp>
+#include <millrace/lbm/storage/interface_patches.hpp>
 
 namespace millrace::lbm::detail {
 namespace {
@@ -31,18 +33,50 @@ Vec<int, 3> open_axes_at(const Grid& grid, const LinkSet& set, Index number) {
   return open;
 }
 
+/// What a link exchanges for each unit of density, in the cells of level 0.
+double exchange_of_link(const FlowSetup& setup, int q) {
+  return std::ldexp(2.0, (1 - setup.grid.dimensions()) * setup.nesting.level) *
+         weight_of(setup.lattice, q);
+}
+
+/// For each body, the force of a unit density on the gaps between its staircases. Beside a body,
+/// the two levels see an interface with different open areas, and the difference is that gap.
+std::vector<Vec3> forces_on_gaps(const FlowPlan& plan) {
+  std::vector<Vec3> forces(plan.setup().bodies.size());
+  for (int number = 1; number < plan.box_count(); ++number) {
+    const FlowPlan& finer = plan.box(number);
+    const FlowPlan& parent = plan.box(finer.setup().nesting.parent);
+    const InterfacePatches patches(parent, finer);
+    std::vector<Vec3> of_patches(patches.count());
+    for (const FlowPlan* const box : {&parent, &finer}) {
+      for (const Crossing& crossing : patches.crossings(*box)) {
+        const bool leaves_owned_cell = crossing.enters == (box == &parent);
+        if (!leaves_owned_cell) continue;
+        for (const Index patch : crossing.patches.entries)
+          of_patches[patch] += exchange_of_link(box->setup(), crossing.direction) / 2 *
+                               convert<double, 3>(direction(crossing.direction));
+      }
+    }
+    for (Index patch = 0; patch < patches.count(); ++patch) {
+      const Vec3 place = parent.grid().position(patches.cell_of(patch));
+      if (parent.scene().distance(place) > 3 * parent.grid().spacing()) continue;
+      const int body = parent.scene().nearest(place).solid;
+      if (body < std::ssize(forces)) forces[body] += of_patches[patch];
+    }
+  }
+  return ranks_of(plan.grid()).combine_each(std::move(forces), std::plus{});
+}
+
 }  // namespace
 
 void LoadRecorder::measure_staircases(const FlowPlan& plan, const LinkSet& set,
                                       const std::vector<BodyLink>& links) {
   const FlowSetup& setup = plan.setup();
-  const double area = std::ldexp(1.0, (1 - plan.grid().dimensions()) * setup.nesting.level);
   for (const Range& range : links_of_bodies_) {
     Staircase own;
     for (Index i = range.begin; i < range.end; ++i) {
       const BodyLink& link = links[i];
-      // A link exchanges twice its weight for each unit of density.
-      const double weight = 2 * area * weight_of(setup.lattice, set.links[link.link].direction);
+      const double weight = exchange_of_link(setup, set.links[link.link].direction);
       const auto next_cell =
           std::ranges::upper_bound(set.cells, link.link, {}, &BoundaryCell::first_link);
       const Index number = next_cell - set.cells.begin() - 1;
@@ -58,20 +92,25 @@ void LoadRecorder::measure_staircases(const FlowPlan& plan, const LinkSet& set,
   staircases_ = ranks_.combine_each(std::move(staircases_), std::plus{});
 }
 
-void LoadRecorder::close_cut_bodies(const std::vector<LoadRecorder*>& recorders) {
-  std::vector<Load> corrections;  // for each body, to each of its links at a cut
-  for (std::size_t body = 0; body < recorders.front()->staircases_.size(); ++body) {
-    Staircase whole;
-    for (const LoadRecorder* const recorder : recorders)
-      whole = whole + recorder->staircases_[body];
-    Load& correction = corrections.emplace_back();
-    int closed_axes = 0;
-    for (int axis = 0; axis < 3 && whole.area_at_cut > 0; ++axis) {
-      if (whole.open_axes[axis] > 0) continue;
-      correction.force[axis] = -whole.of_unit_density.force[axis] / whole.area_at_cut;
-      ++closed_axes;
-    }
-    if (closed_axes == 3) correction.torque = -1 / whole.area_at_cut * whole.of_unit_density.torque;
+void LoadRecorder::close_cut_bodies(const FlowPlan& plan,
+                                    const std::vector<LoadRecorder*>& recorders) {
+  std::vector<Staircase> wholes(plan.setup().bodies.size());
+  for (const LoadRecorder* const recorder : recorders)
+    std::ranges::transform(wholes, recorder->staircases_, wholes.begin(), std::plus{});
+  if (std::ranges::none_of(wholes, [](const Staircase& each) { return each.area_at_cut > 0; }))
+    return;
+  const std::vector<Vec3> on_gaps = forces_on_gaps(plan);
+  std::vector<Load> corrections(wholes.size());  // for each body, to each of its links at a cut
+  for (std::size_t body = 0; body < wholes.size(); ++body) {
+    const Staircase& whole = wholes[body];
+    if (whole.area_at_cut == 0) continue;
+    // Where the surface is closed, a uniform pressure is known to have no effect at all.
+    for (int axis = 0; axis < 3; ++axis)
+      corrections[body].force[axis] =
+          (whole.open_axes[axis] > 0 ? on_gaps[body][axis] : -whole.of_unit_density.force[axis]) /
+          whole.area_at_cut;
+    if (whole.open_axes == Vec<int, 3>{})
+      corrections[body].torque = -1 / whole.area_at_cut * whole.of_unit_density.torque;
   }
   for (LoadRecorder* const recorder : recorders) {
     if (std::ranges::count(recorder->is_at_cut_, true) == 0) continue;

@@ -38,7 +38,7 @@ class LoadRecorder {
   /// MPI-collective, with the recorders of all boxes. Where an interface cuts a body, the two
   /// levels' staircases do not quite meet, so a uniform pressure would push the body. This lets the
   /// links beside the cut stand in for the gap.
-  static void close_cut_bodies(const std::vector<LoadRecorder*>& recorders);
+  static void close_cut_bodies(const FlowPlan& plan, const std::vector<LoadRecorder*>& recorders);
 
   /// A storage that handles some walls itself calls this once, with each body's range of its items.
   /// Before each record(), it must put the sum of each returned chunk in chunk_loads().

@@ -1,5 +1,5 @@
 // The cells whose state between two fused steps must be kept: those with links, their neighbours,
-// and those that the wall model samples.
+// and those that the wall model or the refluxing reads.
 #pragma once
 
 #include <millrace/algorithm/cell_numbers.hpp>

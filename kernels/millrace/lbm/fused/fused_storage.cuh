@@ -29,7 +29,7 @@ class FusedStorage final : public MomentStorage<Lattice, Stored, Collision> {
 
   void prepare_fused_steps(const FlowPlan& plan, const std::vector<Cell>& sampled) override {
     const Index largest = largest_boundary_region(plan.setup(), this->device());
-    if (!plan.links().links.empty()) {
+    if (!plan.links().links.empty() || !sampled.empty()) {
       if (std::ssize(plan.links().cells) - 1 > largest) return;
       const Mask mask = mark_boundary_region(plan, sampled);
       if (mask.count() > largest) return;
@@ -37,7 +37,7 @@ class FusedStorage final : public MomentStorage<Lattice, Stored, Collision> {
       const Index stride = round_up(region_->cells.size(), 32);
       between_values_ = Array<Stored>(this->device(), stride * stored_moment_count(D));
       between_ = MomentsRef<Stored, D>({between_values_.data(), 0, 0, stride});
-      const Index modelled = sampled.empty() ? 0 : region_->cells.size();
+      const Index modelled = plan.links().contacts.empty() ? 0 : region_->cells.size();
       wall_viscosities_ = Array<Real>(this->device(), modelled);
       last_fluxes_ = Array<Real>(this->device(), modelled);
     }
@@ -65,6 +65,11 @@ class FusedStorage final : public MomentStorage<Lattice, Stored, Collision> {
     if (!is_between_steps_) return Base::read_momenta(cells, momenta);
     for_each("lbm.read_momenta", this->device(), cells.size(),
              ReadMomenta<Reader>{reader_of(between_), cells.data(), momenta});
+  }
+  void add_outflows(const OutflowsRef& outflows) const override {
+    if (!is_between_steps_ || !region_) return Base::add_outflows(outflows);
+    for_each("lbm.add_outflows", this->device(), outflows.count,
+             AddOutflows<Reader>{reader_of(between_), outflows});
   }
 
  private:
@@ -122,7 +127,7 @@ class FusedStorage final : public MomentStorage<Lattice, Stored, Collision> {
   bool fuses_ = false;
   bool is_between_steps_ = false;
   unsigned wall_faces_ = 0;               ///< see FusedSteps
-  std::optional<BoundaryRegion> region_;  ///< absent if the flow has no links
+  std::optional<BoundaryRegion> region_;  ///< absent if no cell has links or is sampled
   Array<Stored> between_values_;
   MomentsRef<Stored, D> between_{};
   // These two are empty without the wall model; see FusedSteps.

@@ -91,6 +91,7 @@ template <class Lattice, class Stored, class Collision>
 void update_linked_cells(Device device, const MomentStep<Lattice, Stored, Collision>& step,
                          const RegionReader<Lattice, Stored, Collision>& state,
                          const CellNumbersRef& to_region) {
+  if (step.links.cell_capacity == 0) return;
   const char* const name = "lbm.linked_cells";
   millrace::detail::cuda::begin_launch(device.cuda_index(), name);
   linked_cell_kernel<<<ceil_div(step.links.cell_capacity, linked_cell_threads), linked_cell_threads,

@@ -118,6 +118,10 @@ double SolverChoices::finest_cell_reynolds() const {
 Choice<CollisionKind> SolverChoices::collision(std::optional<LatticeKind> lattice) const {
   const double reynolds = cell_reynolds();
   const std::string resolution = fmt::format("the Reynolds number of a cell is {:.3g}", reynolds);
+  // At a small tau, the other collisions narrow each throat by a good part of a cell.
+  if (setup_.storage != StorageKind::moments && hindsight_.divergences == 0 && reynolds > 2 &&
+      reynolds <= highest_direct_cell_reynolds && has_narrow_pores())
+    return {CollisionKind::trt, "the pores are only a few cells wide"};
   if (reynolds > highest_resolved_cell_reynolds || (hindsight_.divergences > 0 && reynolds > 2)) {
     const bool fits = lattice != LatticeKind::d3q19;
     return {fits ? CollisionKind::cumulant : CollisionKind::recursive,
@@ -144,13 +148,16 @@ Choice<CollisionKind> SolverChoices::collision(std::optional<LatticeKind> lattic
   const bool would_ring = setup_.shear_viscosity && has_discs(setup_) &&
                           3 * viscosity_at(setup_, 1e-12 / setup_.time_step) * setup_.time_step >
                               highest_tau / 3 * std::pow(setup_.grid.spacing(), 2);
-  if (suits_trt && !setup_.refinements.empty())
-    return {CollisionKind::regularized,
-            "trt would be more exact in narrow gaps and in very viscous cells, but a refined grid "
-            "cannot have it"};
   if (setup_.storage != StorageKind::moments && suits_trt && !would_ring)
     return {CollisionKind::trt, "viscosity rules, and its results do not depend on tau"};
   return {CollisionKind::regularized, speed_ > 0 ? resolution : "it is the fastest"};
+}
+
+bool SolverChoices::has_narrow_pores() const {
+  return estimate_.driven_speed > 0 && estimate_.passage_width > 0 &&
+         estimate_.passage_width < 32 * setup_.grid.spacing() &&
+         std::ranges::none_of(setup_.bodies, &Body::invert) && estimate_fluid_share(setup_) < 0.9 &&
+         estimate_.passage_width < longest_side(setup_.grid) / 4;
 }
 
 double SolverChoices::smagorinsky() const {

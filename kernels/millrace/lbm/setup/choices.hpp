@@ -66,6 +66,7 @@ class SolverChoices {
   double cell_reynolds() const;
   double finest_cell_reynolds() const;
   bool has_pulsating_duct() const;
+  bool has_narrow_pores() const;
 
   const FlowSetup& setup_;
   FlowEstimate estimate_;

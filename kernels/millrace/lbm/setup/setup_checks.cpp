@@ -10,13 +10,13 @@ namespace millrace::lbm {
 namespace {
 
 void require_refinable(const FlowSetup& setup) {
-  if (setup.custom_collision || !fits_moments(setup))
+  if (setup.custom_collision)
     throw InputError("solver.collision",
-                     "the levels of a refined grid exchange moments, so they need the regularized, "
-                     "recursive or cumulant collision. Choose one of those.");
-  if (storage_of(setup) != StorageKind::moments)
+                     "the levels of a refined grid rebuild each other's populations, which they "
+                     "cannot do for a custom collision. Choose a built-in one.");
+  if (storage_of(setup) != (fits_moments(setup) ? StorageKind::moments : StorageKind::populations))
     throw InputError("solver.storage",
-                     "the levels of a refined grid exchange moments. Use \"auto\".");
+                     "on a refined grid, the collision decides the storage. Use \"auto\".");
   if (setup.cell_viscosity.index() != 0 || setup.cell_acceleration.index() != 0)
     throw InputError(
         "refine",

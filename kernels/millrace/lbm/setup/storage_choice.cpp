@@ -41,8 +41,8 @@ double estimate_fluid_share(const FlowSetup& setup) {
 
 StorageKind storage_of(const FlowSetup& setup, Device device) {
   if (setup.storage != StorageKind::automatic) return setup.storage;
-  if (finest_level(setup) > 0) return StorageKind::moments;
   const StorageKind dense = fits_moments(setup) ? StorageKind::moments : StorageKind::populations;
+  if (finest_level(setup) > 0) return dense;
   return estimate_fluid_share(setup) < break_even(device, dense, setup.lattice)
              ? StorageKind::sparse
              : dense;

@@ -10,6 +10,7 @@
 #include <millrace/lbm/storage/level.hpp>
 #include <millrace/lbm/storage/level_transfer.hpp>
 #include <millrace/lbm/storage/mass_keeper.hpp>
+#include <millrace/lbm/storage/refluxing.hpp>
 #include <millrace/lbm/wall_model/wall_model.hpp>
 #include <utility>
 
@@ -67,25 +68,27 @@ class LevelIn final : public Level {
     coarsest().boxes_.push_back(this);
     if (auto& keeper = coarsest().mass_keeper_) keeper->add_box(*storage_, observers_.uncounted());
     if (parent == nullptr) return;
+    parent_->finer_refluxings_.push_back(&refluxing_.emplace(parent_->plan_, plan, device));
     using Stencils = millrace::detail::InterfaceStencils;
-    to_shell_.emplace(Stencils::to_shell(plan, parent_->plan_, true), *storage_,
-                      *parent_->storage_);
+    const bool varies = plan.setup().shear_viscosity || !plan.added_viscosity().terms().empty();
+    to_shell_.emplace(Stencils::to_shell(plan, parent_->plan_, true), *storage_, *parent_->storage_,
+                      varies);
     // The overlap's innermost layer is still right after two steps, unless it lacks the push of
     // particles that its parent holds.
     const int layers = plan.cell_acceleration().terms().empty() ? 2 : overlap_cells;
     to_overlap_.emplace(Stencils::to_overlap(parent_->plan_, plan, layers), *parent_->storage_,
-                        *storage_);
+                        *storage_, varies);
   }
 
-  void join_parent() override {
-    if (!to_shell_ || !to_overlap_) return;
+  void join_parent(const StepClock& clock) override {
+    if (!to_shell_ || !to_overlap_ || !refluxing_) return;
+    refluxing_->settle([&](const Array<MassTaker>& takers, const Index* missing) {
+      storage_->add_missing_mass(takers, missing, clock);
+    });
     to_shell_->launch(physics_.ref(), parent_->physics_.ref());
     to_overlap_->launch(parent_->physics_.ref(), physics_.ref());
-    for (LevelIn* const level : {parent_, this}) {
-      if (!level->step_exchange_) continue;
-      level->step_exchange_->start(*level->storage_);
-      level->step_exchange_->finish(*level->storage_);
-    }
+    parent_->exchange_all_values();
+    exchange_all_values();
   }
   void finish_step(const StepClock& clock) override {
     boundaries_.update_ports();
@@ -98,6 +101,8 @@ class LevelIn final : public Level {
   }
 
   void advance(const StepClock& clock, int steps_to_follow) override {
+    if (refluxing_) storage_->add_outflows(refluxing_->of_finer());
+    for (Refluxing* const each : finer_refluxings_) storage_->add_outflows(each->of_parent());
     physics_.update(clock);
     boundaries_.begin_step(clock, steps_to_follow);
     update_wall_model(clock);
@@ -140,17 +145,15 @@ class LevelIn final : public Level {
     if (fuses_steps() || !plan_.setup().nesting.covered.empty() ||
         !may_fuse_steps(plan_.setup(), storage_->device()))
       return;
-    storage_->prepare_fused_steps(plan_,
-                                  wall_model_ ? wall_model_->sampled_cells() : std::vector<Cell>{});
+    std::vector<Cell> sampled = wall_model_ ? wall_model_->sampled_cells() : std::vector<Cell>{};
+    if (refluxing_) std::ranges::copy(refluxing_->finer_cells(), std::back_inserter(sampled));
+    storage_->prepare_fused_steps(plan_, sampled);
   }
   bool fuses_steps() const override { return storage_->fuses_steps(); }
 
   void update_ghost_layer() override {
-    if (!step_exchange_) return;
-    GhostLayerExchange& exchange = full_exchange_ ? *full_exchange_ : *step_exchange_;
-    exchange.start(*storage_);
-    exchange.finish(*storage_);
-    physics_.update_ghost_layer();
+    exchange_all_values();
+    if (step_exchange_) physics_.update_ghost_layer();
   }
 
   void write_lattice_state(const Box& box, const RealRef& state) const override {
@@ -266,6 +269,12 @@ class LevelIn final : public Level {
   }
 
  private:
+  void exchange_all_values() {
+    if (!step_exchange_) return;
+    GhostLayerExchange& exchange = full_exchange_ ? *full_exchange_ : *step_exchange_;
+    exchange.start(*storage_);
+    exchange.finish(*storage_);
+  }
   LevelIn& coarsest() {
     LevelIn* level = this;
     while (level->parent_ != nullptr) level = level->parent_;
@@ -294,6 +303,8 @@ class LevelIn final : public Level {
   std::optional<GhostLayerExchange> full_exchange_;  ///< if a step sends only some of the values
   std::vector<LevelIn*> boxes_;                      ///< of all levels; only level 0 lists them
   std::optional<MassKeeper<Real>> mass_keeper_;
+  std::vector<Refluxing*> finer_refluxings_;
+  std::optional<Refluxing> refluxing_;  ///< at the interface to the parent
   std::optional<LevelTransfer<Real>> to_shell_;
   std::optional<LevelTransfer<Real>> to_overlap_;
 };

@@ -28,7 +28,7 @@ class Level {
   virtual void advance(const StepClock& clock, int steps_to_follow) = 0;
   /// MPI-collective. Once the level has caught up with its parent, each sets the other's cells at
   /// the interfaces.
-  virtual void join_parent() = 0;
+  virtual void join_parent(const StepClock& clock) = 0;
   /// MPI-collective. For level 0, once all boxes have made its step.
   virtual void finish_step(const StepClock& clock) = 0;
   /// For level 0; see MassKeeper::set_density_sum.

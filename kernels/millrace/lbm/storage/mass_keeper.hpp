@@ -1,9 +1,10 @@
 // Keeps the mass of a refined flow that has no inlet or outlet.
 //
-// The two levels at an interface each make their own truncation error in the mass that crosses it.
-// A closed domain has no outlet to take up the difference, so its pressure would creep. Every few
-// steps the missing mass is therefore spread evenly over all cells. That leaves the velocity alone,
-// since an incompressible flow does not feel a pressure that is the same everywhere.
+// Away from resting walls, which refluxing.hpp serves, the two levels at an interface still differ
+// a little in the mass that crosses it. A closed domain has no outlet to take up the difference, so
+// its pressure would creep. Every few steps the missing mass is therefore spread evenly over all
+// cells. That leaves the velocity alone, since an incompressible flow does not feel a pressure that
+// is the same everywhere.
 #pragma once
 
 #include <millrace/core/ranks.hpp>

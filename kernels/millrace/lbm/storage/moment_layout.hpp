@@ -203,6 +203,9 @@ struct MomentReader {
     MILLRACE_FN Real population(int q) const {
       return outgoing_population<Lattice>(collision, held, q);
     }
+    MILLRACE_FN Populations<Lattice, Real> populations() const {
+      return collision.template populations<Lattice>(held);
+    }
     MILLRACE_FN Moments<Real, Lattice::dimensions> moments() const { return held; }
   };
 
@@ -213,6 +216,15 @@ struct MomentReader {
     return {last_step.template load<Real>(last_step.offset_of(cell)), collision};
   }
   MILLRACE_FN Real population(const Cell& cell, int q) const { return at(cell).population(q); }
+
+  MILLRACE_FN void set(const Cell& cell, const Moments<Real, Lattice::dimensions>& m) const {
+    last_step.store(last_step.offset_of(cell), m, {});
+  }
+  MILLRACE_FN void add_density(const Cell& cell, Real density,
+                               const Rounding<Stored, Real>& rounding) const {
+    Stored* const own = &last_step.density(cell);
+    rounding.store(load_as<Real>(own) + density, own);
+  }
 };
 
 }  // namespace millrace::lbm::detail

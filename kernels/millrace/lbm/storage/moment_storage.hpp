@@ -22,31 +22,6 @@ struct SetMoments {
   }
 };
 
-template <class Stored, int D>
-struct SetTargets {
-  MomentsRef<Stored, D> to;
-  const millrace::detail::InterfaceTarget* targets;
-  CellMoments<RealOf<Stored>> from;
-
-  MILLRACE_FN void operator()(Index i) const {
-    to.store(to.offset_of(targets[i].cell), from.template at<D>(i), {});
-  }
-};
-
-template <class Reader>
-struct ReadMotion {
-  using Real = typename Reader::Real;
-  Reader reader;
-  PhysicsRef<Real> physics;
-  const Cell* cells;
-  millrace::detail::AlignedVec<Real, 4>* values;
-
-  MILLRACE_FN void operator()(Index i) const {
-    const CellState<Real> state = read_cell(reader, physics, cells[i]);
-    values[i] = {{state.velocity[0], state.velocity[1], state.velocity[2], state.density}};
-  }
-};
-
 inline Mask solid_and_boundary_cells(const FlowPlan& plan) {
   Mask mask = plan.scene().solid_cells();
   const std::vector<BoundaryCell>& cells = plan.links().cells;
@@ -77,18 +52,6 @@ class MomentStorage : public StorageWithReader<MomentReader<Lattice, Stored, Col
     for_each("lbm.set_moments", this->device(), box,
              SetMoments<Stored, D>{reader().last_step, box, moments});
   }
-
-  void read_motion(const PhysicsRef<Real>& physics, const Array<Cell>& cells,
-                   millrace::detail::AlignedVec<Real, 4>* values) const override {
-    for_each("lbm.read_motion", this->device(), cells.size(),
-             ReadMotion<Reader>{reader(), physics, cells.data(), values});
-  }
-  void set_targets(const Array<millrace::detail::InterfaceTarget>& targets,
-                   const CellMoments<Real>& moments) override {
-    for_each("lbm.set_targets", this->device(), targets.size(),
-             SetTargets<Stored, D>{reader().last_step, targets.data(), moments});
-  }
-  MomentsField current_moments() const override { return reader().last_step.values; }
 
   void begin_step(const StepInputs<Real>& inputs) override {
     Storage<Real>::begin_step(inputs);

@@ -12,7 +12,7 @@
 
 #include <millrace/field/field_ref.hpp>
 #include <millrace/lbm/model/moments.hpp>
-#include <millrace/math/half.hpp>
+#include <millrace/math/rounding.hpp>
 
 namespace millrace::lbm {
 
@@ -91,6 +91,12 @@ struct PopulationReader {
     SlotsOfCell slots;
 
     MILLRACE_FN Real population(int q) const { return load_as<Real>(&slots[q]); }
+    MILLRACE_FN Populations<Lattice, Real> populations() const {
+      Populations<Lattice, Real> f;
+      MILLRACE_UNROLL_ON_GPU
+      for (int q = 0; q < Lattice::size; ++q) f[q] = population(q);
+      return f;
+    }
     MILLRACE_FN Moments<Real, Lattice::dimensions> moments() const {
       return slots.template moments<Lattice>();
     }
@@ -99,6 +105,20 @@ struct PopulationReader {
   MILLRACE_FN SlotsOfCell stored(const Cell& cell) const { return last_step.at(cell); }
   MILLRACE_FN OneCell at(const Cell& cell) const { return {last_step.at(cell)}; }
   MILLRACE_FN Real population(const Cell& cell, int q) const { return at(cell).population(q); }
+
+  /// The populations get nothing above the second order.
+  MILLRACE_FN void set(const Cell& cell, const Moments<Real, Lattice::dimensions>& m) const {
+    const SlotsOfCell slots = stored(cell);
+    SecondOrder<Lattice, Real>(m).for_each(
+        [&](int q, Real value) { Rounding<Stored, Real>().store(value, &slots[q]); });
+  }
+  MILLRACE_FN void add_density(const Cell& cell, Real density,
+                               const Rounding<Stored, Real>& rounding) const {
+    const SlotsOfCell slots = stored(cell);
+    for (int q = 0; q < Lattice::size; ++q)
+      rounding.store(load_as<Real>(&slots[q]) + Lattice::template weight<Real>(q) * density,
+                     &slots[q], q);
+  }
 };
 
 }  // namespace millrace::lbm

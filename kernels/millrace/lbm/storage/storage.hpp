@@ -4,15 +4,13 @@
 
 #include <memory>
 #include <millrace/algorithm/cell_numbers.hpp>
-#include <millrace/domain/interpolation.hpp>
 #include <millrace/lbm/boundary/link.hpp>
 #include <millrace/lbm/measure/cell_state.hpp>
 #include <millrace/lbm/model/physics_ref.hpp>
 #include <millrace/lbm/setup/plan.hpp>
-#include <millrace/lbm/storage/cell_moments.hpp>
+#include <millrace/lbm/storage/interface_kernels.hpp>
 #include <millrace/math/half.hpp>
 #include <optional>
-#include <variant>
 
 namespace millrace::lbm::detail {
 
@@ -26,8 +24,6 @@ struct StepInputs {
   /// Gets the velocity after the step, unless it is empty; see Storage::writes_velocity.
   FieldRef<Real> velocity;
 };
-
-using MomentsField = std::variant<FieldRef<Half>, FieldRef<float>, FieldRef<double>>;
 
 /// Real is the type that the storage computes in. Pointers in the arguments are to device memory.
 template <class Real>
@@ -46,7 +42,7 @@ class Storage {
   virtual void update(const StepInputs<Real>& inputs, const Box& cells, bool is_first_part) = 0;
 
   /// Lets the storage fuse steps from now on, if it can. Between two fused steps, only read_momenta
-  /// works, and only for the cells in `sampled`.
+  /// and add_outflows work, and only for the cells in `sampled`.
   virtual void prepare_fused_steps(const FlowPlan& /*plan*/, const std::vector<Cell>& /*sampled*/) {
   }
   virtual bool fuses_steps() const { return false; }
@@ -64,14 +60,18 @@ class Storage {
   /// A quicker read, of the momentum alone. The cells must be fluid, and this rank's own.
   virtual void read_momenta(const Array<Cell>& cells, Vec<Real, 3>* momenta) const = 0;
 
-  /// The next three serve the interfaces between levels, and only moments have them. The first
-  /// reads the velocity, and then the density, of fluid cells of this rank.
-  virtual void read_motion(const PhysicsRef<Real>& /*physics*/, const Array<Cell>& /*cells*/,
-                           millrace::detail::AlignedVec<Real, 4>* /*values*/) const {}
-  virtual void set_targets(const Array<millrace::detail::InterfaceTarget>& /*targets*/,
-                           const CellMoments<Real>& /*moments*/) {}
-  /// The field that a MomentsRef of the last step's state is made from.
-  virtual MomentsField current_moments() const { return {}; }
+  /// The next six serve the interfaces between levels; see interface_kernels.hpp. The first reads
+  /// fluid cells of this rank.
+  virtual void read_sources(const PhysicsRef<Real>& physics, const Array<Cell>& cells,
+                            SourceValues which,
+                            millrace::detail::AlignedVec<Real, 4>* values) const = 0;
+  virtual void set_targets(const Array<millrace::detail::InterfaceTarget>& targets,
+                           const CellMoments<Real>& moments) = 0;
+  virtual void add_outflows(const OutflowsRef& outflows) const = 0;
+  virtual void add_missing_mass(const Array<MassTaker>& takers, const Index* missing,
+                                const StepClock& clock) = 0;
+  virtual void sum_densities(MaskRef uncounted, const StepClock& clock, Index* sum) const = 0;
+  virtual void shift_densities(const StepClock& clock, const double* shift) = 0;
 
   /// pack and unpack move a box's stored values to and from a contiguous buffer, for checkpoints
   /// and other ranks. In the buffer a cell's values are fastest, then x, y and z, on any device and

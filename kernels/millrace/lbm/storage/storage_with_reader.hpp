@@ -1,14 +1,16 @@
 // The part of a Storage that follows from its reader alone: reading, packing and unpacking.
 //
 // A reader gives the post-collision state that the last step left. It has the types Lattice, Real,
-// StoredValue and OneCell, the constant value_count, and three functions:
+// StoredValue and OneCell, the constant value_count, and these functions:
 //
-//   at(cell)              a OneCell, which has population(q) and moments()
-//   population(cell, q)   a single population
-//   stored(cell)          the cell's values as they are stored, by index
+//   at(cell)                              a OneCell, with population(q), populations() and
+//   moments() population(cell, q)                   a single population stored(cell) the cell's
+//   values as they are stored, by index set(cell, moments)                    replaces the cell's
+//   state add_density(cell, density, rounding)  adds fluid at rest
 #pragma once
 
 #include <bit>
+#include <millrace/algorithm/reduce.hpp>
 #include <millrace/core/launch.hpp>
 #include <millrace/lbm/storage/storage.hpp>
 
@@ -87,6 +89,27 @@ struct ReadMomenta {
 };
 
 template <class Reader>
+struct ReadSources {
+  using Real = typename Reader::Real;
+  Reader reader;
+  PhysicsRef<Real> physics;
+  const Cell* cells;
+  SourceValues which;
+  millrace::detail::AlignedVec<Real, 4>* values;
+
+  MILLRACE_FN void operator()(Index i) const {
+    const CellState<Real> state = read_cell(reader, physics, cells[i]);
+    if (which == SourceValues::motion) {
+      values[i] = {{state.velocity[0], state.velocity[1], state.velocity[2], state.density}};
+    } else if (which == SourceValues::first_stresses) {
+      values[i] = {{state.stress[0], state.stress[1], state.stress[2], state.stress[3]}};
+    } else {
+      values[i] = {{state.stress[4], state.stress[5], 0, 0}};
+    }
+  }
+};
+
+template <class Reader>
 struct MoveStoredValues {
   using Stored = typename Reader::StoredValue;
   Reader reader;
@@ -144,6 +167,37 @@ class StorageWithReader : public Storage<typename Reader::Real> {
   void read_momenta(const Array<Cell>& cells, Vec<Real, 3>* momenta) const override {
     for_each("lbm.read_momenta", this->device(), cells.size(),
              ReadMomenta<Reader>{reader(), cells.data(), momenta});
+  }
+
+  void read_sources(const PhysicsRef<Real>& physics, const Array<Cell>& cells, SourceValues which,
+                    millrace::detail::AlignedVec<Real, 4>* values) const final {
+    for_each("lbm.read_sources", this->device(), cells.size(),
+             ReadSources<Reader>{reader(), physics, cells.data(), which, values});
+  }
+  void set_targets(const Array<millrace::detail::InterfaceTarget>& targets,
+                   const CellMoments<Real>& moments) final {
+    for_each("lbm.set_targets", this->device(), targets.size(),
+             SetTargets<Reader>{reader(), targets.data(), moments});
+  }
+  void add_outflows(const OutflowsRef& outflows) const override {
+    for_each("lbm.add_outflows", this->device(), outflows.count,
+             AddOutflows<Reader>{reader(), outflows}, 10);
+  }
+  void add_missing_mass(const Array<MassTaker>& takers, const Index* missing,
+                        const StepClock& clock) final {
+    for_each("lbm.add_missing_mass", this->device(), takers.size(),
+             AddMissingMass<Reader>{reader(), takers.data(), takers.size(), missing,
+                                    this->grid().global_box(), clock});
+  }
+  void sum_densities(MaskRef uncounted, const StepClock& clock, Index* sum) const final {
+    const Box& cells = this->grid().box();
+    reduce_groups("lbm.sum_densities", this->device(), ceil_div(cells.size(), cells_per_mass_group),
+                  cells_per_mass_group, Sum<Index>{},
+                  SumDensities<Reader>{reader(), cells, uncounted, clock, sum});
+  }
+  void shift_densities(const StepClock& clock, const double* shift) final {
+    for_each("lbm.shift_densities", this->device(), this->grid().box(),
+             ShiftDensities<Reader>{reader(), this->solid(), clock, shift});
   }
 
   void pack(const Box& box, unsigned chosen, void* values) const final {

@@ -1,0 +1,146 @@
+#include <algorithm>
+#include <millrace/field/decomposition.hpp>
+#include <millrace/lbm/storage/interface_patches.hpp>
+
+namespace millrace::lbm::detail {
+namespace {
+
+/// Moves those faces of a box outward that are not faces of the grid.
+Box grown_at_interfaces(Box box, const Grid& grid, int cells) {
+  for (int axis = 0; axis < 3; ++axis) {
+    box.lower[axis] -= box.lower[axis] > 0 ? cells : 0;
+    box.upper[axis] += box.upper[axis] < grid.cells()[axis] ? cells : 0;
+  }
+  return box;
+}
+
+}  // namespace
+
+InterfacePatches::InterfacePatches(const FlowPlan& parent, const FlowPlan& finer)
+    : parent_(parent),
+      finer_(finer),
+      covered_(covered_by(finer.setup(), parent.setup())),
+      rim_(millrace::detail::peel(covered_, grown_at_interfaces(covered_, parent.grid(), -1))) {
+  for (const Box& part : rim_) firsts_.push_back(firsts_.back() + part.size());
+}
+
+Cell InterfacePatches::cell_of(Index patch) const {
+  const auto part = std::ranges::upper_bound(firsts_, patch) - firsts_.begin() - 1;
+  return rim_[part].cell_at(patch - firsts_[part]);
+}
+
+Index InterfacePatches::number_of(const Cell& cell) const {
+  for (std::size_t part = 0; part < rim_.size(); ++part) {
+    if (rim_[part].contains(cell)) return firsts_[part] + rim_[part].number_of(cell);
+  }
+  return -1;
+}
+
+Box InterfacePatches::children_of(Index patch) const {
+  const Cell first =
+      2 * (cell_of(patch) + parent_.setup().nesting.offset) - finer_.setup().nesting.offset;
+  return {first, first + Cell{2, 2, parent_.grid().dimensions() - 1}};
+}
+
+std::vector<Index> InterfacePatches::around(Index patch, int reach) const {
+  const Box steps =
+      Box{{}, {1, 1, 1}}.grown({reach, reach, parent_.grid().dimensions() == 3 ? reach : 0});
+  const Cell middle = cell_of(patch);
+  std::vector<std::pair<int, Index>> found;
+  for (Index i = 0; i < steps.size(); ++i) {
+    const Cell step = steps.cell_at(i);
+    const Index other = number_of(parent_.grid().wrap(middle + step));
+    if (other >= 0) found.emplace_back(dot(step, step), other);
+  }
+  std::ranges::sort(found);
+  std::vector<Index> patches(found.size());
+  std::ranges::transform(found, patches.begin(), &std::pair<int, Index>::second);
+  return patches;
+}
+
+std::vector<int> InterfacePatches::boundaries_near(Index patch) const {
+  const Grid& grid = parent_.grid();
+  const Cell cell = cell_of(patch);
+  std::vector<int> ids;
+  for (const int face : bounded_faces(grid)) {
+    const int axis = axis_of(face);
+    if (is_upper(face) ? cell[axis] >= grid.cells()[axis] - 2 : cell[axis] < 2) ids.push_back(face);
+  }
+  if (parent_.scene().distance(grid.position(cell)) < 2 * grid.spacing())
+    ids.push_back(id_of_body(parent_.scene().nearest(grid.position(cell)).solid));
+  return ids;
+}
+
+Cell InterfacePatches::further_in(Cell child, int steps) const {
+  const Grid& grid = finer_.grid();
+  const Box owned = box_without_overlap(finer_.setup());
+  // How far a cell is from the interface, along each axis. Depths beyond `steps` gain nothing.
+  const auto depth_of = [&](const Cell& cell) {
+    int sum = 0;
+    for (int axis = 0; axis < 3; ++axis)
+      sum += std::min(
+          {steps, owned.lower[axis] > 0 ? cell[axis] - owned.lower[axis] : steps,
+           owned.upper[axis] < grid.cells()[axis] ? owned.upper[axis] - 1 - cell[axis] : steps});
+    return sum;
+  };
+  for (int step = 0; step < steps; ++step) {
+    Cell best = child;
+    for (int q = 1; q < (grid.dimensions() == 2 ? D2Q9::size : D3Q27::size); ++q) {
+      const Cell next = child + direction(q);
+      if (owned.contains(next) && depth_of(next) > depth_of(best) &&
+          !finer_.scene().is_solid(next) &&
+          !finer_.scene().first_hit(grid.position(child), grid.position(next)))
+        best = next;
+    }
+    child = best;
+  }
+  return child;
+}
+
+Box InterfacePatches::inner_side(const FlowPlan& box) const {
+  return &box == &finer_ ? box_without_overlap(finer_.setup()) : covered_;
+}
+
+Index InterfacePatches::patch_at(const FlowPlan& box, Cell cell) const {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (&box == &finer_)
+      cell[axis] = (cell[axis] + finer_.setup().nesting.offset[axis]) / 2 -
+                   parent_.setup().nesting.offset[axis];
+    cell[axis] = std::clamp(cell[axis], covered_.lower[axis], covered_.upper[axis] - 1);
+  }
+  return number_of(cell);
+}
+
+void InterfacePatches::add_crossings(const FlowPlan& box, const PathTracer& tracer,
+                                     const Cell& cell, std::vector<Crossing>& all) const {
+  const Box inner = inner_side(box);
+  for (int q = 1; q < population_count(box.setup().lattice); ++q) {
+    const unsigned faces = tracer.faces_beside(cell) & faces_ahead(q);
+    const Cell next = box.grid().wrap(cell + step_along(direction(q), faces));
+    if (inner.contains(next) == inner.contains(cell)) continue;
+    const bool arrives = (faces & ~tracer.conditions_at(cell, faces).slip) == 0;
+    const Cell step = arrives ? direction(q) : step_along(direction(q), faces);
+    if (box.scene().cells_near_surfaces()(cell) &&
+        tracer.body_in_the_way(cell, step, arrives ? faces : 0))
+      continue;
+    all.push_back(
+        {cell, q, inner.contains(next), arrives, {patch_at(box, cell), patch_at(box, next)}});
+  }
+}
+
+std::vector<Crossing> InterfacePatches::crossings(const FlowPlan& box) const {
+  const Grid& grid = box.grid();
+  const PathTracer tracer(box);
+  std::vector<Crossing> all;
+  for (const Box& layer : millrace::detail::peel(grown_at_interfaces(inner_side(box), grid, 1),
+                                                 grown_at_interfaces(inner_side(box), grid, -1))) {
+    const Box own = intersection(layer, grid.box());
+    for (Index i = 0; i < own.size(); ++i) {
+      if (!box.scene().solid_cells()(own.cell_at(i)))
+        add_crossings(box, tracer, own.cell_at(i), all);
+    }
+  }
+  return all;
+}
+
+}  // namespace millrace::lbm::detail
