@@ -54,16 +54,21 @@ run.end_time = 5
 }
 
 TEST_P(RefinedWalls, ABoxThatEndsInAThroatLosesNoFlow) {
-  const nlohmann::json orifice = figures_on_level(1, R"toml(
-domain = { size = [3, 1], spacing = 0.05 }
-fluid.kinematic_viscosity = 0.02
-boundary = { x_min = { type = "velocity", velocity = ["6*y*(1-y)", 0] }, x_max = { type = "pressure" } }
-body = [{ name = "low", shape = "box", min = [1.5, -1], max = [1.6, 0.48] },
-        { name = "high", shape = "box", min = [1.5, 0.7], max = [1.6, 2] }]
-refine = [{ name = "mouth", level = "L", min = [1.2, 0.35], max = [1.55, 0.8] }]
-run.end_time = 8
-)toml");
-  EXPECT_THAT(number_at(orifice, "/openings/x_max/flow_rate"), within(0.002, -1));
+  const std::string slot = R"toml(
+domain = { size = [4, 1], spacing = 0.0625 }
+fluid.kinematic_viscosity = 0.2
+boundary = { x_min = { type = "velocity", velocity = ["1.2*y*(1-y)", 0] }, x_max = { type = "pressure" } }
+body = [{ name = "low", shape = "box", min = [1.5, -1], max = [2.5, 0.41] },
+        { name = "high", shape = "box", min = [1.5, 0.61], max = [2.5, 2] }]
+refine = [{ name = "mouth", level = "L", min = [1, 0], max = [2, 1] }]
+run = { end_time = 30, average_from = 15 }
+)toml";
+  for (const char* const options :
+       {"", "--set fluid.kinematic_viscosity=0.01", "--set 'body.low.velocity=[0.001, 0]'",
+        "--set fluid.kinematic_viscosity=1e-7"})
+    EXPECT_THAT(number_at(figures_on_level(1, slot, options), "/openings/x_max/flow_rate_mean"),
+                within(0.01, -0.2))
+        << options;
 }
 
 const std::string grains = R"toml(

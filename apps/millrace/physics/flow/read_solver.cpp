@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <millrace/case/readers.hpp>
+#include <millrace/domain/narrow_gaps.hpp>
 #include <millrace/lbm/setup/forcing.hpp>
 #include <millrace/physics/flow/readers.hpp>
 
@@ -93,6 +94,7 @@ class SolverReader {
     read_time_step();
     read_collision();
     read_start();
+    grow_boxes_past_gaps();
     return open_;
   }
 
@@ -192,6 +194,20 @@ class SolverReader {
             .positive();
     if (is_open && flow_.trt_magic != usual_magic)
       tell(fmt::format("trt_magic {}", flow_.trt_magic), "an image has narrow pores");
+  }
+
+  /// Up to a cell Reynolds number of 2, the levels agree even in a gap of a few cells, unless its
+  /// walls slide.
+  void grow_boxes_past_gaps() {
+    const bool slides = !std::ranges::all_of(flow_.bodies, is_zero, &Body::velocity) ||
+                        std::ranges::any_of(flow_.boundaries, [](const Boundary& face) {
+                          return face.kind == BoundaryKind::wall && !is_zero(face.velocity);
+                        });
+    std::vector<Refinement> grown = refinements_past_gaps(
+        flow_, slides ? 0 : 2 * flow_.grid.spacing() / choices_.cell_reynolds());
+    if (grown.empty()) return;
+    flow_.refinements = std::move(grown);
+    tell("larger boxes of refinement", "they ended in gaps that the coarser cells do not resolve");
   }
 
   void read_start() {

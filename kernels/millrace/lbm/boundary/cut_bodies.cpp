@@ -39,10 +39,10 @@ double exchange_of_link(const FlowSetup& setup, int q) {
          weight_of(setup.lattice, q);
 }
 
-/// For each body, the force of a unit density on the gaps between its staircases. Beside a body,
+/// For each body, the load of a unit density on the gaps between its staircases. Beside a body,
 /// the two levels see an interface with different open areas, and the difference is that gap.
-std::vector<Vec3> forces_on_gaps(const FlowPlan& plan) {
-  std::vector<Vec3> forces(plan.setup().bodies.size());
+std::vector<Load> loads_on_gaps(const FlowPlan& plan) {
+  std::vector<Load> loads(plan.setup().bodies.size());
   for (int number = 1; number < plan.box_count(); ++number) {
     const FlowPlan& finer = plan.box(number);
     const FlowPlan& parent = plan.box(finer.setup().nesting.parent);
@@ -61,10 +61,12 @@ std::vector<Vec3> forces_on_gaps(const FlowPlan& plan) {
       const Vec3 place = parent.grid().position(patches.cell_of(patch));
       if (parent.scene().distance(place) > 3 * parent.grid().spacing()) continue;
       const int body = parent.scene().nearest(place).solid;
-      if (body < std::ssize(forces)) forces[body] += of_patches[patch];
+      if (body >= std::ssize(loads)) continue;
+      const Vec3 arm = place - plan.setup().bodies[body].center_of_torque();
+      loads[body] = loads[body] + Load{of_patches[patch], cross(arm, of_patches[patch])};
     }
   }
-  return ranks_of(plan.grid()).combine_each(std::move(forces), std::plus{});
+  return ranks_of(plan.grid()).combine_each(std::move(loads), std::plus{});
 }
 
 }  // namespace
@@ -99,7 +101,7 @@ void LoadRecorder::close_cut_bodies(const FlowPlan& plan,
     std::ranges::transform(wholes, recorder->staircases_, wholes.begin(), std::plus{});
   if (std::ranges::none_of(wholes, [](const Staircase& each) { return each.area_at_cut > 0; }))
     return;
-  const std::vector<Vec3> on_gaps = forces_on_gaps(plan);
+  const std::vector<Load> on_gaps = loads_on_gaps(plan);
   std::vector<Load> corrections(wholes.size());  // for each body, to each of its links at a cut
   for (std::size_t body = 0; body < wholes.size(); ++body) {
     const Staircase& whole = wholes[body];
@@ -107,10 +109,12 @@ void LoadRecorder::close_cut_bodies(const FlowPlan& plan,
     // Where the surface is closed, a uniform pressure is known to have no effect at all.
     for (int axis = 0; axis < 3; ++axis)
       corrections[body].force[axis] =
-          (whole.open_axes[axis] > 0 ? on_gaps[body][axis] : -whole.of_unit_density.force[axis]) /
+          (whole.open_axes[axis] > 0 ? on_gaps[body].force[axis]
+                                     : -whole.of_unit_density.force[axis]) /
           whole.area_at_cut;
-    if (whole.open_axes == Vec<int, 3>{})
-      corrections[body].torque = -1 / whole.area_at_cut * whole.of_unit_density.torque;
+    corrections[body].torque =
+        1 / whole.area_at_cut *
+        (whole.open_axes == Vec<int, 3>{} ? -whole.of_unit_density.torque : on_gaps[body].torque);
   }
   for (LoadRecorder* const recorder : recorders) {
     if (std::ranges::count(recorder->is_at_cut_, true) == 0) continue;

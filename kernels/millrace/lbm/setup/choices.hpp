@@ -60,10 +60,10 @@ class SolverChoices {
   /// These two need the time step.
   double inlet_ramp_time() const;
   Disturbance disturbance() const;
+  double cell_reynolds() const;
 
  private:
   /// On level 0, which decides the stability, and on the finest, which resolves the walls.
-  double cell_reynolds() const;
   double finest_cell_reynolds() const;
   bool has_pulsating_duct() const;
   bool has_narrow_pores() const;

@@ -71,30 +71,26 @@ std::vector<int> InterfacePatches::boundaries_near(Index patch) const {
   return ids;
 }
 
-Cell InterfacePatches::further_in(Cell child, int steps) const {
+Cell InterfacePatches::further_in(const Cell& cell) const {
   const Grid& grid = finer_.grid();
   const Box owned = box_without_overlap(finer_.setup());
-  // How far a cell is from the interface, along each axis. Depths beyond `steps` gain nothing.
-  const auto depth_of = [&](const Cell& cell) {
-    int sum = 0;
-    for (int axis = 0; axis < 3; ++axis)
-      sum += std::min(
-          {steps, owned.lower[axis] > 0 ? cell[axis] - owned.lower[axis] : steps,
-           owned.upper[axis] < grid.cells()[axis] ? owned.upper[axis] - 1 - cell[axis] : steps});
-    return sum;
-  };
-  for (int step = 0; step < steps; ++step) {
-    Cell best = child;
-    for (int q = 1; q < (grid.dimensions() == 2 ? D2Q9::size : D3Q27::size); ++q) {
-      const Cell next = child + direction(q);
-      if (owned.contains(next) && depth_of(next) > depth_of(best) &&
-          !finer_.scene().is_solid(next) &&
-          !finer_.scene().first_hit(grid.position(child), grid.position(next)))
-        best = next;
+  const auto depth_of = [&](const Cell& own) {
+    int least = deepest;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (owned.lower[axis] > 0) least = std::min(least, own[axis] - owned.lower[axis]);
+      if (owned.upper[axis] < grid.cells()[axis])
+        least = std::min(least, owned.upper[axis] - 1 - own[axis]);
     }
-    child = best;
+    return least;
+  };
+  Cell best = cell;
+  for (int q = 1; q < (grid.dimensions() == 2 ? D2Q9::size : D3Q27::size); ++q) {
+    const Cell next = cell + direction(q);
+    if (owned.contains(next) && depth_of(next) > depth_of(best) && !finer_.scene().is_solid(next) &&
+        !finer_.scene().first_hit(grid.position(cell), grid.position(next)))
+      best = next;
   }
-  return child;
+  return best;
 }
 
 Box InterfacePatches::inner_side(const FlowPlan& box) const {

@@ -22,6 +22,8 @@ struct Crossing {
 /// Both plans must outlive this object.
 class InterfacePatches {
  public:
+  static constexpr int deepest = 12;
+
   InterfacePatches(const FlowPlan& parent, const FlowPlan& finer);
 
   Index count() const { return firsts_.back(); }
@@ -33,8 +35,8 @@ class InterfacePatches {
   std::vector<Index> around(Index patch, int reach) const;
   /// The ids of the faces, and of the nearest solid, that are within two cells of a patch.
   std::vector<int> boundaries_near(Index patch) const;
-  /// Follows the fluid from one of a patch's children into the finer box, for up to `steps` cells.
-  Cell further_in(Cell child, int steps) const;
+  /// The neighbour of a finer cell that lies furthest from the interface, up to `deepest`.
+  Cell further_in(const Cell& cell) const;
 
   /// What leaves this rank's cells of the parent or of the finer box, ordered by cell.
   std::vector<Crossing> crossings(const FlowPlan& box) const;

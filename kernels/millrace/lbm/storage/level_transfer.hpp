@@ -1,9 +1,9 @@
 // Sets cells of one level from the flow on the next, at an interface between them.
 //
 // With two steps for each halving of the spacing, velocities and densities are the same numbers on
-// all levels. So they are interpolated, and the stress follows from the velocity's
-// gradient and from the target's own viscosity. Where a viscosity that varies is large, the stress
-// is interpolated as well.
+// all levels. So they are interpolated, and the stress follows from the velocity's gradient and
+// from the target's own viscosity. Where a viscosity that varies is large, the stress is
+// interpolated as well.
 #pragma once
 
 #include <millrace/lbm/storage/storage.hpp>

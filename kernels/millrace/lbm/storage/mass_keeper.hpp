@@ -1,6 +1,6 @@
 // Keeps the mass of a refined flow that has no inlet or outlet.
 //
-// Away from resting walls, which refluxing.hpp serves, the two levels at an interface still differ
+// Away from walls, which refluxing.hpp serves, the two levels at an interface still differ
 // a little in the mass that crosses it. A closed domain has no outlet to take up the difference, so
 // its pressure would creep. Every few steps the missing mass is therefore spread evenly over all
 // cells. That leaves the velocity alone, since an incompressible flow does not feel a pressure that

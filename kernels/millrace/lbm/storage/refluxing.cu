@@ -11,32 +11,40 @@ struct ClearMissing {
   MILLRACE_FN void operator()(Index i) const { missing[i] = 0; }
 };
 
-/// A wall that slides, if only through the wall model, carries a part of the flow itself. That
-/// part differs between the levels, and no population shows it.
-std::vector<char> patches_to_correct(const InterfacePatches& patches, const FlowSetup& setup) {
-  const std::vector<int> walls = wall_ids(setup);
-  std::vector<char> is_near_wall(patches.count());
-  std::vector<char> is_near_other(patches.count());
+/// Inlets, outlets and sliding walls carry a flow of their own, which no population shows.
+std::vector<char> patches_to_correct(const InterfacePatches& patches, const DomainSetup& whole) {
+  const auto carries = [&](int id) {
+    return is_open(whole, id) || !is_zero(wall_velocity(whole, id));
+  };
+  const auto is_wall = [&](int id) {
+    return id >= face_count || whole.boundaries[id].kind == BoundaryKind::wall;
+  };
+  std::vector<char> chosen(patches.count());
+  std::vector<Index> left_out;
   for (Index patch = 0; patch < patches.count(); ++patch) {
-    for (const int id : patches.boundaries_near(patch)) {
-      const bool is_wall = std::binary_search(walls.begin(), walls.end(), id);
-      if (!is_wall && id < face_count && setup.boundaries[id].kind == BoundaryKind::slip) continue;
-      const bool rests = is_wall && is_zero(wall_velocity(setup, id)) && !has_wall_model(setup, id);
-      if (!rests) is_near_other[patch] = 1;
-      for (const Index other : rests ? patches.around(patch, 2) : std::vector<Index>())
-        is_near_wall[other] = 1;
+    const std::vector<int> ids = patches.boundaries_near(patch);
+    if (std::any_of(ids.begin(), ids.end(), carries)) {
+      left_out.push_back(patch);
+    } else if (std::any_of(ids.begin(), ids.end(), is_wall)) {
+      for (const Index other : patches.around(patch, 2)) chosen[other] = 1;
     }
   }
-  for (Index patch = 0; patch < patches.count(); ++patch) {
-    if (is_near_other[patch] != 0) is_near_wall[patch] = 0;
-  }
-  return is_near_wall;
+  for (const Index patch : left_out) chosen[patch] = 0;
+  return chosen;
 }
 
-std::vector<Cell> fluid_in(const Box& children, const FlowPlan& finer) {
+/// Where the levels overlap, they must agree on the velocity, and a source would only raise the
+/// pressure. So the takers lie further in, and over some depth, which keeps each one's share small.
+std::vector<Cell> takers_of(const InterfacePatches& patches, Index patch, const FlowPlan& finer) {
+  const Box children = patches.children_of(patch);
   std::vector<Cell> cells;
   for (Index i = 0; i < children.size(); ++i) {
-    if (!finer.scene().is_solid(children.cell_at(i))) cells.push_back(children.cell_at(i));
+    Cell cell = children.cell_at(i);
+    if (finer.scene().is_solid(cell)) continue;
+    for (int depth = 1; depth <= InterfacePatches::deepest; ++depth) {
+      cell = patches.further_in(cell);
+      if (depth >= 2 * shell_cells && depth % 2 == 0) cells.push_back(cell);
+    }
   }
   return cells;
 }
@@ -46,14 +54,11 @@ std::vector<Cell> fluid_in(const Box& children, const FlowPlan& finer) {
 Refluxing::Refluxing(const FlowPlan& parent, const FlowPlan& finer, Device device)
     : ranks_(ranks_of(parent.grid())) {
   const InterfacePatches patches(parent, finer);
-  const std::vector<char> chosen = patches_to_correct(patches, parent.setup());
+  const std::vector<char> chosen = patches_to_correct(patches, whole_of(parent.setup()));
   std::vector<std::vector<Cell>> fluid(chosen.size());
 #pragma omp parallel for schedule(dynamic, 64)
   for (Index patch = 0; patch < patches.count(); ++patch) {
-    if (chosen[patch] != 0) fluid[patch] = fluid_in(patches.children_of(patch), finer);
-    // Where the levels overlap, they must agree on the velocity. A source there would raise the
-    // pressure instead of driving a flow.
-    for (Cell& cell : fluid[patch]) cell = patches.further_in(cell, 2 * shell_cells + 2);
+    if (chosen[patch] != 0) fluid[patch] = takers_of(patches, patch, finer);
   }
   std::vector<int> places(chosen.size(), -1);
   std::vector<MassTaker> takers;

@@ -4,7 +4,7 @@
 // Each level streams its own populations through the interface, and the two sums differ by their
 // truncation errors. After each coarse step, the difference goes to finer cells near the place
 // where it arose. In open fluid those differences are of second order and cancel along the
-// interface, so only the parts near resting walls are corrected. That includes every narrow gap.
+// interface, so only the parts near walls are corrected. That includes every narrow gap.
 #pragma once
 
 #include <millrace/core/ranks.hpp>

@@ -3,10 +3,11 @@
 // A reader gives the post-collision state that the last step left. It has the types Lattice, Real,
 // StoredValue and OneCell, the constant value_count, and these functions:
 //
-//   at(cell)                              a OneCell, with population(q), populations() and
-//   moments() population(cell, q)                   a single population stored(cell) the cell's
-//   values as they are stored, by index set(cell, moments)                    replaces the cell's
-//   state add_density(cell, density, rounding)  adds fluid at rest
+//   at(cell)                 a OneCell, which has population(q), populations() and moments()
+//   population(cell, q)      a single population
+//   stored(cell)             the cell's values as they are stored, by index
+//   set(cell, moments)       replaces the cell's state
+//   add_density(cell, ...)   adds fluid at rest
 #pragma once
 
 #include <bit>
