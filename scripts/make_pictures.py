@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 
 ROOT = Path(__file__).resolve().parents[1]
 GALLERY = ["cavity", "dispersion", "wind_tunnel", "bifurcation", "heated_cavity", "spiral_wave"]
+GALLERY += ["stirred_tank", "flapping_wing", "falling_sphere"]
 VORTEX = """
 domain = { size = ["2*pi", "2*pi", "2*pi"], periodic = ["x", "y", "z"] }
 fluid.reynolds = 1600

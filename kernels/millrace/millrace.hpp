@@ -13,6 +13,7 @@
 #include <millrace/core/ranks.hpp>
 #include <millrace/core/runtime.hpp>
 #include <millrace/core/schedule.hpp>
+#include <millrace/domain/narrow_gaps.hpp>
 #include <millrace/fd/derivatives.hpp>
 #include <millrace/fd/poisson.hpp>
 #include <millrace/fd/runge_kutta.hpp>
@@ -36,6 +37,7 @@
 #include <millrace/lbm/flow_means.hpp>
 #include <millrace/lbm/footprint.hpp>
 #include <millrace/lbm/monitors.hpp>
+#include <millrace/lbm/moving_surface.hpp>
 #include <millrace/lbm/output.hpp>
 #include <millrace/lbm/preview.hpp>
 #include <millrace/lbm/probe.hpp>

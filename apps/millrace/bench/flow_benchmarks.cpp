@@ -27,6 +27,18 @@ Measurement time_heated_cavity(int edge, std::vector<std::string> overrides) {
           lbm::bytes_per_update(setup) + 6 * computed_bytes(setup)};
 }
 
+/// A thousand free spheres in a periodic cube, which they fill to 2%.
+std::string free_spheres() {
+  std::string bodies;
+  for (int i = 0; i < 1000; ++i) {
+    const Cell place = Box{{}, {10, 10, 10}}.cell_at(i);
+    bodies += fmt::format(
+        "{{name='s{}', shape='sphere', center=[{}, {}, {}], radius=0.017, free.density=2}},", i,
+        0.1 * place[0], 0.1 * place[1], 0.1 * place[2]);
+  }
+  return "body=[" + bodies + "]";
+}
+
 }  // namespace
 
 Measurement time_flow(lbm::Flow& flow) {
@@ -54,7 +66,7 @@ std::vector<Benchmark> flow_benchmarks(int edge, const std::vector<std::string>&
                            std::vector<std::string> settings,
                            std::optional<bool> fuses_steps = {}) {
     // What is timed must not depend on the grid's size, as Millrace's own choices do.
-    if (source != "wind_tunnel")
+    if (source != "wind_tunnel" && source != "stirred_tank")
       settings.insert(settings.begin(), {"solver.collision=regularized", "solver.smagorinsky=0"});
     settings.insert(settings.end(), overrides.begin(), overrides.end());
     return Benchmark{name, [=](const auto& report) {
@@ -106,6 +118,8 @@ std::vector<Benchmark> flow_benchmarks(int edge, const std::vector<std::string>&
       bundled("refined_tunnel", "wind_tunnel",
               {fmt::format("constants.cells_along={}", round_up(edge, 4)),
                "initial.velocity=['U', 0, 0]"}),
+      bundled("stirred_tank", "stirred_tank", {fmt::format("constants.cells={}", edge * 3 / 4)}),
+      periodic("free_spheres", free_spheres()),
       {"heated_cavity",
        [=](const Report& report) { report(time_heated_cavity(edge * 3 / 4, overrides)); }},
       {"conjugate_heat",

@@ -227,7 +227,8 @@ ShapePtr read_lone_shape(const Section& section, const Grid& grid) {
 }
 
 std::vector<Section> body_sections(const Section& root) {
-  Names keys{"name", "shape", "invert", "velocity", "torque_center", "wall_model"};
+  Names keys{"name",          "shape",      "invert", "velocity",
+             "torque_center", "wall_model", "motion", "free"};
   keys.insert(keys.end(), shape_keys.begin(), shape_keys.end());
   std::vector<Section> sections = root.named_sections("body", keys);
   require_few_enough_bodies(sections.size());
@@ -251,6 +252,9 @@ std::vector<Body> read_bodies(const Section& root, const Grid& grid, Context& co
         bodies.emplace_back(Body{read_name(section, taken), read_shape(section, grid, context)});
     body.invert = section.get("invert", Value::flag(false)).boolean();
     body.velocity = section.get("velocity", Vec3{}).vector_formula(Varies::in_space_and_time);
+    read_motion(section, grid, body);
+    // A moving body's torque is about its pivot.
+    if (body.moves() && !section.has("torque_center")) continue;
     // A computed centre is rounded to a millionth of a cell, so that --resume does not take the
     // round-off of another build for a change.
     Vec3 center = body.shape->center();

@@ -1,5 +1,6 @@
 // Reads [[refine]].
 #include <millrace/case/readers.hpp>
+#include <millrace/domain/moving/extent.hpp>
 #include <millrace/domain/refinement.hpp>
 
 namespace millrace::app {
@@ -10,7 +11,9 @@ Bounds read_bounds_around(const Section& section, const DomainSetup& domain) {
   Names names;
   for (const Body& body : domain.bodies) names.push_back(body.name);
   if (names.empty()) around.fail("this names a body, and the case has none. Add a [[body]].");
-  Bounds bounds = domain.bodies[around.choice(names)].placed_shape()->bounds();
+  const Body& body = domain.bodies[around.choice(names)];
+  const Bounds bounds =
+      body.moves() ? envelope_of(body, domain.grid) : body.placed_shape()->bounds();
   const Grid& grid = domain.grid;
   double longest = 0;
   for (int axis = 0; axis < grid.dimensions(); ++axis) {

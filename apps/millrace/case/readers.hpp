@@ -28,6 +28,7 @@ Grid read_domain(const Section& root, Context& context);
 const Voxels* read_first_image(const Section& root, Context& context, bool gives_cells);
 std::vector<Body> read_bodies(const Section& root, const Grid& grid, Context& context,
                               Names& taken);
+void read_motion(const Section& section, const Grid& grid, Body& body);
 /// The keys that go with `shape`, in a body or in another table.
 const Names& shape_key_names();
 /// Reads those keys, and leaves the context as it is.

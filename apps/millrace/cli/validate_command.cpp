@@ -13,7 +13,7 @@ std::vector<Validation> choose(const std::vector<std::string>& names) {
        {exact_solutions(), invariances(), published_figures(), storage_comparisons(),
         flows_around_bodies(), flows_through_openings(), heat_and_turbulence(), vessels(),
         conjugate_heat(), grid_sequences(), particles_and_inflow(), reactions(), turbulent_ducts(),
-        turbulent_bodies(), refined_grids()}) {
+        turbulent_bodies(), refined_grids(), moving_bodies()}) {
     all.insert(all.end(), group.begin(), group.end());
   }
   return select_by_name(all, names, "validation");

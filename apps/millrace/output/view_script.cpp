@@ -41,11 +41,15 @@ std::string view_script(const Case& spec, const std::filesystem::path& folder,
   Names vessels;
   Names faces;
   Names point_clouds;
+  Index unshown = std::ranges::count(bodies, false, &Body::moves);
   for (const auto& [kind, name] : spec.collect(&StageSpec::side_series)) {
     if (kind->look == SideFileKind::Look::none) continue;
     const auto body = std::ranges::find(bodies, name, &Body::name);
+    const bool is_face = std::ranges::count(bounded_faces(spec.domain.grid), name, face_name) > 0;
+    if (kind->look == SideFileKind::Look::walls && body != bodies.end() && !body->moves())
+      --unshown;
     Names& list = kind->look == SideFileKind::Look::points ? point_clouds
-                  : body == bodies.end()                   ? faces
+                  : body == bodies.end()                   ? (is_face ? faces : surfaces)
                   : body->invert                           ? vessels
                                                            : surfaces;
     list.push_back(kind->naming.index_file(name));
@@ -59,8 +63,7 @@ std::string view_script(const Case& spec, const std::filesystem::path& folder,
   set_constant(script, "VESSELS", vessels);
   set_constant(script, "FACES", faces);
   set_constant(script, "POINT_CLOUDS", point_clouds);
-  set_constant(script, "HAS_BODIES_WITHOUT_SURFACES",
-               surfaces.size() + vessels.size() < bodies.size() ? 1 : 0);
+  set_constant(script, "HAS_BODIES_WITHOUT_SURFACES", unshown > 0 ? 1 : 0);
   const Grid& grid = spec.domain.grid;
   for (int axis = 0; axis < 3; ++axis) {
     if (spec.output.box.value_or(grid.global_box()).extent(axis) == 1)

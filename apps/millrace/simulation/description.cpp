@@ -33,14 +33,16 @@ std::string describe_body(const Domain& whole, int index) {
     const double count = bounds.size()[axis] / grid.spacing();
     across.push_back(std::isfinite(count) ? fmt::format("{:.1f}", count) : "endless");
   }
+  const std::string extent =
+      body.moves() ? (body.free ? "free" : "moving") : fmt::format("{} cells", cells);
   std::string text =
-      report_line("body", fmt::format("{}: {} cells, volume {:.6g}{}", body.name, cells,
-                                      static_cast<double>(cells) * grid.cell_volume(),
-                                      body.invert ? ", outside the shape" : "")) +
+      report_line("body",
+                  fmt::format("{}: {}, volume {:.6g}{}", body.name, extent, whole.volume_of(index),
+                              body.invert ? ", outside the shape" : "")) +
       report_line("",
                   fmt::format("from {} to {}, {} cells across", grid.describe_point(bounds.lower),
                               grid.describe_point(bounds.upper), fmt::join(across, " x ")));
-  if (exact_volume)
+  if (exact_volume && !body.moves())
     text += report_line("", fmt::format("the shape itself encloses {:.4g}", *exact_volume));
   return text;
 }

@@ -28,6 +28,10 @@ class Figures {
   void set(const std::string& name, const Vec3& vector, int dimensions) {
     set(name, std::vector(vector.entries, vector.entries + dimensions));
   }
+  /// Sets a member to the components about the axes of turning: in 2-D, only the one about z.
+  void set_about_axes(const std::string& name, const Vec3& vector, int dimensions) {
+    set(name, std::vector(vector.entries + (dimensions == 2 ? 2 : 0), vector.entries + 3));
+  }
 
   bool has(const std::string& name) const { return members_.contains(name); }
   /// Throws InputError if there is no such member.

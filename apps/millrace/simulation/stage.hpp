@@ -35,6 +35,11 @@ struct Row {
   void add(const std::string& prefix, const Vec3& vector) {
     for (int axis = 0; axis < dimensions; ++axis) add(prefix + "xyz"[axis], vector[axis]);
   }
+  /// Adds a column for each axis about which something can turn: in 2-D, only PREFIXz.
+  void add_about_axes(const std::string& prefix, const Vec3& vector) {
+    for (int axis = dimensions == 2 ? 2 : 0; axis < 3; ++axis)
+      add(prefix + "xyz"[axis], vector[axis]);
+  }
 };
 
 /// The columns of history.csv that stages fill. Those of the point probes come between the two

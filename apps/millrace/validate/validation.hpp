@@ -85,6 +85,7 @@ std::vector<Validation> reactions();
 std::vector<Validation> turbulent_ducts();
 std::vector<Validation> turbulent_bodies();
 std::vector<Validation> refined_grids();
+std::vector<Validation> moving_bodies();
 std::vector<Validation> storage_comparisons();
 
 inline const lbm::Flow& flow_of(const Simulation& run) { return run.get<FlowStage>().flow(); }

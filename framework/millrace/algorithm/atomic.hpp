@@ -19,6 +19,8 @@ MILLRACE_FN T atomic_combine(const Operation& combine, T* place, typename Operat
     return atomicAdd(place, value);
   } else if constexpr (std::is_same_v<Operation, Sum<T>> && std::is_integral_v<T>) {
     return static_cast<T>(atomicAdd(word, static_cast<Bits>(value)));
+  } else if constexpr (std::is_same_v<Operation, Max<unsigned>>) {
+    return atomicMax(place, value);
   } else {
     // The compare-and-swap loop compares bits, since a NaN does not equal itself.
     for (Bits seen = *static_cast<volatile Bits*>(word);;) {

@@ -33,6 +33,11 @@ struct Bounds {
 
   Vec3 size() const { return upper - lower; }
   Vec3 center() const { return 0.5 * (lower + upper); }
+  /// `number` has a bit for each axis, which is set at the upper end.
+  Vec3 corner(int number) const {
+    return {((number & 1) != 0 ? upper : lower)[0], ((number & 2) != 0 ? upper : lower)[1],
+            ((number & 4) != 0 ? upper : lower)[2]};
+  }
   bool meets(const Bounds& other) const {
     for (int axis = 0; axis < 3; ++axis) {
       if (other.upper[axis] < lower[axis] || other.lower[axis] > upper[axis]) return false;

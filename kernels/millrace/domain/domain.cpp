@@ -4,6 +4,7 @@
 #include <millrace/core/schedule.hpp>
 #include <millrace/domain/disc.hpp>
 #include <millrace/domain/fluid_regions.hpp>
+#include <millrace/domain/moving/moving_plan.hpp>
 #include <millrace/field/decomposition.hpp>
 
 namespace millrace {
@@ -54,7 +55,7 @@ std::vector<Solid> solids_of(const DomainSetup& setup) {
   std::vector<Solid> solids;
   solids.reserve(setup.bodies.size());
   for (const Body& body : setup.bodies)
-    solids.push_back({body.name, body.placed_shape(), body.invert});
+    solids.push_back({body.name, body.placed_shape(), body.invert && !body.moves(), body.moves()});
   for (const Opening& opening : setup.openings) {
     if (!has_discs(setup)) break;
     solids.push_back({opening.name, opening.is_disc() ? make_disc(opening, setup.grid) : nullptr,
@@ -88,6 +89,9 @@ Domain::Domain(std::shared_ptr<const DomainSetup> setup, const Units& units)
   inlet_sections_ =
       std::make_shared<const std::map<int, InletSection>>(inlet_sections_of(*setup_, *scene_));
   boundary_formulas_ = std::make_shared<const std::vector<Formula>>(formulas_of_boundaries(*this));
+  if (!has_moving_bodies(*setup_)) return;
+  moving_plan_ = std::make_shared<const detail::MovingPlan>(*setup_, units_, *scene_);
+  if (moving_plan_->bodies.empty()) moving_plan_.reset();
 }
 
 Domain::Domain(const DomainSetup& setup) : Domain(sealed_boxes(checked_setup(setup))) {}
@@ -153,18 +157,25 @@ const Domain& Domain::box_owning(const Vec3& point) const {
 
 const Domain& Domain::box_holding(int body) const {
   int number = box_count() - 1;
-  while (!holds_body(box(number).setup(), body)) --number;
+  const auto holds = [&](const Domain& own) {
+    if (!setup_->bodies[body].moves()) return holds_body(own.setup(), body);
+    return own.moving_plan_ && own.moving_plan_->find(body) != nullptr;
+  };
+  while (!holds(box(number))) --number;
   return box(number);
 }
 
 double Domain::volume_of(int body) const {
   const Domain& holder = box_holding(body);
+  if (setup_->bodies[body].moves())
+    return holder.moving_plan_->find(body)->rigid.volume * holder.grid().cell_volume();
   return static_cast<double>(holder.scene().cell_count(body)) * holder.grid().cell_volume();
 }
 
 void Domain::require_bodies_resolved(std::vector<Index> crossings) const {
   crossings = ranks_of(grid()).combine_each(std::move(crossings), std::plus{});
   for (int body = 0; body < std::ssize(crossings); ++body) {
+    if (setup_->bodies[body].moves()) continue;
     const std::string key = "body." + setup_->bodies[body].name;
     std::string doubts;
     for (const std::string& warning : setup_->bodies[body].shape->warnings())

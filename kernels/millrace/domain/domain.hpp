@@ -13,6 +13,9 @@
 namespace millrace {
 
 class Schedule;
+namespace detail {
+struct MovingPlan;
+}
 
 /// A side of a fluid cell that a boundary closes. Together, the patches cover each surface once.
 struct WallPatch {
@@ -52,6 +55,8 @@ class Domain {
   /// The bodies in their poses, and the cells that they cover. The discs follow the bodies, such
   /// that id_of_body gives the boundary id of any solid.
   const Scene& scene() const { return *scene_; }
+  /// The bodies that move in this box, which the scene leaves out; null if there are none.
+  const detail::MovingPlan* moving_plan() const { return moving_plan_.get(); }
   /// For an opening with a flow rate, and for a disc with a velocity.
   const InletSection& inlet_section(int opening) const { return inlet_sections_->at(opening); }
   /// Throws InputError for the key `initial.from` unless an earlier result covers all the fluid.
@@ -67,7 +72,7 @@ class Domain {
   const Domain& box_owning(const Vec3& point) const;
   /// The finest box that holds all of a body.
   const Domain& box_holding(int body) const;
-  /// The volume of a body's cells, in that box.
+  /// The volume of a body's cells in that box or, for a moving body, that of its shape.
   double volume_of(int body) const;
 
   /// MPI-collective: the fluid of all boxes, in cells of level 0.
@@ -125,6 +130,7 @@ class Domain {
   std::shared_ptr<const DomainSetup> setup_;
   Units units_;
   std::shared_ptr<Scene> scene_;  ///< only constructors change it
+  std::shared_ptr<const detail::MovingPlan> moving_plan_;
   std::vector<std::shared_ptr<Domain>> finer_;
   std::shared_ptr<const std::map<int, InletSection>> inlet_sections_;
   std::shared_ptr<const std::vector<Formula>> boundary_formulas_;

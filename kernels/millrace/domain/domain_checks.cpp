@@ -84,6 +84,25 @@ void require_valid_boundaries(const DomainSetup& setup) {
   if (!(setup.ramp_time >= 0)) throw InputError("run.ramp_time", "it cannot be negative.");
 }
 
+void require_valid_motion(const Body& body) {
+  const std::string key = "body." + body.name;
+  if (!body.shape) throw InputError(key, "it has no shape. Give it one.");
+  if (body.motion && body.free) throw InputError(key, "it has both a motion and free. Remove one.");
+  if (!is_zero(body.velocity))
+    throw InputError(key + ".velocity",
+                     "this is for the surface of a body that stays in place. Remove it.");
+  if (body.motion && !std::isnormal(norm(body.motion->axis)))
+    throw InputError(key + ".motion.axis", "it has no direction. Give a vector that is not zero.");
+  if (body.motion &&
+      !std::isfinite(norm(evaluate(body.motion->translation)) + body.motion->angle()))
+    throw InputError(key + ".motion", "it is not finite at the start. Mend its formulas.");
+  if (!body.free) return;
+  if (body.invert)
+    throw InputError(key + ".free",
+                     "an inverted body has no mass of its own. Give it a motion instead.");
+  require_positive((key + ".free").c_str(), body.free->mass.value_or(body.free->density));
+}
+
 }  // namespace
 
 void require_positive(const char* key, double value) {
@@ -104,6 +123,9 @@ void require_consistent(const DomainSetup& setup) {
   if (setup.grid.box() != setup.grid.global_box() && !setup.grid.is_distributed())
     throw InputError("domain", "it needs the whole grid or a distributed one, not a part.");
   require_few_enough_bodies(setup.bodies.size());
+  for (const Body& body : setup.bodies) {
+    if (body.moves()) require_valid_motion(body);
+  }
   require_valid_boundaries(setup);
   require_positive("fluid.density", setup.density);
   require_positive("solver.time_step", setup.time_step);

@@ -90,6 +90,10 @@ bool is_disc(const DomainSetup& setup, int boundary_id) {
   return opening_of(setup, boundary_id) != nullptr && opening_of(setup, boundary_id)->is_disc();
 }
 
+bool has_moving_bodies(const DomainSetup& setup) {
+  return std::ranges::any_of(setup.bodies, &Body::moves);
+}
+
 bool has_discs(const DomainSetup& setup) {
   return std::ranges::any_of(setup.openings, &Opening::is_disc);
 }

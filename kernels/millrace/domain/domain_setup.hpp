@@ -3,6 +3,7 @@
 
 #include <array>
 #include <millrace/domain/boundary.hpp>
+#include <millrace/domain/motion.hpp>
 #include <millrace/geometry/pose.hpp>
 #include <millrace/geometry/scene.hpp>
 #include <optional>
@@ -35,6 +36,11 @@ struct Body {
   /// Makes each refined box that comes near the body grow to hold all of it.
   bool stays_on_one_level = false;
 
+  // With either of these, the body moves through the grid. It then has no `velocity`.
+  std::optional<PrescribedMotion> motion;
+  std::optional<FreeMotion> free;
+
+  bool moves() const { return motion || free; }
   ShapePtr placed_shape() const { return place_shape(shape, pose); }
   Vec3 center_of_torque() const { return torque_center.value_or(placed_shape()->center()); }
 };
@@ -117,6 +123,7 @@ int face_of_boundary(const DomainSetup& setup, int boundary_id);
 /// The middle of a face or of an opening.
 Vec3 middle_of_boundary(const DomainSetup& setup, int boundary_id);
 bool is_disc(const DomainSetup& setup, int boundary_id);
+bool has_moving_bodies(const DomainSetup& setup);
 bool has_discs(const DomainSetup& setup);
 bool has_windkessel(const DomainSetup& setup);
 

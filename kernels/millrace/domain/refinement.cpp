@@ -4,6 +4,7 @@
 #include <cmath>
 #include <millrace/core/error.hpp>
 #include <millrace/domain/disc.hpp>
+#include <millrace/domain/moving/extent.hpp>
 #include <millrace/domain/refinement.hpp>
 #include <millrace/field/decomposition.hpp>
 #include <numeric>
@@ -113,6 +114,7 @@ std::vector<Bounds> uncut_parts(const DomainSetup& setup) {
       parts.push_back(bounds_of_boundary(setup, id));
   }
   for (const Body& body : setup.bodies) {
+    if (body.moves()) parts.push_back(envelope_of(body, setup.grid));
     if (body.stays_on_one_level && body.shape)
       parts.push_back(body.invert ? Bounds{} : body.placed_shape()->bounds());
   }

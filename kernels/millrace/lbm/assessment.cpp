@@ -5,6 +5,7 @@
 #include <millrace/lbm/assessment.hpp>
 #include <millrace/lbm/coefficients.hpp>
 #include <millrace/lbm/drag_accuracy.hpp>
+#include <millrace/lbm/moving/motion_checks.hpp>
 #include <millrace/lbm/setup/choices.hpp>
 #include <millrace/lbm/setup/transition.hpp>
 #include <millrace/math/half.hpp>
@@ -184,6 +185,8 @@ Assessment assess(const FlowPlan& plan, double duration, double expected_speed) 
     for (const std::string& warning : body.shape->warnings())
       warnings.push_back(fmt::format("body.{}: {}", body.name, warning));
   }
+  std::ranges::move(detail::warnings_of_pushing_walls(plan, duration),
+                    std::back_inserter(warnings));
 
   if (result.mach > highest_mach) warnings.push_back(mach_warning(result.mach));
   if (extremes.undefined_time) {
@@ -256,7 +259,7 @@ bool is_blocked(const FlowPlan& plan, const Vec3& mean_velocity) {
 
 double change_in_forcing(const FlowPlan& plan, double from_time, double to_time) {
   if (from_time < end_of_ramp(plan.setup()) + plan.setup().disturbance.period) return 1;
-  double largest = 0;
+  double largest = detail::change_in_motions(plan.setup(), from_time, to_time);
   for (int number = 0; number < plan.box_count(); ++number)
     largest = std::max(largest, change_in_box(plan.box(number), from_time, to_time));
   return largest;

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <millrace/core/schedule.hpp>
+#include <millrace/domain/moving/body_motion.hpp>
 #include <millrace/io/checkpoint/checkpoint.hpp>
 #include <millrace/lbm/kept_velocity.hpp>
 #include <millrace/lbm/measure/cell_state.hpp>
@@ -11,6 +12,10 @@
 #include <millrace/lbm/wall_model/wall_state.hpp>
 #include <optional>
 #include <vector>
+
+namespace millrace::detail {
+struct MovingBodiesRef;
+}
 
 namespace millrace::lbm {
 
@@ -71,6 +76,11 @@ class Flow {
   std::vector<Load> loads() const;
   /// Each body's loads during the last `steps` steps, oldest first.
   std::vector<std::vector<Load>> recent_loads(int steps) const;
+  /// Where the moving bodies are, in the order of the setup. The second gives only this box's.
+  std::vector<BodyMotion> motions() const;
+  std::vector<BodyMotion> own_motions() const;
+  /// Whether a body has had to stop, and a sentence that says why. DivergenceCheck asks this.
+  std::pair<MotionProblem, std::string> motion_problem() const;
   /// The larger of the relative L2 changes of velocity and of pressure since the last call.
   /// The first call allocates four values for each cell, and compares with the fluid at rest.
   double measure_change();
@@ -104,6 +114,8 @@ class Flow {
   void update_wall_model(const StepClock& clock) const;
   /// It holds double for FP64, and otherwise float.
   AnyWallModelRef wall_model() const;
+  /// For kernels of this box. It converts to false if no body moves here.
+  millrace::detail::MovingBodiesRef moving_bodies() const;
 
  private:
   Flow(FlowPlan plan, const Flow& parent);

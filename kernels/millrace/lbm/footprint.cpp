@@ -5,6 +5,7 @@
 #include <cmath>
 #include <millrace/core/error.hpp>
 #include <millrace/core/ranks.hpp>
+#include <millrace/domain/moving/extent.hpp>
 #include <millrace/field/decomposition.hpp>
 #include <millrace/field/layout.hpp>
 #include <millrace/lbm/boundary/link.hpp>
@@ -52,6 +53,21 @@ std::string smaller_precision(Precision precision) {
                      precision == Precision::fp64 ? "fp32" : "fp16");
 }
 
+/// Each cell has its nearest body, and each body a list of about the cells in its bounds.
+double moving_body_bytes(const FlowSetup& setup) {
+  const Grid& grid = setup.grid;
+  double listed = 0;
+  for (const Body& body : setup.bodies) {
+    if (!body.moves() || !body.shape) continue;
+    const Vec3 size = (body.invert ? Bounds{} : finite_bounds(body, whole_of(setup).grid)).size();
+    double cells = 1;
+    for (int axis = 0; axis < grid.dimensions(); ++axis)
+      cells *= std::min<double>(size[axis] / grid.spacing() + 6, grid.box().extent(axis));
+    listed += cells;
+  }
+  return 4.125 * static_cast<double>(grid.box().size()) + 16 * listed;
+}
+
 double box_memory(const FlowSetup& setup, bool measures_change) {
   const Grid& grid = setup.grid;
   const auto cells = static_cast<double>(grid.box().size());
@@ -71,6 +87,7 @@ double box_memory(const FlowSetup& setup, bool measures_change) {
   bytes += 4 * value *
            static_cast<double>(detail::observer_buffer_cells(std::llround(share * cells),
                                                              grid.box().size(), default_device()));
+  if (has_moving_bodies(setup)) bytes += moving_body_bytes(setup);
   // A zone may be as large as the domain.
   if (!setup.zones.empty()) bytes += cells * (grid.dimensions() * value + sizeof(int));
   if (measures_change) bytes += share * cells * 4 * value;

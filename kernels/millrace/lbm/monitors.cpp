@@ -35,6 +35,9 @@ bool DivergenceCheck::has_growing_odd_even_mode(const Flow& flow) {
 
 void DivergenceCheck::operator()(const Flow& flow, const Schedule& schedule,
                                  const std::string& advice) {
+  if (const auto [problem, sentence] = flow.motion_problem(); problem != MotionProblem::none)
+    throw DivergedError(
+        fmt::format("by step {} (t = {:.6g}), {}", schedule.step(), schedule.time(), sentence));
   const FlowStatistics& now = flow.statistics();
   if (now.diverged_cells == 0 && !has_growing_odd_even_mode(flow)) {
     last_valid_step_ = schedule.step();

@@ -90,9 +90,9 @@ HeatMap flow_map(const Flow& flow, const std::string& quantity, double time,
               norm(sample.velocity) * std::sqrt(3.0) < flow.plan().units().velocity() &&
               std::abs(sample.pressure - flow.plan().units().pressure_level) <
                   100 * flow.plan().units().pressure();
-          values.push_back(sample.solid ? HeatMap::solid
-                           : is_sound   ? value_of(sample)
-                                        : HeatMap::diverged);
+          values.push_back(sample.solid || sample.covered ? HeatMap::solid
+                           : is_sound                     ? value_of(sample)
+                                                          : HeatMap::diverged);
         }
         return values;
       });

@@ -204,7 +204,8 @@ Candidates Cloud::candidates(Stream stream, Index step, bool is_within_step) con
           {seed_, first_stream_ + stream, step, next_id_},
           is_within_step,
           follows_side_fluxes_ && is_thin,
-          foreign_.ref()};
+          foreign_.ref(),
+          moving_};
 }
 
 double Cloud::measure_fluid_share() const {

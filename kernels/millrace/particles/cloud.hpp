@@ -31,6 +31,9 @@ class Cloud {
   /// Adds those of the particles that lie in this rank's cells.
   void add(std::vector<Particle> particles);
 
+  /// The bodies must outlive their use here.
+  void keep_out_of(const MovingBodiesRef& bodies) { moving_ = bodies; }
+
   // A step calls begin_step, move and cross_ranks, in that order.
   void begin_step(Index step);
   /// `time` is 1 for a whole step, or 0 to only give newly released particles their velocity.
@@ -40,7 +43,7 @@ class Cloud {
     const RandomKey key{seed_, first_stream_ + jump_stream, step + (Index{box_} << 48), 0};
     for_each("particles.move", device_, slots_,
              Move<Fluid>{fluid, tracker(), model_, key, static_cast<double>(step) + time,
-                         drag_impulses_.data()},
+                         drag_impulses_.data(), moving_},
              20);
   }
   void cross_ranks();
@@ -82,6 +85,7 @@ class Cloud {
   int box_;
   Bounds source_;  ///< see Candidates
   DeviceMask foreign_;
+  MovingBodiesRef moving_;
   Device device_;
   double time_step_;
   unsigned seed_;

@@ -1,6 +1,7 @@
 // The description of one kind of particle, in the flow's units.
 #pragma once
 
+#include <algorithm>
 #include <millrace/algorithm/scatter_mode.hpp>
 #include <millrace/domain/domain.hpp>
 
@@ -76,7 +77,9 @@ inline bool can_stick(const ParticleSetup& kind) {
 /// Whether these are tracers among bodies, which take the velocity of side_fluxes.hpp. Tracers that
 /// diffuse onto a wall and stick need its true place instead, and that velocity knows no discs.
 inline bool follows_side_fluxes(const ParticleSetup& kind, const DomainSetup& domain) {
-  return !domain.bodies.empty() && !has_discs(domain) && !kind.inertia && !can_stick(kind);
+  return !std::all_of(domain.bodies.begin(), domain.bodies.end(),
+                      [](const Body& body) { return body.moves(); }) &&
+         !has_discs(domain) && !kind.inertia && !can_stick(kind);
 }
 
 }  // namespace millrace::particles

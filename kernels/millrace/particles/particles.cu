@@ -1,4 +1,5 @@
 #include <deque>
+#include <millrace/domain/moving/moving_bodies.hpp>
 #include <millrace/io/field_state.hpp>
 #include <millrace/io/frames/vtp_file.hpp>
 #include <millrace/particles/carrier.hpp>
@@ -38,6 +39,9 @@ class Particles::State {
   void save(const std::vector<ParticleSetup>& setups, Checkpoint& checkpoint);
   void restore(const std::vector<ParticleSetup>& setups, const CheckpointReader& checkpoint);
 
+  void keep_out_of(const detail::MovingBodiesRef& bodies) {
+    for (detail::Cloud& own : clouds) own.keep_out_of(bodies);
+  }
   detail::Cloud& cloud(int kind) {
     if (kind < 0 || kind >= std::ssize(clouds))
       throw InputError("there is no such kind of particle.");
@@ -179,7 +183,14 @@ Particles::Particles(const Domain& domain, std::vector<ParticleSetup> setups, De
     if (!is_double && !is_plane)
       boxes_.push_back(std::make_unique<StateIn<float, 3>>(box, setups_, device));
   }
+  // The flow, which will move the bodies, does not exist yet.
+  std::deque<millrace::detail::MovingBodies> at_start;
+  for (const auto& box : boxes_) {
+    if (box->domain.moving_plan() != nullptr)
+      box->keep_out_of(at_start.emplace_back(box->domain, std::vector<bool>(), device).ref());
+  }
   for (int kind = 0; kind < std::ssize(setups_); ++kind) release_at_start(kind);
+  for (const auto& box : boxes_) box->keep_out_of({});
 }
 
 Particles::~Particles() = default;
@@ -215,6 +226,7 @@ void Particles::add_to(Schedule& schedule, const lbm::Flow& flow) {
   for (int number = 0; number < flow.box_count(); ++number) {
     State& state = *boxes_[number];
     state.flow = &flow.box(number);
+    state.keep_out_of(state.flow->moving_bodies());
     if (state.has_coupling && !state.flow->plan().cell_acceleration().has(state.push)) {
       throw InputError(
           "the flow would not feel the particles. Pass Particles::acceleration() to "

@@ -6,11 +6,23 @@
 #pragma once
 
 #include <millrace/algorithm/scatter.hpp>
+#include <millrace/domain/moving/moving_bodies_ref.hpp>
 #include <millrace/geometry/shape.hpp>
 #include <millrace/math/distributions.hpp>
 #include <millrace/particles/walls_ref.hpp>
 
 namespace millrace::particles::detail {
+
+using millrace::detail::MovingBodiesRef;
+
+/// The signed distance from a position to the nearest moving body; large if none is near.
+MILLRACE_FN float distance_to_moving(const MovingBodiesRef& bodies, const Cell& cell,
+                                     const Vec3& offset) {
+  const millrace::detail::NearestBody nearest = bodies.nearest(cell);
+  if (nearest.body < 0) return nearest.distance;
+  const millrace::detail::Placement& body = bodies.placements[nearest.body];
+  return body.distance(bodies.arm_to(cell, body) + convert<float, 3>(offset));
+}
 
 /// A particle that is passed to another rank, with the rest of its move.
 struct Migrant {
@@ -28,6 +40,7 @@ struct Candidates {
   /// Whether to undo WallsRef::squeeze, so that a tracer appears exactly where it was drawn.
   bool unsqueezes;
   MaskRef foreign;  ///< the cells that other boxes of a refined domain own
+  MovingBodiesRef moving;
 
   MILLRACE_FN Particle operator()(Index i) const {
     RandomSequence random({key.seed, key.stream, 0, key.id + i});
@@ -42,7 +55,8 @@ struct Candidates {
       particle.offset[axis] = smaller(larger(place - particle.cell[axis] - 0.5, -0.5), 0.5);
     }
     const bool is_kept = grid.box().contains(particle.cell) && !foreign(particle.cell) &&
-                         walls.allows(particle.cell, particle.offset);
+                         walls.allows(particle.cell, particle.offset) &&
+                         distance_to_moving(moving, particle.cell, particle.offset) > 0;
     if (is_kept && unsqueezes)
       particle.offset *= 1 / larger(walls.squeeze(particle.cell, particle.offset), 1e-6);
     particle.state = is_kept ? State::fresh : State::gone;
@@ -103,6 +117,7 @@ struct Move {
   RandomKey key;
   double end;  ///< the time at which the step ends; 0 only gives fresh particles their velocity
   DragImpulse* drag_impulses;  ///< null without two-way coupling
+  MovingBodiesRef moving;
 
   MILLRACE_FN void operator()(Index slot) const {
     Particle particle = tracker.particles[slot];
@@ -134,7 +149,39 @@ struct Move {
           track.remaining[axis] += model.jump * std::sqrt(time) * random.normal();
       }
     }
+    if (moving && end > 0 && meet_moving_body(particle, track)) {
+      tracker.particles[slot] = particle;
+      return;
+    }
     tracker(slot, particle, track);
+  }
+
+ private:
+  /// Ends the track on the surface of a moving body that it would enter. If the particle sticks, it
+  /// is counted and removed, and the result is true.
+  MILLRACE_FN bool meet_moving_body(Particle& particle, Track& track) const {
+    const int nearest = moving.nearest(particle.cell).body;
+    if (nearest < 0) return false;
+    const millrace::detail::Placement& body = moving.placements[nearest];
+    // The body is placed half a step before the start of this one.
+    Vec<float, 3> arm =
+        moving.arm_to(particle.cell, body) + convert<float, 3>(particle.offset + track.remaining);
+    const Vec<float, 3> wall = body.velocity_at(arm);
+    arm -= 1.5F * wall;
+    const float distance = body.distance(arm);
+    if (distance >= 0) return false;
+    if (tracker.response.sticks) {
+      atomic_combine(Sum<Index>{}, tracker.endings + id_of_body(body.body), 1);
+      particle.state = State::gone;
+      return true;
+    }
+    const Vec3 normal = convert<double, 3>(body.normal(arm));
+    // A tracer only drifts in by the error of its velocity, and so stays on the surface.
+    const double rebound = model.dynamics.drag_rate > 0 || model.jump > 0 ? 2 : 1;
+    track.remaining -= rebound * distance * normal;
+    particle.velocity -=
+        rebound * smaller(dot(particle.velocity - convert<double, 3>(wall), normal), 0.0) * normal;
+    return false;
   }
 };
 

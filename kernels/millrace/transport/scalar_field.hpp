@@ -8,6 +8,7 @@
 #include <millrace/sweep/sweep.hpp>
 #include <millrace/transport/eddy_transport.hpp>
 #include <millrace/transport/held_cells.hpp>
+#include <millrace/transport/moving_conditions.hpp>
 #include <millrace/transport/scalars.hpp>
 #include <millrace/transport/solid_conduction.hpp>
 
@@ -88,6 +89,9 @@ class ScalarField {
     if (setup.initial_file) load(*value_, setup.initial_file->file, setup.initial_file->array);
     if (setup.initial_result) take_earlier_values(setup, domain);
     if (solids) solids_.emplace(setup, domain, *solids, *value_);
+    host_moving_conditions_ = moving_conditions(setup, domain.setup());
+    moving_conditions_ = Array<MovingCondition>(device(), host_moving_conditions_);
+    viscosity_ = domain.setup().viscosity / domain.units().viscosity();
   }
 
   const std::shared_ptr<Field<Real>>& values() const { return value_; }
@@ -112,10 +116,37 @@ class ScalarField {
   void couple(const lbm::FlowPlan& flow, const Eddies<Real>& eddies, double turbulent_prandtl) {
     eddies_ = eddies;
     turbulent_prandtl_ = turbulent_prandtl;
-    viscosity_ = flow.setup().viscosity / flow.units().viscosity();
     if (diffusivity_ > 0)
       modelled_patches_ =
           Array<ModelledPatch>(device(), modelled_patches(flow, patches_.download()));
+  }
+
+  /// Lets the conditions on moving bodies act in all later steps. `velocity` may be null.
+  void follow(const MovingSidesRef<Real>& sides, const Field<Real>* velocity) {
+    if (moving_conditions_.size() == 0) return;
+    moving_ = {sides,
+               moving_conditions_.data(),
+               formulas_.programs(),
+               diffusivity_,
+               1.0 * substeps_,
+               viscosity_,
+               velocity != nullptr ? velocity->ref() : FieldRef<const Real>()};
+  }
+  /// MPI-collective. Settles the cells that bodies have covered or uncovered; see moving_walls.hpp.
+  void share_with_partners(const MovingSidesRef<Real>& sides) {
+    if (!remainder_) return;
+    const auto exchange = [&] {
+      millrace::detail::exchange_ghosts(*value_, 1);
+      if (surplus_) millrace::detail::exchange_ghosts(*surplus_, 1);
+    };
+    if (surplus_) {
+      exchange();
+      for_each("transport.pool", device(), sides.bodies.near_capacity,
+               PoolWithPartners<Real>{sides, refs()}, 2);
+    }
+    exchange();
+    for_each("transport.uncover", device(), sides.bodies.near_capacity,
+             CopyFromPartners<Real>{sides, refs()});
   }
 
   /// Advances the scalar by one time step. `velocity` is in lattice units, with up-to-date ghost
@@ -138,6 +169,13 @@ class ScalarField {
       add_boundary_fluxes(velocity, stretch);
       Access::swap_with_spare(*value_);
       if (surplus_) Access::swap_with_spare(*surplus_);
+      if (moving_) {
+        MovingConditionsRef<Real> walls = *moving_;
+        walls.fields = refs();
+        walls.clock = clock;
+        walls.fraction = static_cast<double>(substep) / count;
+        for_each("transport.moving_walls", device(), walls.sides.bodies.near_capacity, walls, 10);
+      }
       for (const HeldCells<Real>& held : held_)
         for_each("transport.reset_held", device(), held.count, ResetHeldState<Real>{held, refs()});
       if (solids_)
@@ -171,7 +209,18 @@ class ScalarField {
   }
   double source(int body) const { return solids_ ? solids_->supply(body) * step_unit() : 0; }
 
-  Conducted conducted(int boundary_id) const {
+  /// `clock` must be at the present time.
+  Conducted conducted(int boundary_id, const StepClock& clock) {
+    const int body = boundary_id - id_of_body(0);
+    if (moving_ && body >= 0 && body < std::ssize(host_moving_conditions_) &&
+        host_moving_conditions_[body].has_effect) {
+      MovingConditionsRef<Real> walls = *moving_;
+      walls.fields = refs();
+      walls.clock = clock;
+      const auto [gain, sides] = total_exchange(walls, body, device()).entries;
+      return {sides > 0 ? gain * flux_unit_ / sides : 0, gain * flux_unit_ * side_area_,
+              sides * side_area_};
+    }
     const auto [gain, solid_area] =
         (solids_ ? solids_->inflow(*value_, *remainder_, boundary_id) : Vec<double, 2>{}).entries;
     const double of_fluid = flux(boundary_id);
@@ -409,6 +458,9 @@ class ScalarField {
   std::optional<Field<Real>> surplus_;    ///< present only if the flow carries the scalar
   std::optional<Field<Real>> last_compared_;
   std::optional<SolidConduction<Real>> solids_;
+  std::vector<MovingCondition> host_moving_conditions_;
+  Array<MovingCondition> moving_conditions_;
+  std::optional<MovingConditionsRef<Real>> moving_;
   std::vector<HeldCells<Real>> held_;
   std::vector<Array<Vec<Real, 2>>> held_states_;
   std::vector<Array<Vec<double, 2>>> held_gains_;

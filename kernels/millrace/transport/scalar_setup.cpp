@@ -38,6 +38,9 @@ void require_valid_materials(const ScalarSetup& scalar, const DomainSetup& setup
     const std::string key = "field." + scalar.name + ".inside." + name;
     if (!known.contains(name))
       throw InputError(key, "no body has this name. " + suggest(name, bodies));
+    if (setup.bodies[std::ranges::find(bodies, name) - bodies.begin()].moves())
+      throw InputError(
+          key, "a moving body cannot conduct. Give it a condition under `boundary` instead.");
     if (scalar.boundary.contains(name))
       throw InputError(key, "the body also has a condition on its surface. Remove one of the two.");
     require_positive((key + ".conductivity").c_str(), material.conductivity);

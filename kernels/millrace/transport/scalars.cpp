@@ -79,7 +79,10 @@ void Scalars::add_own_stage(Schedule& schedule, const lbm::Flow* flow) {
     throw InputError("a viscosity needs a flow on the scalars' grid and device.");
   if (has_flow) state_->couple(*flow, schedule);
   // Inert scalars need no stage, and without one the schedule can fuse a text kernel's steps.
-  if (!is_buoyant() && !state_->sets_viscosity() && std::ranges::all_of(setups_, is_inert)) return;
+  const bool has_moving_walls = has_flow && flow->plan().moving_plan() != nullptr;
+  if (!is_buoyant() && !state_->sets_viscosity() && !has_moving_walls &&
+      std::ranges::all_of(setups_, is_inert))
+    return;
   schedule.add_stage([this, flow](const StepClock& clock) { state_->advance(clock, flow); },
                      [this]() -> std::optional<int> {
                        // A halo exchange needs the host, so it cannot be part of a CUDA graph.

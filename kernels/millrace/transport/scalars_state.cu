@@ -116,6 +116,8 @@ class Scalars::StateIn final : public State {
 
   void couple(const lbm::Flow& flow, Schedule& schedule) override {
     flow_ = &flow;
+    schedule_ = &schedule;
+    if (flow.moving_bodies()) follow_moving_bodies(flow.moving_bodies());
     const auto carried = std::ranges::find_if(setups_, &ScalarSetup::advect) - setups_.begin();
     if (inflow_scales_.scales() != nullptr && carried < std::ssize(setups_)) {
       for (const auto& scalar : scalars_) scalar->set_inflow_scales(inflow_scales_.scales());
@@ -146,6 +148,7 @@ class Scalars::StateIn final : public State {
 
   void advance(const StepClock& clock, const lbm::Flow* flow) override {
     for (const auto& scalar : scalars_) scalar->forget_measurements();
+    if (moving_sides_) move_sides(*moving_sides_);
     if (velocity_) {
       read_velocity();
       millrace::detail::exchange_ghosts(*velocity_, 1);
@@ -184,7 +187,10 @@ class Scalars::StateIn final : public State {
   }
   double source(int scalar, int body) const override { return scalars_.at(scalar)->source(body); }
   Conducted conducted(int scalar, int boundary_id) const override {
-    return scalars_.at(scalar)->conducted(boundary_id);
+    if (!moving_sides_) return scalars_.at(scalar)->conducted(boundary_id, {});
+    if (velocity_) read_velocity();
+    const Array<Index> no_steps(closed_.device(), 1);
+    return scalars_.at(scalar)->conducted(boundary_id, {no_steps.data(), 0, 0, schedule_->time()});
   }
   Vec<double, 6> advection_sums(int scalar, int boundary_id) const override {
     if (flow_ == nullptr || !setups_.at(scalar).advect)
@@ -205,11 +211,14 @@ class Scalars::StateIn final : public State {
   void save(Checkpoint& checkpoint) const override {
     for (const auto& scalar : scalars_) scalar->save(checkpoint);
     inflow_scales_.save(checkpoint);
+    if (moving_sides_) millrace::save(closed_, checkpoint, "closed_sides/all");
   }
 
   void restore(const CheckpointReader& checkpoint, const StepClock& clock) override {
     for (const auto& scalar : scalars_) scalar->restore(checkpoint, clock);
     inflow_scales_.restore(checkpoint);
+    if (moving_sides_) millrace::restore(closed_, checkpoint, "closed_sides/all");
+    millrace::detail::exchange_ghosts(closed_, 1);
     update_buoyancy();
   }
 
@@ -230,6 +239,29 @@ class Scalars::StateIn final : public State {
   }
 
  private:
+  void follow_moving_bodies(const detail::MovingBodiesRef& bodies) {
+    const Box& box = closed_.grid().box();
+    fixed_sides_ = Array<unsigned char>(closed_.device(), box.size());
+    for_each("transport.fixed_sides", closed_.device(), box,
+             detail::NoteFixedSides<Real>{std::as_const(closed_).ref(), box, fixed_sides_.data()});
+    const detail::MovingSidesRef<Real>& sides = moving_sides_.emplace(
+        detail::MovingSidesRef<Real>{bodies, closed_.ref(), fixed_sides_.data()});
+    close_sides(sides);
+    for (const auto& scalar : scalars_) scalar->follow(sides, velocity_.get());
+  }
+  void move_sides(const detail::MovingSidesRef<Real>& sides) {
+    for_each("transport.partners", closed_.device(), sides.bodies.near_capacity,
+             detail::ChoosePartners<Real>{sides});
+    millrace::detail::exchange_ghosts(closed_, 1);
+    for (const auto& scalar : scalars_) scalar->share_with_partners(sides);
+    close_sides(sides);
+  }
+  void close_sides(const detail::MovingSidesRef<Real>& sides) {
+    for_each("transport.moving_sides", closed_.device(), sides.bodies.near_capacity,
+             detail::CloseMovingSides<Real>{sides}, 10);
+    millrace::detail::exchange_ghosts(closed_, 1);
+  }
+
   void make_velocity() {
     const Grid& grid = closed_.grid();
     if (!velocity_)
@@ -254,7 +286,10 @@ class Scalars::StateIn final : public State {
   std::optional<Field<Real>> eddy_viscosity_;  ///< only in a turbulent flow
   std::shared_ptr<Field<Real>> buoyancy_;
   std::optional<detail::FieldViscosity<Real>> viscosity_;
+  Array<unsigned char> fixed_sides_;
+  std::optional<detail::MovingSidesRef<Real>> moving_sides_;
   const lbm::Flow* flow_ = nullptr;
+  const Schedule* schedule_ = nullptr;
   StateIn* parent_ = nullptr;
   std::unique_ptr<detail::InterfaceCells<Real>> interface_cells_;
   std::vector<detail::ScalarInterface<Real>> interfaces_;

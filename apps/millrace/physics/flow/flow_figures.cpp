@@ -42,14 +42,14 @@ void FlowStage::add_history(HistoryRow& row) const {
   for (std::size_t body = 0; body < loads.size(); ++body) {
     const std::string prefix = spec_.domain.bodies[body].name + ".";
     first.add(prefix + "force_", loads[body].force);
-    for (int axis = first.dimensions == 2 ? 2 : 0; axis < 3; ++axis)
-      first.add(prefix + "torque_" + "xyz"[axis], loads[body].torque[axis]);
+    first.add_about_axes(prefix + "torque_", loads[body].torque);
     if (const std::optional<lbm::Reference>& reference = spec_.scales.reference) {
       first.add(prefix + "cd", reference->drag_coefficient(loads[body].force));
       first.add(prefix + "cl", reference->lift_coefficient(loads[body].force));
       first.add(prefix + "cm", reference->moment_coefficient(loads[body].torque));
     }
   }
+  add_motion_history(first, loads);
   for (const auto& [name, through] : open_flows()) {
     row.after_probes.add(name + ".flow_rate", through.flow_rate);
     row.after_probes.add(name + ".pressure", through.pressure);
@@ -76,8 +76,7 @@ void FlowStage::add_method_figures(Figures& summary) const {
 void FlowStage::add_body_figures(int body, const lbm::Load& load, Figures& figures) const {
   const int dimensions = flow_.grid().dimensions();
   figures.set("force", load.force, dimensions);
-  if (dimensions == 2) figures.set("torque", std::vector{load.torque[2]});
-  if (dimensions == 3) figures.set("torque", load.torque, dimensions);
+  figures.set_about_axes("torque", load.torque, dimensions);
   const std::optional<lbm::Reference>& reference = spec_.scales.reference;
   if (reference) {
     figures.set("cd", reference->drag_coefficient(load.force));
@@ -106,8 +105,13 @@ void FlowStage::add_figures(Figures& summary) const {
   Figures& figures = summary["flow"];
   figures.set("kinetic_energy", statistics.kinetic_energy);
   figures.set("max_velocity", statistics.max_velocity);
-  figures.set("fluid_fraction", flow_.plan().fluid_volume_in_cells() /
-                                    static_cast<double>(setup.grid.global_box().size()));
+  const auto cells = static_cast<double>(setup.grid.global_box().size());
+  double fluid = flow_.plan().fluid_volume_in_cells();
+  for (const BodyMotion& motion : flow_.motions()) {
+    const double own = flow_.plan().volume_of(motion.body) / setup.grid.cell_volume();
+    fluid -= setup.bodies[motion.body].invert ? std::max(cells - own, 0.0) : own;
+  }
+  figures.set("fluid_fraction", fluid / cells);
   figures.set("mass_drift", statistics.mass_drift);
   figures.set("mean_velocity", statistics.mean_velocity, setup.grid.dimensions());
   if (const std::optional<Vec3> force = lbm::steady_driving_force(lbm::whole_flow(setup)))
@@ -123,6 +127,7 @@ void FlowStage::add_figures(Figures& summary) const {
   for (int body = 0; body < std::ssize(setup.bodies); ++body) {
     Figures& own = summary["bodies"][setup.bodies[body].name];
     add_body_figures(body, loads[body], own);
+    if (setup.bodies[body].moves()) continue;
     own.set("force_pressure", walls[body].pressure_force, setup.grid.dimensions());
     own.set("force_friction", walls[body].friction_force, setup.grid.dimensions());
     own.set("y_plus", walls[body].y_plus);
@@ -130,6 +135,7 @@ void FlowStage::add_figures(Figures& summary) const {
 }
 
 void FlowStage::add_window_samples(Figures& sample) const {
+  add_motion_samples(sample);
   for (const auto& [name, through] : open_flows()) {
     sample["openings"][name].set("flow_rate", through.flow_rate);
     sample["openings"][name].set("pressure", through.pressure);
@@ -147,6 +153,8 @@ void FlowStage::add_main_figures(const Figures& summary, ReportText& report) con
     report.middle += means + body.line("", {"cd_max", "cl_rms", "cl_max", "strouhal"});
     report.middle +=
         body.line(means.empty() ? name : "  at the end", {"force", "torque", "cd", "cl"});
+    report.middle += body.line("", {"position", "velocity", "velocity_mean"}) +
+                     body.line("", {"power", "power_mean", "power_number", "power_number_mean"});
   }
   for (const std::string& name : summary.at("openings").names())
     report.last += summary.at("openings").at(name).lines_with_means(name);

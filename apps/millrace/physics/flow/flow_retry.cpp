@@ -24,6 +24,8 @@ void FlowStage::require_not_diverged() {
   try {
     divergence_check_(flow_, simulation_->schedule(), divergence_advice());
   } catch (const DivergedError& error) {
+    // No other time step keeps a body in its place.
+    if (flow_.motion_problem().first > MotionProblem::too_fast) throw;
     start_again_if_possible();
     std::string message = error.what();
     for (const auto& stage : simulation_->stages()) {

@@ -140,6 +140,7 @@ std::vector<SideSeries> FlowSpec::side_series() const {
   std::vector<SideSeries> all;
   all.reserve(surfaces.size() + 1);
   for (const std::string& name : surfaces) all.push_back({&surface_files(), name});
+  for (const auto& [name, bodies] : moving_surfaces) all.push_back({&surface_files(), name});
   if (writes_spectrum) all.push_back({&spectrum_files(), "spectrum"});
   return all;
 }

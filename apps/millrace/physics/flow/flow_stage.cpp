@@ -17,6 +17,8 @@ FlowStage::FlowStage(const Case& spec, lbm::FlowPlan plan, const lbm::Assessment
     for (const std::string& name : spec.find<FlowSpec>()->surfaces)
       surfaces_[name].emplace_back(flow_.box(box).plan(), name);
   }
+  for (const auto& [name, bodies] : spec.find<FlowSpec>()->moving_surfaces)
+    moving_surfaces_.try_emplace(name, flow_, bodies);
 }
 
 void FlowStage::add_to(Simulation& simulation) {
@@ -107,6 +109,10 @@ std::vector<FacetArray> FlowStage::surface_arrays(const lbm::Surface& surface, i
 }
 
 void FlowStage::write_surface(const std::string& name, const std::filesystem::path& file) {
+  if (const auto moving = moving_surfaces_.find(name); moving != moving_surfaces_.end()) {
+    const std::pair<Facets, std::vector<FacetArray>> now = moving->second.read();
+    return Ranks::in_use().on_first([&] { write_vtp(file, now.first, now.second); });
+  }
   const std::vector<lbm::Surface>& parts = surfaces_.at(name);
   Facets facets;
   std::vector<FacetArray> arrays;

@@ -4,6 +4,7 @@
 #include <millrace/lbm/assessment.hpp>
 #include <millrace/lbm/flow_means.hpp>
 #include <millrace/lbm/monitors.hpp>
+#include <millrace/lbm/moving_surface.hpp>
 #include <millrace/lbm/surface.hpp>
 #include <millrace/simulation/stage.hpp>
 #include <millrace/transport/scalars.hpp>
@@ -35,7 +36,8 @@ struct FlowSpec final : StageSpec {
   OpenChoices open_choices;
   /// If the viscosity depends on fields, their stage works it out.
   std::optional<transport::ViscosityLaw> viscosity_law;
-  Names surfaces;
+  Names surfaces;                                           ///< of walls that stay in place
+  std::map<std::string, std::vector<int>> moving_surfaces;  ///< the bodies of each series
   bool writes_spectrum = false;
 
   std::unique_ptr<Stage> make_stage(const Case& spec, Domain& domain, const Forecast& forecast,
@@ -94,6 +96,9 @@ class FlowStage final : public Stage {
   /// The flow through each open face and each opening, with its name.
   std::vector<std::pair<std::string, lbm::FaceFlow>> open_flows() const;
   void add_body_figures(int body, const lbm::Load& load, Figures& figures) const;
+  // These two are in motion_figures.cpp.
+  void add_motion_history(Row& row, const std::vector<lbm::Load>& loads) const;
+  void add_motion_samples(Figures& sample) const;
   // These three are in flow_retry.cpp.
   void start_again_if_outgrown() const;
   void start_again_if_possible() const;
@@ -111,6 +116,7 @@ class FlowStage final : public Stage {
   // These two have an entry for each box.
   std::vector<lbm::FlowMeans> means_;
   std::map<std::string, std::vector<lbm::Surface>> surfaces_;
+  std::map<std::string, lbm::MovingSurfaces> moving_surfaces_;
   /// The last spectrum goes to two files, so it is cached with its step.
   Index spectrum_step_ = -1;
   std::string spectrum_text_;

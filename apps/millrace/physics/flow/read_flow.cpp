@@ -1,4 +1,5 @@
 // Reads [fluid], [reference] and the flow's keys in [output].
+#include <millrace/case/readers.hpp>
 #include <millrace/lbm/surface.hpp>
 #include <millrace/physics/flow/flow_stage.hpp>
 #include <millrace/physics/flow/readers.hpp>
@@ -100,7 +101,29 @@ bool read_spectrum(const Section& root, bool is_possible) {
   return true;
 }
 
+/// Moving bodies are always shown. Those that the case does not name share one series, except for
+/// inverted ones, which would hide the rest.
+void take_moving_surfaces(const Section& root, const std::vector<Body>& bodies, FlowSpec& flow) {
+  const std::string shared_name = "moving_bodies";
+  for (int body = 0; body < std::ssize(bodies); ++body) {
+    if (!bodies[body].moves()) continue;
+    const bool is_named = std::erase(flow.surfaces, bodies[body].name) > 0;
+    flow.moving_surfaces[is_named || bodies[body].invert ? bodies[body].name : shared_name]
+        .push_back(body);
+  }
+  if (flow.moving_surfaces.contains(shared_name) &&
+      std::ranges::count(flow.surfaces, shared_name) > 0)
+    root.required("body", "")
+        .fail("the name moving_bodies is taken by the surfaces that move. Choose another.");
+}
+
 void refuse_flow_keys(const Section& root) {
+  for (const Section& body : body_sections(root)) {
+    for (const char* const key : {"motion", "free"}) {
+      if (body.has(key))
+        body.required(key, "").fail("this is for a flow. Remove it, or add a [fluid] table.");
+    }
+  }
   for (const char* const key : {"reference", "initial", "boundary", "opening", "zone"}) {
     const bool is_only_earlier_result = key == std::string("initial") && root.has(key) &&
                                         initial_section(root).has("from") &&
@@ -130,6 +153,7 @@ std::shared_ptr<const StageSpec> read_flow(const Section& root, Case& spec, Name
   stage->open_choices = open;
   stage->viscosity_law = viscosity_law;
   stage->surfaces = read_surfaces(root, lbm::Surface::choices(flow));
+  take_moving_surfaces(root, flow.bodies, *stage);
   stage->writes_spectrum = read_spectrum(root, bounded_faces(flow.grid).empty());
   return stage;
 }

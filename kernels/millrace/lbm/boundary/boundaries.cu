@@ -22,9 +22,9 @@ struct EvaluateLink {
 /// With few links, the launches that sum a step's loads take a GPU as long as the step itself.
 int steps_per_sum(const FlowPlan& plan, const LinkSet& links, Device device) {
   constexpr std::size_t few_links = 1 << 14;
-  // Sparse storage sums some loads by itself, in each step.
-  const bool can_wait =
-      device.is_cuda() && plan.setup().storage != StorageKind::sparse && !is_nested(plan.setup());
+  // Sparse storage and moving bodies sum some loads by themselves, in each step.
+  const bool can_wait = device.is_cuda() && plan.setup().storage != StorageKind::sparse &&
+                        !is_nested(plan.setup()) && plan.moving_plan() == nullptr;
   return can_wait && !plan.setup().bodies.empty() && links.links.size() <= few_links
              ? LoadRecorder::most_steps_per_sum
              : 1;

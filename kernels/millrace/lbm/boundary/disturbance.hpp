@@ -12,6 +12,8 @@ class DisturbingMotion {
   explicit DisturbingMotion(const FlowSetup& setup);
 
   bool moves(int body) const { return spins_.contains(body); }
+  /// The axis of a body's turn, with the speed as its length; zero if it is not disturbed.
+  Vec3 spin_of(int body) const { return moves(body) ? spins_.at(body).axis : Vec3{}; }
   /// The peak velocity at a point on a body that moves.
   Vec3 operator()(int body, const Vec3& point) const;
 

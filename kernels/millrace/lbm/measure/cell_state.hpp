@@ -15,6 +15,7 @@ struct CellState {
   /// is -(2/3)(tau - 1) times the strain rate, so at tau = 1 it says nothing about the strain.
   Vec<Real, 6> stress{};
   bool solid = false;
+  bool covered = false;  ///< it is inside a moving body, and has that body's velocity
 };
 
 /// The components of a field that holds the velocity, the density and the stress.

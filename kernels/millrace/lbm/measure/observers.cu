@@ -30,6 +30,7 @@ struct SlabGroups {
   Kernel kernel;
   StateBuffer<Real> state;
   MaskRef solid;
+  millrace::detail::NearestBodiesRef nearest;
   Index group_size;
   Value* totals;
   bool is_first_slab;
@@ -39,14 +40,14 @@ struct SlabGroups {
   }
   MILLRACE_FN Value value(Index i) const {
     const Cell cell = millrace::detail::block_at(state.field.box, static_cast<unsigned>(i));
-    if (solid(cell)) return {};
+    if (solid(cell) || nearest(cell).covers()) return {};
     Value own = kernel(cell, state.density(i), state.velocity(i));
     if constexpr (std::is_same_v<Value, Totals>) own.odd_even_squared = odd_even_squared(cell, i);
     return own;
   }
   MILLRACE_FN void add_to(Value& total, Index i) const {
     const Cell cell = millrace::detail::block_at(state.field.box, static_cast<unsigned>(i));
-    if (solid(cell)) return;
+    if (solid(cell) || nearest(cell).covers()) return;
     total += kernel(cell, state.density(i), state.velocity(i));
     if constexpr (std::is_same_v<Value, Totals>)
       total.odd_even_squared += odd_even_squared(cell, i);
@@ -245,8 +246,8 @@ Value Observers<Real>::sum_over_fluid(const char* name, const PhysicsRef<Real>& 
     const StateBuffer<Real> state(buffer_.data(), slab, storage_.grid().dimensions());
     storage_.read(physics, slab, state.field);
     reduce_groups(name, device, ceil_div(slab.size(), group_size), group_size, Sum<Value>{},
-                  SlabGroups<Value, Real, Kernel>{kernel, state, uncounted(), group_size, totals,
-                                                  &slab == slabs_.data()});
+                  SlabGroups<Value, Real, Kernel>{kernel, state, uncounted(), nearest_, group_size,
+                                                  totals, &slab == slabs_.data()});
   }
   Value sum{};
   for (const Value& part : millrace::detail::download(device, totals, groups)) sum = sum + part;

@@ -1,6 +1,7 @@
 // Measures a level's flow, and changes nothing in it.
 #pragma once
 
+#include <millrace/domain/moving/moving_bodies_ref.hpp>
 #include <millrace/lbm/measure/sums.hpp>
 #include <millrace/lbm/storage/storage.hpp>
 
@@ -17,6 +18,9 @@ class Observers {
  public:
   /// Sums are over the cells that the plan's box owns.
   Observers(const FlowPlan& plan, const Storage<Real>& storage);
+
+  /// From now on, sums leave out the cells that moving bodies cover.
+  void leave_out(const millrace::detail::NearestBodiesRef& nearest) { nearest_ = nearest; }
 
   Totals totals(const PhysicsRef<Real>& physics);
   /// `opening` is the index of an opening in the face, or -1 for the rest of the face.
@@ -41,6 +45,7 @@ class Observers {
   Vec<Real, 4>* snapshot();
 
   const Storage<Real>& storage_;
+  millrace::detail::NearestBodiesRef nearest_;
   Box without_overlap_;
   std::optional<DeviceMask>
       uncounted_;  ///< in a refined domain, the solids and the cells of other boxes

@@ -11,6 +11,7 @@ struct FlowSample {
   Vec3 velocity{};
   double pressure = 0;
   bool solid = false;
+  bool covered = false;  ///< it is inside a moving body, and has that body's velocity
 };
 
 /// The force and torque of the fluid on a body, per unit depth in 2-D. The pressure is taken

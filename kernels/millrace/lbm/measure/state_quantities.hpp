@@ -39,7 +39,7 @@ struct SolidMask : Quantity {
 
   template <class Real, int D>
   static MILLRACE_FN Vec<double, 1> value(const QuantityCell<Real, D>& cell) {
-    return one_component(cell.state().solid ? 1 : 0);
+    return one_component(cell.state().solid || cell.state().covered ? 1 : 0);
   }
 };
 

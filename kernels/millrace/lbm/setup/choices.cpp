@@ -118,8 +118,9 @@ double SolverChoices::finest_cell_reynolds() const {
 Choice<CollisionKind> SolverChoices::collision(std::optional<LatticeKind> lattice) const {
   const double reynolds = cell_reynolds();
   const std::string resolution = fmt::format("the Reynolds number of a cell is {:.3g}", reynolds);
+  const bool allows_trt = setup_.storage != StorageKind::moments && !has_moving_bodies(setup_);
   // At a small tau, the other collisions narrow each throat by a good part of a cell.
-  if (setup_.storage != StorageKind::moments && hindsight_.divergences == 0 && reynolds > 2 &&
+  if (allows_trt && hindsight_.divergences == 0 && reynolds > 2 &&
       reynolds <= highest_direct_cell_reynolds && has_narrow_pores())
     return {CollisionKind::trt, "the pores are only a few cells wide"};
   if (reynolds > highest_resolved_cell_reynolds || (hindsight_.divergences > 0 && reynolds > 2)) {
@@ -148,7 +149,7 @@ Choice<CollisionKind> SolverChoices::collision(std::optional<LatticeKind> lattic
   const bool would_ring = setup_.shear_viscosity && has_discs(setup_) &&
                           3 * viscosity_at(setup_, 1e-12 / setup_.time_step) * setup_.time_step >
                               highest_tau / 3 * std::pow(setup_.grid.spacing(), 2);
-  if (setup_.storage != StorageKind::moments && suits_trt && !would_ring)
+  if (allows_trt && suits_trt && !would_ring)
     return {CollisionKind::trt, "viscosity rules, and its results do not depend on tau"};
   return {CollisionKind::regularized, speed_ > 0 ? resolution : "it is the fastest"};
 }

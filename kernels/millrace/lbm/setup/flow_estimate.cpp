@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <functional>
+#include <millrace/domain/moving/extent.hpp>
 #include <millrace/lbm/setup/flow_estimate.hpp>
 #include <millrace/lbm/setup/forcing.hpp>
 #include <millrace/math/distributions.hpp>
@@ -81,6 +82,10 @@ class Estimator {
     add_initial_state();
     for (const int boundary_id : face_and_opening_ids(setup_)) add_boundary(boundary_id);
     for (const Obstacle& obstacle : obstacles_) add_sliding_surface(obstacle);
+    for (const Obstacle& obstacle : obstacles_) {
+      if (obstacle.body->moves())
+        raise_to(found_.given_speed, expected_speed(*obstacle.body, setup_, times(true)));
+    }
     for (const Zone& zone : setup_.zones) add_zone(zone);
     add_driving_force();
     if (has_transients_)

@@ -16,7 +16,7 @@ struct PlugResistance {
 
 /// A scale that does not apply is 0.
 struct FlowEstimate {
-  /// The highest speed of the initial state, the inlets and the sliding walls.
+  /// The highest speed of the initial state, the inlets, the sliding walls and the moving bodies.
   double given_speed = 0;
   bool has_sudden_inflow = false;  ///< an inlet is already running at t = 0
   double pressure_range = 0;       ///< of the boundaries, the initial state and hydrostatics

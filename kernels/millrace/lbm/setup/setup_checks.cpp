@@ -48,6 +48,12 @@ void require_consistent(const FlowSetup& setup) {
   if (!(setup.inlet_ramp_time >= 0 && setup.disturbance.period >= 0))
     throw InputError("solver", "the inlets' ramp and the disturbance cannot last a negative time.");
   if (!setup.refinements.empty()) require_refinable(setup);
+  if (has_moving_bodies(setup) &&
+      (setup.custom_collision || storage_of(setup) != StorageKind::moments))
+    throw InputError(
+        "solver",
+        "moving bodies need the storage \"moments\", and the regularized, recursive or "
+        "cumulant collision. Leave both at \"auto\".");
   if (setup.storage == StorageKind::moments && !fits_moments(setup)) {
     throw InputError(
         "solver.storage",

@@ -42,7 +42,7 @@ double estimate_fluid_share(const FlowSetup& setup) {
 StorageKind storage_of(const FlowSetup& setup, Device device) {
   if (setup.storage != StorageKind::automatic) return setup.storage;
   const StorageKind dense = fits_moments(setup) ? StorageKind::moments : StorageKind::populations;
-  if (finest_level(setup) > 0) return dense;
+  if (finest_level(setup) > 0 || has_moving_bodies(setup)) return dense;
   return estimate_fluid_share(setup) < break_even(device, dense, setup.lattice)
              ? StorageKind::sparse
              : dense;

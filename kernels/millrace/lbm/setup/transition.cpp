@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <millrace/domain/moving/extent.hpp>
 #include <millrace/lbm/setup/flow_estimate.hpp>
 #include <millrace/lbm/setup/transition.hpp>
 
@@ -70,7 +71,7 @@ std::vector<int> turbulent_walls(const FlowSetup& setup, double speed) {
     return speed * length > transition * setup.viscosity;
   };
   const bool has_spinning_housing = std::ranges::any_of(
-      setup.bodies, [](const Body& body) { return body.invert && !is_zero(body.velocity); });
+      setup.bodies, [&](const Body& body) { return body.invert && slides_in_place(body, grid); });
   const auto has_turbulent_layer = [&](int id) {
     const Vec3 size = size_in_domain(setup, id);
     const double longest = std::ranges::max(size.entries);
@@ -79,7 +80,7 @@ std::vector<int> turbulent_walls(const FlowSetup& setup, double speed) {
     // A layer that comes back to where it began has no leading edge, and so is fully developed.
     const bool is_endless =
         stream ? runs_through && grid.is_periodic(*stream)
-               : body != nullptr && (has_spinning_housing || !is_zero(body->velocity));
+               : body != nullptr && (has_spinning_housing || slides_in_place(*body, grid));
     const bool bounds_a_duct =
         std::isfinite(width) && (runs_through || (body != nullptr && fills_a_corner(grid, *body)));
     if (is_endless || bounds_a_duct || (body != nullptr && body->invert))

@@ -6,6 +6,7 @@
 #include <millrace/lbm/measure/disc_meter.hpp>
 #include <millrace/lbm/measure/observers.hpp>
 #include <millrace/lbm/model/physics.hpp>
+#include <millrace/lbm/moving/moving_walls.hpp>
 #include <millrace/lbm/storage/ghost_layer_exchange.hpp>
 #include <millrace/lbm/storage/level.hpp>
 #include <millrace/lbm/storage/level_transfer.hpp>
@@ -63,6 +64,9 @@ class LevelIn final : public Level {
     }
     physics_.set_density_level(boundaries_.ports().windkessels().level_on_device());
     set_initial_state(*storage_, plan, physics_.ref());
+    if (plan.moving_plan() != nullptr)
+      observers_.leave_out(
+          moving_.emplace(plan, boundaries_.loads(), device).bodies().ref().nearest);
     update_ghost_layer();
     if (parent == nullptr && needs_mass_keeper(plan.setup())) mass_keeper_.emplace(plan, device);
     coarsest().boxes_.push_back(this);
@@ -106,6 +110,7 @@ class LevelIn final : public Level {
     physics_.update(clock);
     boundaries_.begin_step(clock, steps_to_follow);
     update_wall_model(clock);
+    if (moving_) moving_->bodies().begin_step(clock);
     StepInputs<Real> inputs{physics_.ref(), boundaries_.ref(), clock};
     if (kept_velocity_) {
       inputs.velocity = std::get<std::shared_ptr<Field<Real>>>(kept_velocity_->field)->ref();
@@ -120,8 +125,11 @@ class LevelIn final : public Level {
     bool is_first = true;
     for (const Box& box : parts_.shell)
       storage_->update(inputs, box, std::exchange(is_first, false));
-    if (step_exchange_) step_exchange_->start(*storage_);
+    // A moving body may change any cell after the bulk update, so the ghost layer waits for it.
+    if (step_exchange_ && !moving_) step_exchange_->start(*storage_);
     if (parts_.interior.size() > 0) storage_->update(inputs, parts_.interior, is_first);
+    if (moving_) moving_->update(*storage_, inputs);
+    if (step_exchange_ && moving_) step_exchange_->start(*storage_);
     boundaries_.finish_step(storage_->is_odd_step());
     if (step_exchange_) step_exchange_->finish(*storage_);
   }
@@ -141,8 +149,8 @@ class LevelIn final : public Level {
   }
 
   void prepare_fused_steps() override {
-    // Finer boxes need the state after each step.
-    if (fuses_steps() || !plan_.setup().nesting.covered.empty() ||
+    // Finer boxes and moving bodies need the state after each step.
+    if (fuses_steps() || moving_ || !plan_.setup().nesting.covered.empty() ||
         !may_fuse_steps(plan_.setup(), storage_->device()))
       return;
     std::vector<Cell> sampled = wall_model_ ? wall_model_->sampled_cells() : std::vector<Cell>{};
@@ -161,6 +169,7 @@ class LevelIn final : public Level {
   }
   void read_cell_states(const CellList& cells, void* states) const override {
     storage_->read(physics_.ref(), cells, static_cast<CellState<Real>*>(states));
+    if (moving_) moving_->mark_covered(cells, static_cast<CellState<Real>*>(states));
   }
   RealField cell_acceleration() const override { return physics_.cell_acceleration(); }
   RealField cell_viscosity() const override { return physics_.cell_viscosity(); }
@@ -171,6 +180,10 @@ class LevelIn final : public Level {
   }
   AnyWallModelRef wall_model() const override {
     return wall_model_ ? wall_model_->ref() : WallModelRef<Real>{};
+  }
+
+  const millrace::detail::MovingBodies* moving_bodies() const override {
+    return moving_ ? &moving_->bodies() : nullptr;
   }
 
   void sample(const CellList& cells, FlowSample* samples) const override {
@@ -187,7 +200,7 @@ class LevelIn final : public Level {
     const Units units = plan_.units();
     for (const CellState<Real>& state : millrace::detail::download(device, states, cells.count)) {
       *samples++ = {units.velocity() * convert<double, 3>(state.velocity),
-                    units.pressure_of(state.density), state.solid};
+                    units.pressure_of(state.density), state.solid, state.covered};
     }
   }
 
@@ -223,6 +236,7 @@ class LevelIn final : public Level {
     if (const auto outlets = boundaries_.ports().windkessels().save(); !outlets.empty())
       checkpoint.add(name + "/windkessels", outlets);
     if (physics_.zones() != nullptr) physics_.zones()->save(checkpoint);
+    if (moving_) moving_->bodies().save(checkpoint, name + "/moving_bodies");
     checkpoint.add(name + "/values", stored_array(plan_.setup().storage),
                    [this](const Box& box, void* values) {
                      storage_->pack(box, stored_values(plan_.setup()), values);
@@ -243,6 +257,7 @@ class LevelIn final : public Level {
     physics_.set_force({force[0], force[1], force[2]});
     physics_.sum_terms();
     if (physics_.zones() != nullptr) physics_.zones()->restore(checkpoint);
+    if (moving_) moving_->bodies().restore(checkpoint, name + "/moving_bodies");
     if (boundaries_.ports().windkessels().level_on_device() != nullptr)
       boundaries_.ports().windkessels().restore(
           checkpoint.values<Vec<double, 4>>(name + "/windkessels"));
@@ -299,6 +314,7 @@ class LevelIn final : public Level {
   std::shared_ptr<KeptVelocity> kept_velocity_;
   int kept_fields_ = 0;  ///< recorded steps hold the address of the field of their time
   std::optional<WallModel<Real>> wall_model_;
+  std::optional<MovingWalls<Real>> moving_;
   std::optional<GhostLayerExchange> step_exchange_;
   std::optional<GhostLayerExchange> full_exchange_;  ///< if a step sends only some of the values
   std::vector<LevelIn*> boxes_;                      ///< of all levels; only level 0 lists them

@@ -12,6 +12,10 @@
 #include <millrace/lbm/setup/plan.hpp>
 #include <millrace/lbm/wall_model/wall_state.hpp>
 
+namespace millrace::detail {
+class MovingBodies;
+}
+
 namespace millrace::lbm::detail {
 
 class LoadRecorder;
@@ -49,6 +53,7 @@ class Level {
   virtual double density_level() = 0;
   virtual void update_wall_model(const StepClock& clock) = 0;
   virtual AnyWallModelRef wall_model() const = 0;
+  virtual const millrace::detail::MovingBodies* moving_bodies() const = 0;
 
   /// The list of cells and the samples are in host memory, unlike in read_cell_states.
   virtual void sample(const CellList& cells, FlowSample* samples) const = 0;

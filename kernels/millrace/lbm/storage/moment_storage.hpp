@@ -53,6 +53,10 @@ class MomentStorage : public StorageWithReader<MomentReader<Lattice, Stored, Col
              SetMoments<Stored, D>{reader().last_step, box, moments});
   }
 
+  AnyMomentCopies moment_copies() const override {
+    return std::pair(copies_[1 - written_].values, copies_[written_].values);
+  }
+
   void begin_step(const StepInputs<Real>& inputs) override {
     Storage<Real>::begin_step(inputs);
     written_ = 1 - written_;

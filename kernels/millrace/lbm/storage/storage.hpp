@@ -11,6 +11,7 @@
 #include <millrace/lbm/storage/interface_kernels.hpp>
 #include <millrace/math/half.hpp>
 #include <optional>
+#include <variant>
 
 namespace millrace::lbm::detail {
 
@@ -24,6 +25,11 @@ struct StepInputs {
   /// Gets the velocity after the step, unless it is empty; see Storage::writes_velocity.
   FieldRef<Real> velocity;
 };
+
+/// The fields that the MomentsRefs of a step's source and result are made from.
+template <class Stored>
+using MomentCopies = std::pair<FieldRef<Stored>, FieldRef<Stored>>;
+using AnyMomentCopies = std::variant<MomentCopies<Half>, MomentCopies<float>, MomentCopies<double>>;
 
 /// Real is the type that the storage computes in. Pointers in the arguments are to device memory.
 template <class Real>
@@ -73,6 +79,9 @@ class Storage {
   virtual void sum_densities(MaskRef uncounted, const StepClock& clock, Index* sum) const = 0;
   virtual void shift_densities(const StepClock& clock, const double* shift) = 0;
 
+  /// Those of the last single step. Only a storage of moments has them.
+  virtual AnyMomentCopies moment_copies() const { return {}; }
+
   /// pack and unpack move a box's stored values to and from a contiguous buffer, for checkpoints
   /// and other ranks. In the buffer a cell's values are fastest, then x, y and z, on any device and
   /// at any step. `chosen` has a bit for each value of a cell.
@@ -93,7 +102,6 @@ class Storage {
   Device device() const { return solid_.device(); }
   MaskRef solid() const { return solid_.ref(); }
 
- protected:
   /// The faces of the stored box that do not wrap by index. A population that has no link there
   /// bounces back. At a cut between ranks, only the ghost layer meets such a face.
   unsigned closed_faces() const { return closed_faces_; }

@@ -1,0 +1,188 @@
+// The kernels that move each body at the start of a step, and give it the step's loads at the end.
+#pragma once
+
+#include <millrace/core/step_clock.hpp>
+#include <millrace/domain/moving/contacts.hpp>
+#include <millrace/domain/moving/near_cells.hpp>
+#include <millrace/domain/units.hpp>
+
+namespace millrace::detail {
+
+/// Where bodies may be, in the cells of their box.
+struct Room {
+  Box owned;
+  unsigned interfaces;
+  const Box* finer_boxes;
+  Index finer_count;
+};
+
+struct MoveBody {
+  const RigidBody* bodies;
+  RigidBodyState* states;
+  const formula::Program* programs;  ///< for each body, its translation and then its angle
+  const Window* windows;
+  Units units;
+  Grid grid;
+  Box stored;
+  Room room;
+  StepClock clock;
+  bool advances;  ///< false to only place the bodies where their states say
+  Placement* placements;
+  Mobility* mobilities;
+  Cell* first_cells;
+  int* near_count;
+  int* problem;
+
+  MILLRACE_FN void operator()(Index i) const {
+    if (i == 0) *near_count = 0;
+    RigidBodyState state = states[i];
+    if (advances && state.has_stopped == 0) {
+      bodies[i].is_free ? advance_free(bodies[i], state) : advance_prescribed(i, state);
+      if (const MotionProblem found = problem_of(bodies[i], state); found != MotionProblem::none) {
+        report_problem(problem, found, static_cast<int>(i));
+        state = states[i];
+        state.velocity = state.angular_velocity = {};
+        state.has_stopped = 1;
+      }
+      states[i] = state;
+    }
+    place(i, state);
+  }
+
+ private:
+  static MILLRACE_FN void advance_free(const RigidBody& body, RigidBodyState& state) {
+    body.foresee_velocities(state);
+    state.position += state.velocity;
+    state.angle += state.angular_velocity;
+    state.orientation = state.orientation.turned(state.angular_velocity);
+  }
+
+  MILLRACE_FN void advance_prescribed(Index i, RigidBodyState& state) const {
+    const auto value = [&](int entry) {
+      return formula::evaluate(programs[4 * i + entry], {.time = clock.time(1)});
+    };
+    const Vec3 position = bodies[i].start + Vec3{value(0), value(1), value(2)} / units.spacing;
+    const Vec3 angle = M_PI / 180 * value(3) * bodies[i].axis;
+    state.velocity = position - state.position;
+    state.angular_velocity = angle - state.angle;
+    state.position = position;
+    state.angle = angle;
+    state.orientation = Orientation{}.turned(angle);
+  }
+
+  MILLRACE_FN MotionProblem problem_of(const RigidBody& body, const RigidBodyState& state) const {
+    const Matrix3 rotation = state.orientation.matrix();
+    const Vec3 half = 0.5 * (body.upper - body.lower);
+    const Vec3 arm = times(rotation, body.lower + half);
+    const double speed = norm(state.velocity) + norm(cross(state.angular_velocity, arm));
+    if (speed - speed != 0)
+      return body.is_free ? MotionProblem::too_fast : MotionProblem::not_finite;
+    if (norm(state.velocity) > 0.4 || norm(state.angular_velocity) > 0.4)
+      return MotionProblem::too_fast;
+    // The cells that the body's bounds reach, with a margin for the interfaces.
+    Box near;
+    for (int axis = 0; axis < 3; ++axis) {
+      const Vec3& row = rotation[axis];
+      const double reach =
+          body.is_ball ? half[0] : dot({fabs(row[0]), fabs(row[1]), fabs(row[2])}, half);
+      const double middle = state.position[axis] + arm[axis];
+      const double beyond =
+          fabs(middle + 0.5 - grid.cells()[axis] / 2.0) - grid.cells()[axis] / 2.0;
+      const bool may_leave =
+          !grid.is_periodic(axis) && axis < grid.dimensions() && !body.is_endless;
+      if (may_leave && beyond > (body.is_free ? 0 : reach)) return MotionProblem::left_domain;
+      const double wrapped_middle = in_period(middle, axis);
+      near.lower[axis] = static_cast<int>(floor(wrapped_middle - reach)) - 1;
+      near.upper[axis] = static_cast<int>(ceil(wrapped_middle + reach)) + 2;
+      if (((room.interfaces & face_bit(face_of(axis, false))) != 0 &&
+           near.lower[axis] < room.owned.lower[axis]) ||
+          ((room.interfaces & face_bit(face_of(axis, true))) != 0 &&
+           near.upper[axis] > room.owned.upper[axis]))
+        return MotionProblem::left_box;
+    }
+    for (Index box = 0; box < room.finer_count; ++box) {
+      if (intersection(near, room.finer_boxes[box]).size() > 0) return MotionProblem::left_box;
+    }
+    return MotionProblem::none;
+  }
+
+  MILLRACE_FN double in_period(double place, int axis) const {
+    const double period = grid.cells()[axis];
+    return grid.is_periodic(axis) ? place - period * floor(place / period) : place;
+  }
+
+  MILLRACE_FN void place(Index i, const RigidBodyState& state) const {
+    const RigidBody& body = bodies[i];
+    const Orientation halfway = state.orientation.turned(-0.5 * state.angular_velocity);
+    const Matrix3 rotation = halfway.matrix();
+    const Matrix3 turning = body.is_free ? body.turning_mobility(halfway) : Matrix3{};
+    Placement& placed = placements[i];
+    mobilities[i].is_free = body.is_free;
+    for (int axis = 0; axis < 3; ++axis) {
+      placed.pivot[axis] = in_period(state.position[axis] - state.velocity[axis] / 2, axis);
+      placed.rotation[axis] = convert<float, 3>(rotation[axis]);
+      mobilities[i].turning[axis] = convert<float, 3>(turning[axis]);
+      mobilities[i].moving[axis] =
+          body.is_free ? static_cast<float>(body.moves[axis] / (body.mass + body.area)) : 0;
+    }
+    placed.velocity = convert<float, 3>(state.velocity);
+    placed.angular_velocity = convert<float, 3>(state.angular_velocity);
+    placed.slip_offset = static_cast<float>(state.slip_offset);
+    first_cells[i] = windows[i].first_cell(placed.pivot, grid, stored);
+  }
+};
+
+/// It clears the sums.
+struct LoadBody {
+  const RigidBody* bodies;
+  RigidBodyState* states;
+  int shards;
+  Index* fluid_sums;
+  Index* contact_sums;
+  Index* overlaps;
+  const void* fluid_force;  ///< a Vec of float or double: the acceleration that all cells share
+  bool is_double;
+  /// Gets the fluid's force and its torque about the torque's centre, unless it is null. The
+  /// torque's lever is in the user's units.
+  Vec<Vec3, 2>* loads;
+  const Index* load_places;
+  double spacing;
+
+  MILLRACE_FN void operator()(Index i) const {
+    const auto take = [](Index& sum) {
+      const Index value = sum;
+      sum = 0;
+      return value;
+    };
+    Vec<Index, FluidLoad::values> sums{};
+    for (Index k = 0; k < Index{shards} * FluidLoad::values; ++k)
+      sums[static_cast<int>(k % FluidLoad::values)] +=
+          take(fluid_sums[i * shards * FluidLoad::values + k]);
+    Vec3 force{};
+    Vec3 torque{};
+    Vec<Vec3, 2> contact{};
+    for (int axis = 0; axis < 3; ++axis) {
+      force[axis] = load_quantum * static_cast<double>(sums[axis]);
+      torque[axis] = load_quantum * static_cast<double>(sums[3 + axis]);
+      contact[0][axis] = load_quantum * static_cast<double>(take(contact_sums[6 * i + axis]));
+      contact[1][axis] = load_quantum * static_cast<double>(take(contact_sums[6 * i + 3 + axis]));
+    }
+    overlaps[i] = 0;
+    const RigidBody& body = bodies[i];
+    RigidBodyState& state = states[i];
+    if (loads != nullptr) {
+      const Vec3 arm = state.orientation.to_world(body.to_torque_center);
+      loads[load_places[i]] = {force, spacing * (torque - cross(arm, force))};
+    }
+    state.slip_offset =
+        sums[7] > 0 ? static_cast<double>(sums[6]) / static_cast<double>(sums[7]) : 0;
+    if (!body.is_free) return;
+    // The fluid's acceleration stands for a pressure gradient, which acts on the body too.
+    const Vec3 acceleration = is_double
+                                  ? *static_cast<const Vec3*>(fluid_force)
+                                  : convert<double, 3>(*static_cast<const Vec3f*>(fluid_force));
+    body.take_impulses(state, force + contact[0] + body.volume * acceleration, torque + contact[1]);
+  }
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,183 @@
+#include <algorithm>
+#include <millrace/domain/moving/extent.hpp>
+#include <millrace/geometry/mass_properties.hpp>
+#include <millrace/math/distributions.hpp>
+#include <numbers>
+
+namespace millrace {
+namespace {
+
+/// The one axis about which a body may turn; zero if it may turn about several, and empty if none.
+std::optional<Vec3> turning_axis(const Body& body, int dimensions) {
+  if (body.motion) {
+    if (body.motion->angle.is_zero()) return std::nullopt;
+    return 1 / norm(body.motion->axis) * body.motion->axis;
+  }
+  Vec3 axis{};
+  for (int a = dimensions == 2 ? 2 : 0; a < 3 && body.free; ++a)
+    axis[a] = body.free->turns.at(a) ? 1 : 0;
+  if (norm(axis) == 0) return std::nullopt;
+  return norm(axis) > 1 ? Vec3{} : axis;
+}
+
+Vec3 pivot_of(const Body& body) {
+  return body.motion && body.motion->center ? *body.motion->center : body.placed_shape()->center();
+}
+
+/// Points on the surface, where random chords of the bounds meet it.
+std::vector<Vec3> surface_points(const Body& body, const Grid& grid) {
+  const ShapePtr shape = body.placed_shape();
+  const Bounds bounds = finite_bounds(body, grid).grown(grid.spacing());
+  std::vector<Vec3> points;
+  Vec3 from{};
+  for (int i = 0; i < 1024; ++i) {
+    RandomSequence random({.id = i});
+    Vec3 to{};
+    for (int axis = 0; axis < grid.dimensions(); ++axis)
+      to[axis] = std::lerp(bounds.lower[axis], bounds.upper[axis], random.uniform());
+    const auto fraction = shape->crossing(from, to, shape->distance(from) < 0);
+    if (i > 0 && fraction) points.push_back(from + *fraction * (to - from));
+    from = to;
+  }
+  return points;
+}
+
+double farthest_from(const Vec3& pivot, const Vec3& axis, const Body& body, const Grid& grid) {
+  double radius = 0;
+  for (const Vec3& point : surface_points(body, grid)) {
+    const Vec3 arm = point - pivot;
+    radius = std::max(radius, norm(arm - dot(arm, axis) * axis));
+  }
+  return radius;
+}
+
+/// The terminal speed of a sphere of the body's size, by the drag law of Schiller & Naumann (1933),
+/// unless the domain is too short to reach it.
+double falling_speed(const Body& body, const FreeMotion& free, const DomainSetup& setup) {
+  const Grid& grid = setup.grid;
+  const Vec3 size = finite_bounds(body, grid).size();
+  double volume = grid.dimensions() == 2 ? std::numbers::pi / 4 : std::numbers::pi / 6;
+  double diameter = unbounded;
+  for (int axis = 0; axis < grid.dimensions(); ++axis) {
+    volume *= std::min(size[axis], grid.length(axis));
+    diameter = std::min(diameter, size[axis]);
+  }
+  const double ratio = (free.mass ? *free.mass / volume : free.density) / setup.density;
+  const double pull = std::abs(ratio - 1) * norm(free.gravity);
+  double speed = std::sqrt(3 * pull * diameter);
+  for (int round = 0; round < 40 && speed > 0; ++round) {
+    const double reynolds = speed * diameter / setup.viscosity;
+    const double drag = std::max(24 / reynolds * (1 + 0.15 * std::pow(reynolds, 0.687)), 0.44);
+    speed = std::sqrt(4.0 / 3 * pull * diameter / drag);
+  }
+  const double longest = std::max({grid.length(0), grid.length(1), grid.length(2)});
+  return std::min(speed, std::sqrt(2 * pull / (ratio + 0.5) * longest));
+}
+
+}  // namespace
+
+Vec3 PrescribedMotion::velocity_at(double time, double step) const {
+  const double before = std::max(time - step / 2, 0.0);
+  return 1 / step * (evaluate(translation, {}, before + step) - evaluate(translation, {}, before));
+}
+
+double PrescribedMotion::turning_rate_at(double time, double step) const {
+  const double before = std::max(time - step / 2, 0.0);
+  return std::numbers::pi / 180 / step * (angle({}, before + step) - angle({}, before));
+}
+
+Vec3 starting_center(const Body& body) {
+  return body.placed_shape()->center() +
+         (body.motion ? evaluate(body.motion->translation) : Vec3{});
+}
+
+Bounds finite_bounds(const Body& body, const Grid& grid) {
+  const ShapePtr shape = body.placed_shape();
+  Bounds bounds = shape->bounds();
+  const Vec3 pivot = pivot_of(body);
+  const std::optional<Vec3> turning = turning_axis(body, grid.dimensions());
+  Vec3 to_far_corner{};
+  for (int axis = 0; axis < grid.dimensions(); ++axis) {
+    const double place = pivot[axis] - grid.origin()[axis];
+    to_far_corner[axis] = std::max(std::abs(place), std::abs(grid.length(axis) - place));
+  }
+  if (turning) to_far_corner -= dot(to_far_corner, *turning) * *turning;
+  for (int axis = 0; axis < grid.dimensions(); ++axis) {
+    const double start = grid.origin()[axis];
+    const double length = grid.length(axis);
+    const bool is_swept = turning && std::abs((*turning)[axis]) < 1;
+    const double reach = is_swept ? norm(to_far_corner) : (grid.is_periodic(axis) ? length / 2 : 0);
+    if (bounds.lower[axis] < std::min(start, pivot[axis]) - 4 * length)
+      bounds.lower[axis] =
+          std::min({start, pivot[axis] - reach, bounds.upper[axis] - grid.spacing()});
+    if (bounds.upper[axis] > std::max(start + length, pivot[axis]) + 4 * length)
+      bounds.upper[axis] =
+          std::max({start + length, pivot[axis] + reach, bounds.lower[axis] + grid.spacing()});
+  }
+  if (grid.dimensions() == 2) bounds.lower[2] = bounds.upper[2] = 0;
+  return bounds;
+}
+
+Bounds envelope_of(const Body& body, const Grid& grid, const Vec3& pivot) {
+  if (body.invert) return {};
+  const Bounds finite = finite_bounds(body, grid);
+  const Bounds whole = body.placed_shape()->bounds();
+  const std::optional<Vec3> turning = turning_axis(body, grid.dimensions());
+  Bounds envelope = finite;
+  for (int corner = 0; corner < 8 && turning && !is_ball_about(*body.placed_shape(), pivot, grid);
+       ++corner) {
+    const Vec3 arm = finite.corner(corner) - pivot;
+    const Vec3 on_axis = dot(arm, *turning) * *turning;
+    Vec3 reach{};
+    for (int axis = 0; axis < grid.dimensions(); ++axis)
+      reach[axis] =
+          norm(arm - on_axis) * std::sqrt(std::max(1 - std::pow((*turning)[axis], 2), 0.0));
+    envelope.include(pivot + on_axis - reach);
+    envelope.include(pivot + on_axis + reach);
+  }
+  for (int axis = 0; axis < grid.dimensions(); ++axis) {
+    if (finite.lower[axis] == whole.lower[axis] && finite.upper[axis] == whole.upper[axis])
+      continue;
+    if (turning && std::abs((*turning)[axis]) < 1) return {};
+    if (finite.lower[axis] != whole.lower[axis]) envelope.lower[axis] = -unbounded;
+    if (finite.upper[axis] != whole.upper[axis]) envelope.upper[axis] = unbounded;
+  }
+  return envelope;
+}
+
+Bounds envelope_of(const Body& body, const Grid& grid) {
+  const Bounds given = envelope_of(body, grid, pivot_of(body));
+  const Vec3 shift = body.motion ? evaluate(body.motion->translation) : Vec3{};
+  return {given.lower + shift, given.upper + shift};
+}
+
+bool slides_in_place(const Body& body, const Grid& grid) {
+  if (!body.motion) return !is_zero(body.velocity);
+  if (!is_zero(body.motion->translation) || body.motion->angle.is_zero()) return false;
+  const Pose turn = Pose::turned(37, body.motion->axis, pivot_of(body));
+  const ShapePtr shape = body.placed_shape();
+  return std::ranges::all_of(surface_points(body, grid), [&](const Vec3& point) {
+    return std::abs(shape->distance(turn.to_world(point))) < 0.1 * grid.spacing();
+  });
+}
+
+double expected_speed(const Body& body, const DomainSetup& setup,
+                      const std::vector<double>& times) {
+  const std::optional<Vec3> turning = turning_axis(body, setup.grid.dimensions());
+  const bool spins = turning && (!body.free || norm(body.free->angular_velocity) > 0);
+  const double radius = spins ? farthest_from(pivot_of(body), *turning, body, setup.grid) : 0;
+  if (body.free)
+    return std::max(norm(body.free->velocity) + radius * norm(body.free->angular_velocity),
+                    falling_speed(body, *body.free, setup));
+  const double step = 1e-6 * std::ranges::max(times);
+  double speed = 0;
+  for (const double time : times) {
+    if (!body.motion) break;
+    const double own = norm(body.motion->velocity_at(time, step)) +
+                       radius * std::abs(body.motion->turning_rate_at(time, step));
+    if (std::isfinite(own)) speed = std::max(speed, own);
+  }
+  return speed;
+}
+
+}  // namespace millrace

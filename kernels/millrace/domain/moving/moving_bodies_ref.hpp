@@ -1,0 +1,187 @@
+// What a kernel sees of a box's moving bodies. They lie where they are halfway through the step in
+// progress, or else through the last one. All in lattice units.
+#pragma once
+
+#include <millrace/algorithm/atomic.hpp>
+#include <millrace/domain/moving/rigid_body.hpp>
+#include <millrace/field/grid.hpp>
+
+namespace millrace::detail {
+
+/// The moving body that is nearest to a cell. `body` counts the box's moving bodies, and is -1 if
+/// none is near.
+struct NearestBody {
+  static constexpr float deepest = -2;
+  static constexpr float keys_per_cell = 8192;
+
+  int body = -1;
+  float distance = 6;
+
+  MILLRACE_FN bool covers() const { return distance < 0; }
+
+  /// The nearer body has the larger key, and 0 stands for none.
+  MILLRACE_FN unsigned key() const {
+    const auto steps = static_cast<unsigned>((larger(distance, deepest) - deepest) * keys_per_cell);
+    return (65535 - steps) << 16 | static_cast<unsigned>(body);
+  }
+  static MILLRACE_FN NearestBody of_key(unsigned key) {
+    if (key == 0) return {};
+    return {static_cast<int>(key & 65535U),
+            (static_cast<float>(65535 - (key >> 16)) + 0.5F) / keys_per_cell + deepest};
+  }
+};
+
+/// The NearestBody of a rank's cells and of their ghost layer.
+struct NearestBodiesRef {
+  const unsigned* keys = nullptr;  ///< null if the box has no moving body
+  Box box;
+
+  MILLRACE_FN NearestBody operator()(const Cell& cell) const {
+    if (keys == nullptr || !box.contains(cell)) return {};
+    return NearestBody::of_key(keys[box.number_of(cell)]);
+  }
+};
+
+/// A cell that is near a body, or inside it. A cell between two bodies is listed for each.
+struct alignas(16) NearCell {
+  Cell cell;
+  unsigned key;
+
+  MILLRACE_FN NearestBody own() const { return NearestBody::of_key(key); }
+};
+
+struct Placement {
+  DistanceFieldRef field;
+  Vec3 pivot;
+  Vec<Vec3f, 3> rotation;
+  Vec3f velocity;
+  Vec3f angular_velocity;
+  float slip_offset;
+  bool is_modelled;  ///< it has the wall model
+  int body;          ///< the index in the domain's setup
+
+  // An `arm` leads from the pivot to a point.
+  MILLRACE_FN float distance(const Vec3f& arm) const {
+    return field(transposed_times(rotation, arm));
+  }
+  MILLRACE_FN Vec3f normal(const Vec3f& arm) const {
+    return times(rotation, field.normal(transposed_times(rotation, arm)));
+  }
+  MILLRACE_FN Vec3f velocity_at(const Vec3f& arm) const {
+    return velocity + cross(angular_velocity, arm);
+  }
+};
+
+/// Where a step from a fluid cell meets a moving body. `body` is -1 if it meets none.
+struct MovingHit {
+  int body = -1;
+  float fraction = 0;
+};
+
+/// What the fluid does to a body in a step, about its pivot.
+struct FluidLoad {
+  static constexpr int values = 8;
+
+  Vec3f force{};
+  Vec3f torque{};
+  float slip_leak = 0;    ///< the mass that the wall model's slips would lose
+  float slip_square = 0;  ///< the sum of the links' weights times the slips' squares
+};
+
+/// Loads are summed as whole multiples of this, so that the order of a sum does not matter.
+inline constexpr double load_quantum = 0x1p-40;
+
+MILLRACE_FN void add_quantized(Index* sum, float value) {
+  // The load of a flow that has diverged may not fit into an integer.
+  if (value != 0 && value > -1e6F && value < 1e6F)
+    atomic_combine(Sum<Index>{}, sum,
+                   static_cast<Index>(value * static_cast<float>(1 / load_quantum)));
+}
+
+struct MovingBodiesRef {
+  NearestBodiesRef nearest;
+  Grid grid{1};
+  const Placement* placements = nullptr;
+  /// Launches cover the capacity, and the entries from *near_count on do nothing.
+  const NearCell* near_cells = nullptr;
+  const int* near_count = nullptr;
+  Index near_capacity = 0;
+  /// Each body has this many copies of its sums, so that few threads add to the same one.
+  int shards = 1;
+  Index* load_sums = nullptr;
+
+  MILLRACE_FN explicit operator bool() const { return nearest.keys != nullptr; }
+
+  /// From a body's pivot to a cell, or to its nearest periodic image.
+  MILLRACE_FN Vec3f arm_to(const Cell& cell, const Placement& body) const {
+    Vec3f arm{};
+    MILLRACE_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      arm[axis] = static_cast<float>(cell[axis] - body.pivot[axis]);
+      const auto period = static_cast<float>(grid.is_periodic(axis) ? grid.cells()[axis] : 0);
+      if (period > 0 && 2 * arm[axis] >= period) arm[axis] -= period;
+      if (period > 0 && 2 * arm[axis] < -period) arm[axis] += period;
+    }
+    return arm;
+  }
+
+  /// Whether the entry `i` is a cell of this rank, with its nearest body.
+  MILLRACE_FN bool is_own_entry(Index i) const {
+    return i < *near_count && grid.box().contains(near_cells[i].cell) &&
+           nearest.keys[nearest.box.number_of(near_cells[i].cell)] == near_cells[i].key;
+  }
+
+  /// A point of the step that is inside a body, and the body's distance there. A step between two
+  /// fluid cells may pass through a blade, whose middle lies where their distances meet.
+  MILLRACE_FN MovingHit point_inside(const Cell& cell, const NearestBody& own, const Cell& step,
+                                     float& distance) const {
+    const NearestBody next = nearest(grid.wrap_in_box(cell + step));
+    distance = next.distance;
+    if (next.covers()) return {next.body, 1};
+    const float both = own.distance + next.distance;
+    if (both * both >= static_cast<float>(dot(step, step))) return {};
+    const float fraction = own.distance / both;
+    for (int body = own.body;; body = next.body) {
+      const Placement& placed = placements[body];
+      distance = placed.distance(arm_to(cell, placed) + fraction * convert<float, 3>(step));
+      if (distance < 0) return {body, fraction};
+      if (body == next.body) return {};
+    }
+  }
+
+  /// `own` is the cell's nearest body, which must not cover it.
+  MILLRACE_FN MovingHit first_hit(const Cell& cell, const NearestBody& own,
+                                  const Cell& step) const {
+    float inside = 0;
+    const MovingHit far = point_inside(cell, own, step, inside);
+    if (far.body < 0) return far;
+    // The method of false position closes in on the surface.
+    const Placement& placed = placements[far.body];
+    const Vec3f arm = arm_to(cell, placed);
+    Vec<float, 2> low{0, own.distance};
+    Vec<float, 2> high{far.fraction, inside};
+    for (int round = 0;; ++round) {
+      const float fraction = low[0] + (high[0] - low[0]) * low[1] / (low[1] - high[1]);
+      if (round == 2) return {far.body, fraction};
+      const float distance = placed.distance(arm + fraction * convert<float, 3>(step));
+      if (distance * distance < 1e-5F) return {far.body, fraction};
+      if (distance > 0) low = {fraction, distance};
+      if (distance < 0) high = {fraction, distance};
+    }
+  }
+
+  /// `entry` is the index of the cell that the load comes from.
+  MILLRACE_FN void add_load(int body, Index entry, const FluidLoad& load) const {
+    Index* const sums =
+        load_sums + (Index{body} * shards + (entry & (shards - 1))) * FluidLoad::values;
+    MILLRACE_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      add_quantized(sums + axis, load.force[axis]);
+      add_quantized(sums + 3 + axis, load.torque[axis]);
+    }
+    add_quantized(sums + 6, load.slip_leak);
+    add_quantized(sums + 7, load.slip_square);
+  }
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,106 @@
+// Lists the cells that are near moving bodies, and marks each with its nearest body.
+//
+// Each body has a window of cells that follows it, and is large enough for any turn. So the size of
+// the launch never changes.
+#pragma once
+
+#include <millrace/domain/moving/moving_bodies_ref.hpp>
+
+namespace millrace::detail {
+
+struct Window {
+  Cell size;
+  Vec3 to_lower;  ///< from the pivot; minus infinity if the body goes on for ever
+  float reach;    ///< the distance up to which cells are listed
+  Index first_run;
+
+  /// The window's first cell. It may lie beyond a periodic face, but beyond no other.
+  MILLRACE_FN Cell first_cell(const Vec3& pivot, const Grid& grid, const Box& stored) const {
+    Cell first{};
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto wanted = static_cast<int>(larger(ceil(pivot[axis] + to_lower[axis]), -1e9));
+      first[axis] =
+          grid.is_periodic(axis)
+              ? (size[axis] < grid.cells()[axis] ? wanted : 0)
+              : larger(smaller(wanted, stored.upper[axis] - size[axis]), stored.lower[axis]);
+    }
+    return first;
+  }
+};
+
+struct ClearNearCells {
+  MovingBodiesRef bodies;
+  unsigned* keys;
+
+  MILLRACE_FN void operator()(Index i) const {
+    if (i < *bodies.near_count) keys[bodies.nearest.box.number_of(bodies.near_cells[i].cell)] = 0;
+  }
+};
+
+/// An item is a run of cells along x.
+template <int RunLength>
+struct ListNearCells {
+  MovingBodiesRef bodies;
+  const Window* windows;
+  const Cell* first_cells;
+  const int* body_of_runs;  ///< the body of every `runs_per_entry`-th run
+  int body_count;
+  unsigned* keys;
+  NearCell* list;
+  int* count;
+
+  static constexpr int runs_per_entry = 64;
+
+  MILLRACE_FN void operator()(Index run) const {
+    int body = body_of_runs[run / runs_per_entry];
+    while (body + 1 < body_count && windows[body + 1].first_run <= run) ++body;
+    const Window& window = windows[body];
+    const Cell place = block_at(blocks_covering({{}, window.size}, {RunLength, 1, 1}),
+                                static_cast<unsigned>(run - window.first_run));
+    const Cell start = first_cells[body] + Cell{place[0] * RunLength, place[1], place[2]};
+    const int length = smaller(RunLength, window.size[0] - place[0] * RunLength);
+    const Placement& placed = bodies.placements[body];
+    unsigned found[RunLength];
+    int found_count = 0;
+    int next = 0;
+    MILLRACE_UNROLL_ON_GPU
+    for (int x = 0; x < RunLength; ++x) {
+      found[x] = 0;
+      if (x < next || x >= length) continue;
+      const Cell cell = stored_cell(start + Cell{x, 0, 0});
+      if (!bodies.nearest.box.contains(cell)) continue;
+      const float distance = placed.distance(bodies.arm_to(cell, placed));
+      if (distance < window.reach) {
+        found[x] = NearestBody{body, distance}.key();
+        ++found_count;
+      } else {
+        // A formula's distance is only an estimate, so less than all of it is skipped.
+        next = x + 1 + static_cast<int>(0.5F * (distance - window.reach));
+      }
+    }
+    if (found_count == 0) return;
+    int slot = atomic_combine(Sum<int>{}, count, found_count);
+    MILLRACE_UNROLL_ON_GPU
+    for (int x = 0; x < RunLength; ++x) {
+      if (found[x] == 0 || slot >= bodies.near_capacity) continue;
+      const Cell cell = stored_cell(start + Cell{x, 0, 0});
+      list[slot++] = {cell, found[x]};
+      atomic_combine(Max<unsigned>{}, keys + bodies.nearest.box.number_of(cell), found[x]);
+    }
+  }
+
+ private:
+  /// The periodic image of a cell that lies in this rank's box or in its ghost layer, if one does.
+  MILLRACE_FN Cell stored_cell(Cell cell) const {
+    const Box& stored = bodies.nearest.box;
+    MILLRACE_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const int period = bodies.grid.is_periodic(axis) ? bodies.grid.cells()[axis] : 0;
+      if (cell[axis] < stored.lower[axis]) cell[axis] += period;
+      if (cell[axis] >= stored.upper[axis]) cell[axis] -= period;
+    }
+    return cell;
+  }
+};
+
+}  // namespace millrace::detail
