@@ -48,6 +48,8 @@ SurfaceFile read_surface(const std::filesystem::path& file) {
   reader->Update();
   vtkPolyData& data = *reader->GetOutput();
   SurfaceFile surface;
+  for (vtkIdType i = 0; i < data.GetNumberOfPoints(); ++i)
+    data.GetPoint(i, surface.points.emplace_back().entries);
   for (vtkIdType i = 0; i < data.GetNumberOfCells(); ++i) {
     vtkPoints& points = *data.GetCell(i)->GetPoints();
     std::array<Vec3, 4> corners{};

@@ -20,6 +20,7 @@ ImageFile read_image(const std::filesystem::path& file);
 struct SurfaceFile {
   double area = 0;                                    ///< or length
   std::map<std::string, std::vector<double>> arrays;  ///< on facets or points; components fastest
+  std::vector<Vec3> points;
 };
 SurfaceFile read_surface(const std::filesystem::path& file);
 

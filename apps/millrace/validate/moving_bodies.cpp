@@ -21,14 +21,15 @@ std::unique_ptr<Simulation> watch(const CaseSource& source, const Overrides& ove
 // The stream and the walls move together, so the two frames differ by a uniform velocity alone.
 const CaseSource towed_cylinder{"towed_cylinder", R"toml(
 constants = { stream = 0 }
-domain = { size = [16, 6], spacing = 0.05, periodic = ["x"] }
+domain = { size = [16, 6], spacing = 0.025, periodic = ["x"] }
 fluid.kinematic_viscosity = 0.025
 reference = { velocity = 1, length = 1 }
 initial.velocity = ["stream", 0]
-boundary = { y_min.velocity = ["stream", 0], y_max.velocity = ["stream", 0] }
+boundary.y_min = { type = "wall", velocity = ["stream", 0] }
+boundary.y_max = { type = "wall", velocity = ["stream", 0] }
 solver.disturbance_speed = 0
 body = [{ name = "rod", shape = "cylinder", center = [4, 3], radius = 0.5 }]
-run = { end_time = 40, average_from = 39 }
+run = { end_time = 10, average_from = 8 }
 )toml"};
 
 Comparisons towed_and_held(const Overrides& overrides) {
@@ -36,11 +37,19 @@ Comparisons towed_and_held(const Overrides& overrides) {
   const auto towed =
       simulate(towed_cylinder, overrides + Overrides{"body.rod.motion.translation=['-t', 0]"});
   const lbm::CoefficientStatistics own = window_coefficients(*towed);
+  // The drag also changes slowly, and with the sound of the start. The grid's noise is the part
+  // that repeats with each cell that the body passes.
+  const std::vector<Vec3> forces = towed->get<FlowStage>().window_forces(0);
+  const auto passage =
+      std::llround(towed->spec().domain.grid.spacing() / towed->schedule().time_step());
+  std::vector<std::vector<Vec3>> by_phase(passage);
+  for (Index step = 0; step < std::ssize(forces); ++step)
+    by_phase[step % passage].push_back(forces[step]);
   double noise = 0;
-  for (const Vec3& force : towed->get<FlowStage>().window_forces(0))
-    noise = max_or_nan(noise, std::abs(2 * force[0] / own.cd_mean - 1));
+  for (const std::vector<Vec3>& alike : by_phase)
+    noise = max_or_nan(noise, std::abs(lbm::mean_force(alike)[0] / lbm::mean_force(forces)[0] - 1));
   return {relative("cd, towed against held", own.cd_mean, window_coefficients(*held).cd_mean, 0.02),
-          absolute("largest swing of the towed drag", noise, 0, 0.02)};
+          absolute("peak of the drag's cell-to-cell noise", noise, 0, 0.02)};
 }
 
 const CaseSource spinning_cylinder{"spinning_cylinder", R"toml(
@@ -60,8 +69,9 @@ Comparisons spun_and_sliding(const Overrides& overrides) {
   const std::string as_formula =
       "body=[{name='rotor', shape='formula', distance='x^2 + y^2 - 0.25'}, "
       "{name='housing', shape='cylinder', center=[0, 0], radius=1, invert=true}]";
-  return {relative("torque by motion, against velocity", torque({turn}), sliding, 0.02),
-          relative("the same for a formula's shape", torque({as_formula, turn}), sliding, 0.02)};
+  return {
+      relative("torque by motion, against velocity", torque({turn}), sliding, 0.02),
+      relative("torque of a rotor given by a formula", torque({as_formula, turn}), sliding, 0.02)};
 }
 
 // The plate is a tenth of a cell thick. It compresses the fluid ahead, which has nowhere to go.
@@ -206,6 +216,22 @@ Comparisons shared_momentum(const Overrides& overrides) {
   return {absolute("largest change of the total momentum", most, 0, 0.02)};
 }
 
+/// The figures are those of Bates, Fondy & Corpstein (Ind. Eng. Chem. Process Des. Dev. 2, 1963)
+/// for creeping flow, and of Rutherford, Mahmoudi, Lee & Yianneskis (Chem. Eng. Res. Des. 74,
+/// 1996).
+Comparisons rushton_turbine(const Overrides& overrides) {
+  const auto power_number = [&](const Overrides& settings) {
+    const auto run = simulate_with_retries(bundled_case("stirred_tank"),
+                                           overrides + settings + Overrides{"field=[]"});
+    Figures summary;
+    run->add_probes_and_means(summary);
+    return summary.at("bodies").at("turbine").at("power_number_mean").number();
+  };
+  return {relative("power number at Re 2", power_number({"constants.Re=2", "constants.turns=2"}),
+                   70.0 / 2, 0.15),
+          relative("power number at Re 5e4", power_number({}), 5.4, 0.15)};
+}
+
 }  // namespace
 
 std::vector<Validation> moving_bodies() {
@@ -215,7 +241,8 @@ std::vector<Validation> moving_bodies() {
           {.name = "free_momentum", .run = shared_momentum},
           {.name = "oscillating_cylinder", .run = morison_coefficients, .is_slow = true},
           {.name = "vibrating_cylinder", .run = vortex_induced_vibration, .is_slow = true},
-          {.name = "settling_sphere", .run = terminal_speeds, .is_slow = true}};
+          {.name = "settling_sphere", .run = terminal_speeds, .is_slow = true},
+          {.name = "rushton_turbine", .run = only_on_gpu(rushton_turbine), .is_slow = true}};
 }
 
 }  // namespace millrace::app

@@ -176,6 +176,9 @@ double change_in_box(const FlowPlan& plan, double from_time, double to_time) {
 
 Assessment assess(const FlowPlan& plan, double duration, double expected_speed) {
   const Extremes extremes = extremes_of(plan, duration);
+  if (has_moving_bodies(plan.setup()))
+    expected_speed =
+        std::max(expected_speed, estimate_flow(whole_flow(plan.setup()), duration).given_speed);
   const double speed = std::max(extremes.speed, expected_speed / plan.units().velocity());
   const double tau = plan.box(plan.box_count() - 1).tau();
   Assessment result{.peak_speed = speed * plan.units().velocity(),

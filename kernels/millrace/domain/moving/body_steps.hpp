@@ -128,6 +128,8 @@ struct MoveBody {
     placed.velocity = convert<float, 3>(state.velocity);
     placed.angular_velocity = convert<float, 3>(state.angular_velocity);
     placed.slip_offset = static_cast<float>(state.slip_offset);
+    placed.mean_density = static_cast<float>(state.mean_density);
+    placed.is_free = body.is_free;
     first_cells[i] = windows[i].first_cell(placed.pivot, grid, stored);
   }
 };
@@ -174,8 +176,12 @@ struct LoadBody {
       const Vec3 arm = state.orientation.to_world(body.to_torque_center);
       loads[load_places[i]] = {force, spacing * (torque - cross(arm, force))};
     }
-    state.slip_offset =
-        sums[7] > 0 ? static_cast<double>(sums[6]) / static_cast<double>(sums[7]) : 0;
+    const auto ratio = [&](int above, int below) {
+      return sums[below] > 0 ? static_cast<double>(sums[above]) / static_cast<double>(sums[below])
+                             : 0;
+    };
+    state.slip_offset = ratio(6, 7);
+    state.mean_density = ratio(9, 8);
     if (!body.is_free) return;
     // The fluid's acceleration stands for a pressure gradient, which acts on the body too.
     const Vec3 acceleration = is_double

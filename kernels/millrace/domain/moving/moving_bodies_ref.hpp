@@ -57,6 +57,8 @@ struct Placement {
   Vec3f velocity;
   Vec3f angular_velocity;
   float slip_offset;
+  float mean_density;  ///< see RigidBodyState
+  bool is_free;
   bool is_modelled;  ///< it has the wall model
   int body;          ///< the index in the domain's setup
 
@@ -80,12 +82,14 @@ struct MovingHit {
 
 /// What the fluid does to a body in a step, about its pivot.
 struct FluidLoad {
-  static constexpr int values = 8;
+  static constexpr int values = 10;
 
   Vec3f force{};
   Vec3f torque{};
   float slip_leak = 0;    ///< the mass that the wall model's slips would lose
   float slip_square = 0;  ///< the sum of the links' weights times the slips' squares
+  float wet_area = 0;
+  float wet_density = 0;  ///< the sum of the links' weights times their densities
 };
 
 /// Loads are summed as whole multiples of this, so that the order of a sum does not matter.
@@ -181,6 +185,8 @@ struct MovingBodiesRef {
     }
     add_quantized(sums + 6, load.slip_leak);
     add_quantized(sums + 7, load.slip_square);
+    add_quantized(sums + 8, load.wet_area);
+    add_quantized(sums + 9, load.wet_density);
   }
 };
 

@@ -65,6 +65,9 @@ struct RigidBodyState {
   Vec3 impulse{};
   Vec3 angular_impulse{};
   double slip_offset = 0;  ///< keeps the mass at a wall that has the wall model; see WallModel
+  /// The fluid's, over a free body's surface. Its force is measured from this, which stands in for
+  /// the pressure in a contact that has no cell of fluid.
+  double mean_density = 0;
   double has_stopped = 0;  ///< 1 after a MotionProblem
 };
 

@@ -47,6 +47,17 @@ struct UpdateMovingCell {
     unsigned fixed = 0;   ///< to boundaries that stay in place
     unsigned moving = 0;  ///< these take the place of fixed ones
     MovingHit hits[Lattice::size];
+
+    /// Whether a moving body leaves the cell a gap of only its own width.
+    MILLRACE_FN bool are_in_gap() const {
+      bool found = false;
+      MILLRACE_UNROLL
+      for (int q = 1; q < Lattice::size; q += 2) {
+        const bool is_along_axis = dot(direction(q), direction(q)) == 1;
+        found |= is_along_axis && ((fixed | moving) >> q & 3U) == 3 && (moving >> q & 3U) != 0;
+      }
+      return found;
+    }
   };
 
   MILLRACE_FN Cell beside(const Cell& cell, const Cell& step) const {
@@ -143,17 +154,23 @@ struct UpdateMovingCell {
       const Link link = table.links[i];
       const int q = link.direction;
       if ((links.moving >> q & 1U) != 0) continue;
-      const Real incoming =
-          link.rule == LinkRule::copy
-              ? from.population(beside(cell, step_along(direction(q), link.faces)),
-                                link.copied_direction)
-              : table.incoming[i];
-      const Real gain = incoming - own.population(q);
-      sums.add(opposite(q), gain);
-      if (link.rule < LinkRule::bounce_back) continue;
-      const Real value = table.share_of_value(link.timing(), table.ramp()) * table.values[i] +
-                         table.slip_value(links.number, link);
-      sums.add(0, -gain - 6 * Lattice::template weight<Real>(q) * value);
+      const Real outgoing = own.population(q);
+      if (link.rule < LinkRule::bounce_back) {
+        const Cell copied = beside(cell, step_along(direction(q), link.faces));
+        sums.add(opposite(q),
+                 (link.rule == LinkRule::copy ? from.population(copied, link.copied_direction)
+                                              : table.incoming[i]) -
+                     outgoing);
+        continue;
+      }
+      const Real wall_term = 6 * Lattice::template weight<Real>(q) *
+                             (table.share_of_value(link.timing(), table.ramp()) * table.values[i] +
+                              table.slip_value(links.number, link));
+      // A wall rule needs fluid behind the cell, and a moving body may have taken its place.
+      const bool has_fluid_behind = (links.moving >> opposite(q) & 1U) == 0;
+      const Real added = has_fluid_behind ? table.incoming[i] - outgoing + wall_term : 0;
+      sums.add(opposite(q), added - wall_term);
+      sums.add(0, -added);
     }
   }
 
@@ -163,9 +180,7 @@ struct UpdateMovingCell {
     if ((links.fixed >> q & 1U) != 0) return 0;
     const Real away = own.population(opposite(q));
     if (((links.fixed | links.moving) >> opposite(q) & 1U) != 0) {
-      const bool is_damped =
-          dot(direction(q), direction(q)) == 1 && physics.omega > 1 / Real(0.505);
-      return is_damped ? (away - outgoing + wall_term) / 2 : 0;
+      return dot(direction(q), direction(q)) == 1 ? (away - outgoing + wall_term) / 2 : 0;
     }
     const Real behind = from.population(beside(cell, direction(opposite(q))), q);
     const Real fraction = links.hits[q].fraction;
@@ -177,6 +192,8 @@ struct UpdateMovingCell {
                                     const Links& links, int slipping_body, const Vec3f& slip,
                                     Sums& sums) const {
     const auto disturbance = static_cast<float>(table.share_of_value(LinkTiming::disturbance, 1));
+    // The cells of such a gap may be cut off from all others, so they cannot take displaced fluid.
+    const bool keeps_mass = links.are_in_gap();
     FluidLoad load;
     int loaded = -1;
     for (int q = 1; q < Lattice::size; ++q) {
@@ -197,17 +214,24 @@ struct UpdateMovingCell {
       // The wall displaces fluid of the cell's density, which keeps the mass as it covers cells.
       Real wall_term = weight * dot(c, wall) * (1 + own.moments().density);
       if (hit.body == slipping_body) {
-        load.slip_leak += weight * dot(c, slip);
+        // On a curved wall, the slip turns with the surface.
+        const Vec3f normal = body.normal(arm);
+        const float along_link = dot(c, slip - dot(slip, normal) * normal);
+        load.slip_leak += weight * along_link;
         load.slip_square += weight * dot(slip, slip);
-        wall_term += weight * (dot(c, slip) - body.slip_offset * dot(slip, slip));
+        wall_term += weight * (along_link - body.slip_offset * dot(slip, slip));
       }
       const Real outgoing = own.population(q);
       const Real added = correction(cell, own, links, q, outgoing, wall_term);
       sums.add(opposite(q), added - wall_term);
-      sums.add(0, -added);
-      const Vec3f force = static_cast<float>(2 * outgoing + added - wall_term) * c -
-                          static_cast<float>(wall_term) * wall;
+      sums.add(0, keeps_mass ? wall_term - added : -added);
+      const Vec3f force =
+          (static_cast<float>(2 * outgoing + added - wall_term) - weight / 3 * body.mean_density) *
+              c -
+          static_cast<float>(wall_term) * wall;
       load.force += force;
+      load.wet_area += body.is_free ? weight : 0;
+      load.wet_density += body.is_free ? weight * static_cast<float>(own.moments().density) : 0;
       load.torque += cross(arm, force);
     }
     if (loaded >= 0) bodies.add_load(loaded, entry, load);

@@ -1,0 +1,277 @@
+// Bodies that move, through the command. `millrace validate` has their accuracy in a flow.
+#include <fmt/format.h>
+
+#include <numbers>
+
+#include "support/default_runs.hpp"
+#include "support/long_runs.hpp"
+#include "support/vtk_reading.hpp"
+
+namespace millrace::test {
+namespace {
+
+MILLRACE_DEVICE_SUITE(MovingBodies);
+
+class MovingCase : public WakeWorkspace {
+ public:
+  explicit MovingCase(const std::string& text) { write("wake.toml", text); }
+
+  nlohmann::json solve(const std::string& options = "", const std::string& folder = "out",
+                       int ranks = 0) const {
+    const Result result = wake(fmt::format("-o {} {}", folder, options), ranks);
+    EXPECT_EQ(result.status, 0) << options << result.err;
+    return figures(folder);
+  }
+};
+
+// The paddle is thinner than a cell, and the ball crosses a periodic face and lands on the step.
+const std::string busy_mixer = R"toml(
+domain = { cells = [36, 24, 16], spacing = 0.1, periodic = ["x"] }
+fluid.kinematic_viscosity = 1e-5
+solver = { time_step = 0.01, precision = "fp64", smagorinsky = 0.1, wall_model = true, collision = "cumulant" }
+boundary.z_max.type = "slip"
+field = [{ name = "T", initial = "y", diffusivity = 0.01, boundary = { paddle.value = "3 + t", ball.flux = 0.1 } }]
+particles = [{ name = "dust", count = 300, diameter = 0.01, density = 10 }]
+run = { steps = 90, average_from = 0.3 }
+output = { every_steps = 30, history_every_steps = 10 }
+[[body]]
+name = "paddle"
+shape = "box"
+min = [1.2, 1.19, 0.4]
+max = [2.4, 1.21, 2]
+motion = { angle = "50 * t", translation = [0, "0.1 * sin(3*t)", 0] }
+[[body]]
+name = "ball"
+shape = "sphere"
+center = [3.4, 0.8, 0.62]
+radius = 0.3
+free = { density = 8, gravity = [0, 0, -1], velocity = [0.6, 0, -0.2] }
+[[body]]
+name = "step"
+shape = "box"
+min = [-0.5, -1, -1]
+max = [0.7, 3, 0.2]
+)toml";
+
+TEST_P(MovingBodies, LegsLeaveTheFilesOfAnUnbrokenRun) {
+  for (const std::string options :
+       {"--set solver.precision=fp32 ", "--set solver.precision=fp16 "}) {
+    const MovingCase here(busy_mixer);
+    here.solve(options, "whole");
+    for (const int steps : {33, 50, 90})
+      here.solve(fmt::format("{}--resume --set run.steps={}", options, steps), "legs");
+    EXPECT_EQ(here.differences("whole", "legs", {33, 50}), "") << options;
+  }
+}
+
+TEST_P(MovingBodies, RanksAgreeAcrossARestart) {
+  if (!has_mpi()) GTEST_SKIP() << "this build has no MPI";
+  const MovingCase here(busy_mixer);
+  const nlohmann::json expected = here.solve("", "whole").flatten();
+  here.solve("--resume --set run.steps=40", "cut", 2);
+  const nlohmann::json found = here.solve("--resume", "cut", 4).flatten();
+  EXPECT_GT(expected.at("/bodies/ball/position/0"), 3.6);
+  for (const auto& [key, value] : expected.items()) {
+    if (!value.is_number() || key.ends_with("bytes")) continue;
+    EXPECT_NEAR(found.at(key), value, 1e-8) << key;
+  }
+}
+
+TEST_P(MovingBodies, TheSurfaceMovesWithItsBody) {
+  const MovingCase here(busy_mixer);
+  const nlohmann::json summary = here.solve("--set 'output.surfaces=[\"ball\"]'");
+  EXPECT_NEAR(number_at(summary, "/bodies/paddle/angle/2"), 45, 1e-9);
+  EXPECT_NEAR(number_at(summary, "/bodies/paddle/angular_velocity/2"), 50 * std::numbers::pi / 180,
+              1e-9);
+  EXPECT_NEAR(here.columns("out/history.csv").at("paddle.position_y").back(),
+              1.2 + 0.1 * std::sin(2.7), 1e-6);
+  for (const Vec3& point : read_surface(here / "out/surfaces/moving_bodies_000000090.vtp").points)
+    EXPECT_NEAR(point[0] - 1.8, point[1] - 1.2 - 0.1 * std::sin(2.7), 0.1);
+  EXPECT_TRUE(here.has("out/surface_ball.pvd"));
+}
+
+const std::string stirred_cup = R"toml(
+domain = { size = [2, 2], origin = [-1, -1], cells = [64, 64] }
+fluid.kinematic_viscosity = 0.004
+body = [{ name = "bar", shape = "box", min = [-0.6, -0.1], max = [0.6, 0.1], motion.angle = "90 * t" }]
+field = [{ name = "dye", initial = "if(y > 0, 1, 0)", diffusivity = 0.003 }]
+particles = [{ name = "specks", count = 2000 }]
+run.end_time = 10
+)toml";
+
+TEST_P(MovingBodies, AStirrerKeepsTheDyeAndHoldsNoParticles) {
+  const MovingCase here(stirred_cup);
+  const nlohmann::json cup = here.solve("--set 'field.dye.initial=\"if(y > 0.5, 1, 0)\"'");
+  EXPECT_THAT(number_at(cup, "/fields/dye/mean"), within(1e-5, 1024.0 / (4096 - 38 * 6)));
+  EXPECT_GE(number_at(cup, "/fields/dye/min"), 0);
+  EXPECT_LT(number_at(cup, "/fields/dye/max"), 1);
+  EXPECT_LT(std::abs(number_at(cup, "/flow/mass_drift")), 1e-3);
+  EXPECT_EQ(number_at(cup, "/particles/specks/count"), 2000);
+  const Index last = cup.at("steps");
+  for (const Vec3& point :
+       read_surface(here / fmt::format("out/particles/specks_{:09}.vtp", last)).points)
+    EXPECT_GT(std::max(std::abs(point[0]) - 0.6, std::abs(point[1]) - 0.1), -0.01);
+}
+
+const std::string annulus = R"toml(
+domain = { size = [2.2, 2.2], origin = [-1.1, -1.1], spacing = 0.025 }
+fluid.kinematic_viscosity = 0.05
+body = [{ name = "rotor", shape = "cylinder", center = [0, 0], radius = 0.5 },
+        { name = "housing", shape = "cylinder", center = [0, 0], radius = 1, invert = true }]
+field = [{ name = "T", diffusivity = 0.05, boundary = { rotor.value = 1, housing.value = 0 } }]
+run.end_time = 10
+)toml";
+
+TEST_P(MovingBodies, SpinningWallsGiveTheExactTorqueAndHeat) {
+  for (const std::string body : {"rotor", "housing"}) {
+    const nlohmann::json gap =
+        MovingCase(annulus).solve(fmt::format("--set body.{}.motion.angle=180/pi*t", body));
+    EXPECT_THAT(number_at(gap, "/bodies/" + body + "/power"),
+                within(0.01, 4 * std::numbers::pi * 0.05 / 3));
+    EXPECT_THAT(number_at(gap, "/fields/T/total_flux/rotor"),
+                within(0.01, 2 * std::numbers::pi * 0.05 / std::numbers::ln2));
+  }
+}
+
+TEST_P(MovingBodies, TheWallModelGivesTheFrictionOfASlidingWall) {
+  const auto friction = [](const std::string& setting) {
+    const MovingCase belt(R"toml(
+domain = { size = [1, 1], spacing = 0.025, periodic = ["x"] }
+fluid.kinematic_viscosity = 1e-6
+solver.wall_model = true
+body = [{ name = "belt", shape = "formula", distance = "y - 0.21" }]
+run.end_time = 5
+)toml");
+    return number_at(belt.solve("--set 'body.belt." + setting + "'"), "/bodies/belt/force/0");
+  };
+  EXPECT_THAT(friction("motion.translation=[\"t\", 0]"), within(0.03, friction("velocity=[1, 0]")));
+}
+
+const std::string dropped_things = R"toml(
+domain = { size = [2, 4], origin = [-0.45, 0], spacing = 0.025 }
+fluid.kinematic_viscosity = 0.01
+run.end_time = 25
+[[body]]
+name = "brick"
+shape = "box"
+min = [0.1, 1]
+max = [1, 1.3]
+free = { density = 3, gravity = [0, -1], angular_velocity = 0.3 }
+[[body]]
+name = "disc"
+shape = "cylinder"
+center = [0.55, 2.5]
+radius = 0.3
+free = { density = 3, gravity = [0, -1], moves = ["y"] }
+[[body]]
+name = "cork"
+shape = "cylinder"
+center = [0.55, 3.2]
+radius = 0.1
+free = { density = 0.1, gravity = [0, -1] }
+[[body]]
+name = "shelf"
+shape = "box"
+min = [-1, -1]
+max = [2, 0.31]
+)toml";
+
+TEST_P(MovingBodies, FreeBodiesComeToRestOnWhatIsBelowThem) {
+  const nlohmann::json pile = MovingCase(dropped_things).solve();
+  constexpr double half_a_cell = 0.0125;
+  EXPECT_NEAR(number_at(pile, "/bodies/brick/position/1"), 0.46, half_a_cell);
+  EXPECT_NEAR(number_at(pile, "/bodies/disc/position/1"), 0.91, half_a_cell);
+  EXPECT_NEAR(number_at(pile, "/bodies/cork/position/1"), 3.9, half_a_cell);
+}
+
+TEST_P(MovingBodies, BodiesThatJamInANarrowShaftStayStill) {
+  const nlohmann::json jam =
+      MovingCase(dropped_things).solve("--set 'domain={size=[1.1, 4], spacing=0.025}'");
+  EXPECT_LT(number_at(jam, "/flow/max_velocity"), 0.05);
+  EXPECT_GT(number_at(jam, "/time_step"), 1e-3) << "it has diverged, and started again";
+}
+
+TEST_P(MovingBodies, SpringsCarryTheWeightLessTheBuoyancy) {
+  const nlohmann::json hung = MovingCase(R"toml(
+domain = { size = [2, 2, 2], spacing = 0.08 }
+fluid = { kinematic_viscosity = 0.02, acceleration = [0, 0, -0.2] }
+run.end_time = 30
+[[body]]
+name = "block"
+shape = "box"
+min = [0.6, 0.7, 0.9]
+max = [1.4, 1.3, 1.3]
+free = { mass = 0.5, gravity = [1, 0, -0.2], moves = ["z"], spring = [0, 0, 0.5], damping = [0, 0, 0.5], turns = ["z"], angular_velocity = [1, 1, 1], torsion_spring = [0, 0, 0.1] }
+)toml")
+                                  .solve();
+  EXPECT_NEAR(number_at(hung, "/bodies/block/position/2"), 1.1 - (0.5 - 0.192) * 0.2 / 0.5, 0.02);
+  EXPECT_NEAR(number_at(hung, "/bodies/block/position/0"), 1, 1e-6);
+  EXPECT_EQ(number_at(hung, "/bodies/block/angle/0"), 0);
+  EXPECT_NEAR(number_at(hung, "/bodies/block/angle/2"), 0, 0.5);
+}
+
+const std::string travelling_disc = R"toml(
+domain = { size = [4, 2], spacing = 0.05 }
+fluid.kinematic_viscosity = 0.02
+boundary = { x_min.type = "pressure", x_max.type = "pressure" }
+body = [{ name = "disc", shape = "cylinder", center = [1, 1], radius = 0.25, motion.translation = ["t", 0] }]
+run.end_time = 5
+output.every = 0.5
+)toml";
+
+TEST_P(MovingBodies, ARunThatCannotGoOnSaysWhyAndKeepsItsOutput) {
+  for (const auto& [setting, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"run.seed=0", "has left the domain"},
+           {"body.disc.motion.translation=[\"t*sqrt(2 - t)/2\", 0]", "no longer finite"},
+           {"refine=[{name=\"near\", level=1, around=\"disc\", margin=0.7}]",
+            "level of refinement"}}) {
+    const MovingCase here(travelling_disc);
+    const Result result = here.wake("-o out --set '" + setting + "'");
+    EXPECT_NE(result.status, 0) << setting;
+    EXPECT_THAT(result.err, HasSubstr(cause));
+    EXPECT_GT(here.columns("out/history.csv").at("time").back(), 0.4) << setting;
+  }
+}
+
+TEST_P(MovingBodies, ABodyThatSpeedsUpGetsAShorterStep) {
+  const nlohmann::json thrown =
+      MovingCase(travelling_disc)
+          .solve(
+              "--set 'body=[{name=\"disc\", shape=\"cylinder\", center=[1, 1], radius=0.25, "
+              "free.density=1}]' "
+              "--set 'boundary.x_min.pressure=20' --set reference='{velocity=0.05, length=1}' "
+              "--set run.end_time=0.8");
+  EXPECT_LT(number_at(thrown, "/bodies/disc/velocity/0") * number_at(thrown, "/time_step") / 0.05,
+            0.18);
+  EXPECT_GT(number_at(thrown, "/bodies/disc/velocity/0"), 3);
+}
+
+TEST(MovingCases, MistakesAreNamed) {
+  const MovingCase here(travelling_disc);
+  for (const auto& [setting, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"body.disc.velocity=[1, 0]", "stays in place"},
+           {"body.disc.motion.axis=[1, 0, 0]", "about z"},
+           {"body.disc.motion.angle=x", "angle"},
+           {"body.disc.motion.angle=1/t", "not finite"},
+           {"body.disc.radius=0.01", "two cells"},
+           {"body.disc.free={density=-1}", "density"},
+           {"solver.collision=trt", "moving bodies"}}) {
+    const Result result = here.wake("-o out --set '" + setting + "'");
+    EXPECT_EQ(result.status, 2) << setting;
+    EXPECT_THAT(result.err, HasSubstr(cause)) << setting;
+  }
+}
+
+TEST(MovingCases, AVelocityThroughABodyPointsToMotion) {
+  const auto warnings = [](const std::string& velocity) {
+    return MovingCase(annulus)
+        .shell("millrace check wake.toml --set 'body.rotor.velocity=" + velocity + "'")
+        .err;
+  };
+  EXPECT_THAT(warnings("[1, 0]"), HasSubstr("`motion`"));
+  EXPECT_THAT(warnings("[\"-y\", \"x\"]"), testing::Not(HasSubstr("`motion`")));
+  EXPECT_THAT(warnings("[\"x\", \"y\"]"), testing::Not(HasSubstr("`motion`")));
+}
+
+}  // namespace
+}  // namespace millrace::test
