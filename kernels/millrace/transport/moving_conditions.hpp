@@ -133,7 +133,7 @@ inline std::vector<MovingCondition> moving_conditions(const ScalarSetup& scalar,
 template <class Real>
 Vec<double, 2> total_exchange(const MovingConditionsRef<Real>& conditions, int body,
                               Device device) {
-  Array<WallExchange> exchanges(device, conditions.sides.bodies.near_capacity);
+  Array<WallExchange> exchanges(device, conditions.sides.bodies.launch_size(device));
   for_each("transport.moving_exchanges", device, exchanges.size(),
            ListWallExchanges<Real>{conditions, body, exchanges.data()}, 10);
   std::vector<WallExchange> all = exchanges.download();

@@ -141,11 +141,11 @@ class ScalarField {
     };
     if (surplus_) {
       exchange();
-      for_each("transport.pool", device(), sides.bodies.near_capacity,
+      for_each("transport.pool", device(), sides.bodies.launch_size(device()),
                PoolWithPartners<Real>{sides, refs()}, 2);
     }
     exchange();
-    for_each("transport.uncover", device(), sides.bodies.near_capacity,
+    for_each("transport.uncover", device(), sides.bodies.launch_size(device()),
              CopyFromPartners<Real>{sides, refs()});
   }
 
@@ -174,7 +174,8 @@ class ScalarField {
         walls.fields = refs();
         walls.clock = clock;
         walls.fraction = static_cast<double>(substep) / count;
-        for_each("transport.moving_walls", device(), walls.sides.bodies.near_capacity, walls, 10);
+        for_each("transport.moving_walls", device(), walls.sides.bodies.launch_size(device()),
+                 walls, 10);
       }
       for (const HeldCells<Real>& held : held_)
         for_each("transport.reset_held", device(), held.count, ResetHeldState<Real>{held, refs()});

@@ -250,14 +250,14 @@ class Scalars::StateIn final : public State {
     for (const auto& scalar : scalars_) scalar->follow(sides, velocity_.get());
   }
   void move_sides(const detail::MovingSidesRef<Real>& sides) {
-    for_each("transport.partners", closed_.device(), sides.bodies.near_capacity,
+    for_each("transport.partners", closed_.device(), sides.bodies.launch_size(closed_.device()),
              detail::ChoosePartners<Real>{sides});
     millrace::detail::exchange_ghosts(closed_, 1);
     for (const auto& scalar : scalars_) scalar->share_with_partners(sides);
     close_sides(sides);
   }
   void close_sides(const detail::MovingSidesRef<Real>& sides) {
-    for_each("transport.moving_sides", closed_.device(), sides.bodies.near_capacity,
+    for_each("transport.moving_sides", closed_.device(), sides.bodies.launch_size(closed_.device()),
              detail::CloseMovingSides<Real>{sides}, 10);
     millrace::detail::exchange_ghosts(closed_, 1);
   }

@@ -30,11 +30,11 @@ struct MoveBody {
   Placement* placements;
   Mobility* mobilities;
   Cell* first_cells;
-  int* near_count;
+  int* near_counts;
   int* problem;
 
   MILLRACE_FN void operator()(Index i) const {
-    if (i == 0) *near_count = 0;
+    if (i == 0) near_counts[0] = near_counts[1] = 0;
     RigidBodyState state = states[i];
     if (advances && state.has_stopped == 0) {
       bodies[i].is_free ? advance_free(bodies[i], state) : advance_prescribed(i, state);

@@ -37,7 +37,7 @@ struct ResolveContacts {
   int* problem;
 
   MILLRACE_FN void operator()(Index i) const {
-    if (i >= *bodies.near_count) return;
+    if (!bodies.is_listed(i)) return;
     const NearCell entry = bodies.near_cells[i];
     const NearestBody own = entry.own();
     if (own.distance * own.distance > 2 || !bodies.grid.box().contains(entry.cell)) return;

@@ -30,7 +30,7 @@ std::vector<Formula> formulas_of_motions(const Domain& domain) {
 /// The longest link is under 1.75 cells. The wall model's viscosity reaches further.
 Window window_of(const PlannedBody& planned, bool is_modelled, const Grid& grid) {
   Window window{{1, 1, 1}};
-  window.reach = is_modelled ? 3.9F : (grid.dimensions() == 2 ? 1.45F : 1.75F);
+  window.reach = is_modelled ? 5.5F : (grid.dimensions() == 2 ? 1.45F : 1.75F);
   for (int axis = 0; axis < grid.dimensions(); ++axis) {
     const double margin = window.reach + (planned.rigid.is_ball ? 0 : 0.5);
     window.to_lower[axis] = planned.envelope.lower[axis] - margin;
@@ -44,8 +44,13 @@ Window window_of(const PlannedBody& planned, bool is_modelled, const Grid& grid)
 
 Index most_near_cells(const PlannedBody& planned, const Window& window) {
   const Index all = Box{{}, window.size}.size();
-  if (planned.rigid.is_endless || planned.rigid.is_ball) return all;
-  return std::min(all, planned.field.cells_within(window.reach));
+  if (planned.rigid.is_endless || planned.field.layout.radius < 0) return all;
+  if (!planned.rigid.is_ball) return std::min(all, planned.field.cells_within(window.reach));
+  // The ball that holds all those cells is wider by half of a cell's diagonal.
+  const double radius = planned.field.layout.radius + window.reach + 0.9;
+  return std::min<Index>(
+      all, std::llround(M_PI * radius * radius * (window.size[2] > 1 ? 4.0 / 3 * radius : 1)) +
+               Index{1});
 }
 
 }  // namespace
@@ -57,7 +62,7 @@ MovingBodies::MovingBodies(const Domain& domain, const std::vector<bool>& is_mod
       ranks_(ranks_of(domain.grid())),
       formulas_(formulas_of_motions(domain), device),
       finer_boxes_(device, domain.setup().nesting.covered),
-      near_count_(device, 1),
+      near_counts_(device, 2),
       problem_(device, 1) {
   const MovingPlan& plan = *domain.moving_plan();
   const Index count = std::ssize(plan.bodies);
@@ -90,7 +95,7 @@ MovingBodies::MovingBodies(const Domain& domain, const std::vector<bool>& is_mod
   ref_.grid = domain.grid();
   ref_.placements = placements_.data();
   ref_.near_cells = near_cells_.data();
-  ref_.near_count = near_count_.data();
+  ref_.near_counts = near_counts_.data();
   ref_.near_capacity = near_cells_.size();
   ref_.load_sums = sums_.data();
   place({}, false);
@@ -106,8 +111,7 @@ void MovingBodies::make_windows(const std::vector<bool>& is_modelled) {
         window_of(planned, !is_modelled.empty() && is_modelled[planned.rigid.body], domain_.grid());
     window.first_run = run_count_;
     run_count_ += blocks_covering({{}, window.size}, run).size();
-    body_of_runs.resize(ceil_div(run_count_, ListNearCells<1>::runs_per_entry),
-                        static_cast<int>(windows.size()));
+    body_of_runs.resize(ceil_div(run_count_, runs_per_entry), static_cast<int>(windows.size()));
     capacity += most_near_cells(planned, window);
     windows.push_back(window);
   }
@@ -121,26 +125,27 @@ void MovingBodies::make_windows(const std::vector<bool>& is_modelled) {
 
 void MovingBodies::place(const StepClock& clock, bool advances) {
   const DomainSetup& setup = domain_.setup();
-  for_each("moving.clear_cells", device_, near_cells_.size(), ClearNearCells{ref_, keys_.data()});
+  for_each("moving.clear_cells", device_, ref_.launch_size(device_),
+           ClearNearCells{ref_, keys_.data()});
   const Room room{box_without_overlap(setup), setup.nesting.interfaces, finer_boxes_.data(),
                   finer_boxes_.size()};
   for_each("moving.move_bodies", device_, bodies_.size(),
            MoveBody{bodies_.data(), states_.data(), formulas_.programs(), windows_.data(),
                     domain_.units(), setup.grid, ref_.nearest.box, room, clock, advances,
-                    placements_.data(), mobilities_.data(), first_cells_.data(), near_count_.data(),
-                    problem_.data()},
+                    placements_.data(), mobilities_.data(), first_cells_.data(),
+                    near_counts_.data(), problem_.data()},
            50);
   const auto count = static_cast<int>(bodies_.size());
   if (device_.is_cuda()) {
     for_each("moving.list_cells", device_, run_count_,
-             ListNearCells<gpu_run_length>{ref_, windows_.data(), first_cells_.data(),
-                                           body_of_runs_.data(), count, keys_.data(),
-                                           near_cells_.data(), near_count_.data()});
+             ListNearCells<gpu_run_length, true>{ref_, windows_.data(), first_cells_.data(),
+                                                 body_of_runs_.data(), count, keys_.data(),
+                                                 near_cells_.data(), near_counts_.data()});
   } else {
     run_on_cpu(run_count_, cpu_run_length,
-               ListNearCells<cpu_run_length>{ref_, windows_.data(), first_cells_.data(),
-                                             body_of_runs_.data(), count, keys_.data(),
-                                             near_cells_.data(), near_count_.data()});
+               ListNearCells<cpu_run_length, false>{ref_, windows_.data(), first_cells_.data(),
+                                                    body_of_runs_.data(), count, keys_.data(),
+                                                    near_cells_.data(), near_counts_.data()});
   }
 }
 
@@ -156,10 +161,10 @@ void MovingBodies::begin_step(const StepClock& clock) {
                            overlaps_.data(),
                            sums_.data() + sums_.size() - 6 * bodies_.size(),
                            problem_.data()};
-  for_each("moving.overlaps", device_, near_cells_.size(), contacts);
+  for_each("moving.overlaps", device_, ref_.launch_size(device_), contacts);
   sum_over_ranks(overlaps_);
   contacts.pushes = true;
-  for_each("moving.contacts", device_, near_cells_.size(), contacts);
+  for_each("moving.contacts", device_, ref_.launch_size(device_), contacts);
 }
 
 void MovingBodies::finish_step(const void* fluid_force, Vec<Vec3, 2>* loads,

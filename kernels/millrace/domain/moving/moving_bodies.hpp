@@ -56,7 +56,7 @@ class MovingBodies {
   Array<Box> finer_boxes_;
   Array<unsigned> keys_;
   Array<NearCell> near_cells_;
-  Array<int> near_count_;
+  Array<int> near_counts_;
   Array<Index> sums_;  ///< the fluid's loads, and then those of the contacts
   Array<Index> overlaps_;
   Array<int> problem_;

@@ -106,9 +106,10 @@ struct MovingBodiesRef {
   NearestBodiesRef nearest;
   Grid grid{1};
   const Placement* placements = nullptr;
-  /// Launches cover the capacity, and the entries from *near_count on do nothing.
+  /// The list is filled from both ends. A GPU puts the covered cells at the back, so that the
+  /// threads of a warp have the same kind of work.
   const NearCell* near_cells = nullptr;
-  const int* near_count = nullptr;
+  const int* near_counts = nullptr;  ///< at the front and at the back
   Index near_capacity = 0;
   /// Each body has this many copies of its sums, so that few threads add to the same one.
   int shards = 1;
@@ -129,9 +130,16 @@ struct MovingBodiesRef {
     return arm;
   }
 
+  /// How many entries a launch must cover. The host does not know a GPU's counts.
+  Index launch_size(Device device) const {
+    return device.is_cuda() ? near_capacity : smaller<Index>(near_counts[0], near_capacity);
+  }
+  MILLRACE_FN bool is_listed(Index i) const {
+    return i < near_counts[0] || i >= near_capacity - near_counts[1];
+  }
   /// Whether the entry `i` is a cell of this rank, with its nearest body.
   MILLRACE_FN bool is_own_entry(Index i) const {
-    return i < *near_count && grid.box().contains(near_cells[i].cell) &&
+    return is_listed(i) && grid.box().contains(near_cells[i].cell) &&
            nearest.keys[nearest.box.number_of(near_cells[i].cell)] == near_cells[i].key;
   }
 

@@ -33,12 +33,14 @@ struct ClearNearCells {
   unsigned* keys;
 
   MILLRACE_FN void operator()(Index i) const {
-    if (i < *bodies.near_count) keys[bodies.nearest.box.number_of(bodies.near_cells[i].cell)] = 0;
+    if (bodies.is_listed(i)) keys[bodies.nearest.box.number_of(bodies.near_cells[i].cell)] = 0;
   }
 };
 
+inline constexpr int runs_per_entry = 64;
+
 /// An item is a run of cells along x.
-template <int RunLength>
+template <int RunLength, bool SetsCoveredApart>
 struct ListNearCells {
   MovingBodiesRef bodies;
   const Window* windows;
@@ -47,9 +49,7 @@ struct ListNearCells {
   int body_count;
   unsigned* keys;
   NearCell* list;
-  int* count;
-
-  static constexpr int runs_per_entry = 64;
+  int* counts;
 
   MILLRACE_FN void operator()(Index run) const {
     int body = body_of_runs[run / runs_per_entry];
@@ -61,7 +61,8 @@ struct ListNearCells {
     const int length = smaller(RunLength, window.size[0] - place[0] * RunLength);
     const Placement& placed = bodies.placements[body];
     unsigned found[RunLength];
-    int found_count = 0;
+    int at_front = 0;
+    int at_back = 0;
     int next = 0;
     MILLRACE_UNROLL_ON_GPU
     for (int x = 0; x < RunLength; ++x) {
@@ -72,24 +73,30 @@ struct ListNearCells {
       const float distance = placed.distance(bodies.arm_to(cell, placed));
       if (distance < window.reach) {
         found[x] = NearestBody{body, distance}.key();
-        ++found_count;
+        ++(goes_to_back(found[x]) ? at_back : at_front);
       } else {
         // A formula's distance is only an estimate, so less than all of it is skipped.
         next = x + 1 + static_cast<int>(0.5F * (distance - window.reach));
       }
     }
-    if (found_count == 0) return;
-    int slot = atomic_combine(Sum<int>{}, count, found_count);
+    Index front = at_front > 0 ? atomic_combine(Sum<int>{}, counts, at_front) : 0;
+    Index back = at_back > 0 ? atomic_combine(Sum<int>{}, counts + 1, at_back) : 0;
     MILLRACE_UNROLL_ON_GPU
-    for (int x = 0; x < RunLength; ++x) {
-      if (found[x] == 0 || slot >= bodies.near_capacity) continue;
+    for (int x = 0; x < RunLength && at_front + at_back > 0; ++x) {
+      if (found[x] == 0) continue;
+      const Index slot = goes_to_back(found[x]) ? bodies.near_capacity - 1 - back++ : front++;
+      if (slot < 0 || slot >= bodies.near_capacity) continue;
       const Cell cell = stored_cell(start + Cell{x, 0, 0});
-      list[slot++] = {cell, found[x]};
+      list[slot] = {cell, found[x]};
       atomic_combine(Max<unsigned>{}, keys + bodies.nearest.box.number_of(cell), found[x]);
     }
   }
 
  private:
+  static MILLRACE_FN bool goes_to_back(unsigned key) {
+    return SetsCoveredApart && NearestBody::of_key(key).covers();
+  }
+
   /// The periodic image of a cell that lies in this rank's box or in its ghost layer, if one does.
   MILLRACE_FN Cell stored_cell(Cell cell) const {
     const Box& stored = bodies.nearest.box;

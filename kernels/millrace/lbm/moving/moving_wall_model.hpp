@@ -67,8 +67,9 @@ MILLRACE_FN ModelledWall model_moving_wall(const MovingBodiesRef& bodies, const 
     velocity_at(Cell{}, velocity);
     height = larger(nearest.distance, 0.5F);
   }
+  // Fluid that turns with the body has no shear, so the body's velocity is taken at the sample.
   const Vec3f foot = arm - nearest.distance * normal;
-  velocity -= body.velocity_at(foot);
+  velocity -= body.velocity_at(foot + height * normal);
   velocity -= dot(velocity, normal) * normal;
   const float speed = length_of(velocity);
   const WallLayer<float> layer = wall_layer(speed, height, viscosity);
@@ -78,11 +79,16 @@ MILLRACE_FN ModelledWall model_moving_wall(const MovingBodiesRef& bodies, const 
   const Vec3f heading = velocity / speed;
   constexpr float cosine_of_sharp_edge = 0.92F;
   const Vec3f upstream = foot + 0.5F * normal - 3 * heading;
-  if (dot(body.normal(upstream), normal) < cosine_of_sharp_edge && body.distance(upstream) > 0.5F)
-    return {{}, eddy_viscosity};
+  const Vec3f upstream_normal = body.normal(upstream);
+  const bool is_bent_sharply = dot(upstream_normal, normal) < cosine_of_sharp_edge;
+  if (is_bent_sharply && body.distance(upstream) > 0.5F) return {{}, eddy_viscosity};
+  const float convexity = is_bent_sharply ? 0 : -dot(upstream_normal, heading) / 3;
   const float slope =
       layer.friction_velocity * layer.friction_velocity / (viscosity + eddy_viscosity);
-  return {larger(speed - height * slope, 0.0F) * heading, eddy_viscosity};
+  const float fall =
+      fall_on_curved_wall(height * slope, speed, 1 / (1 + height * convexity),
+                          height * fabsf(dot(cross(body.angular_velocity, normal), heading)));
+  return {larger(speed - fall, 0.0F) * heading, eddy_viscosity};
 }
 
 }  // namespace millrace::lbm::detail

@@ -47,7 +47,7 @@ struct MovingCellLaunch {
       using Layout = MomentsRef<Stored, Lattice::dimensions>;
       const auto [from, to] = std::get<MomentCopies<Stored>>(storage.moment_copies());
       constexpr Index cost = 30;
-      for_each("lbm.moving_cells", storage.device(), bodies.near_capacity,
+      for_each("lbm.moving_cells", storage.device(), bodies.launch_size(storage.device()),
                UpdateMovingCell<Lattice, Stored, Collision>{{Layout(from), collide},
                                                             Layout(to),
                                                             inputs.physics,

@@ -44,6 +44,20 @@ MILLRACE_FN WallLayer<Real> wall_layer(Real speed, Real height, Real viscosity) 
           viscosity * larger(Math::divide(Real(1), slope) - 1, Real(0))};
 }
 
+/// How much the speed relative to a curved wall falls from the sample to the wall's slip, if it
+/// falls by `shear_fall` on a flat wall. `radius_ratio` is the wall's radius of curvature over that
+/// at the sample. `spin` is how much faster the wall would move at the sample than it does itself.
+///
+/// The turning of the flow along a concave wall is no shear, so the slip makes up for it. It stays
+/// below the sampled speed, or it could drive itself. On a convex wall the layer is thin, and a
+/// lower slip would thicken it. So there, only the turning that the wall's own spin explains
+/// counts.
+template <class Real>
+MILLRACE_FN Real fall_on_curved_wall(Real shear_fall, Real speed, Real radius_ratio, Real spin) {
+  const Real turning = (radius_ratio - 1) * speed;
+  return larger(shear_fall - larger(turning, -spin), shear_fall / 4);
+}
+
 /// The difference of a scalar between a wall and the height y+, over the wall's flux and times the
 /// friction velocity (Kader, Int. J. Heat Mass Transfer 24, 1981).
 template <class Real>

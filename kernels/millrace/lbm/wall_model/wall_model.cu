@@ -73,9 +73,13 @@ struct UpdateSlips {
       if (own.weights[corner] != 0)
         outer += own.weights[corner] * flow.velocities[own.samples[corner]];
     }
+    Vec<Real, 3> spin{};
     if (flow.wall_velocities != nullptr) {
       const Vec<Real, 3> wall = flow.wall_velocities[i];
-      outer -= 1 / own.bend.radius_ratio(own.normal, own.tangent, wall) * wall;
+      const Vec<Real, 3> at_sample =
+          1 / own.bend.radius_ratio(own.normal, own.tangent, wall) * wall;
+      outer -= at_sample;
+      spin = at_sample - wall;
     }
     outer -= dot(outer, own.normal) * own.normal;
     const Real speed = FastMath::sqrt(dot(outer, outer));
@@ -86,11 +90,9 @@ struct UpdateSlips {
     const Real eddy_viscosity = larger(layer.eddy_viscosity, own.least_viscosity);
     const Real slope = stress / (flow.viscosity + eddy_viscosity);
     const Real shear_fall = own.slope_height * slope + own.gap_resistance * stress;
-    // The turning of the flow along a concave wall is no shear, so the slip makes up for it. It
-    // stays below the sampled speed, or it could drive itself. On a convex wall the layer is thin,
-    // and a lower slip would thicken it.
-    const Real turning = larger(own.bend.radius_ratio(own.normal, own.tangent, outer) - 1, Real(0));
-    const Real fall = larger(shear_fall - turning * speed, shear_fall / 4);
+    const Real fall = fall_on_curved_wall(shear_fall, speed,
+                                          own.bend.radius_ratio(own.normal, own.tangent, outer),
+                                          std::abs(dot(spin, heading)));
     const Real share = eddy_viscosity > 0 ? 1 - share_behind_edge(own, heading) : 0;
     const Vec<Real, 3> slip = share * larger(speed - own.fall_factor * fall, Real(0)) * heading;
 
