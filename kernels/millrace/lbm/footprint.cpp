@@ -13,6 +13,7 @@
 #include <millrace/lbm/boundary/resting_walls.hpp>
 #include <millrace/lbm/footprint.hpp>
 #include <millrace/lbm/measure/observers.hpp>
+#include <millrace/lbm/moving/moving_links.hpp>
 #include <millrace/lbm/storage/ghost_layer_exchange.hpp>
 #include <millrace/lbm/wall_model/entry_duct.hpp>
 #include <millrace/lbm/wall_model/wall_model.hpp>
@@ -65,7 +66,9 @@ double moving_body_bytes(const FlowSetup& setup) {
       cells *= std::min<double>(size[axis] / grid.spacing() + 6, grid.box().extent(axis));
     listed += cells;
   }
-  return 4.125 * static_cast<double>(grid.box().size()) + 16 * listed;
+  const auto batch = static_cast<double>(detail::moving_batch_size(std::llround(listed)));
+  return 5.125 * static_cast<double>(grid.box().size()) + sizeof(detail::NearCell) * listed +
+         sizeof(detail::MovingLink) * batch * (population_count(setup.lattice) + 1);
 }
 
 double box_memory(const FlowSetup& setup, bool measures_change) {

@@ -4,6 +4,7 @@
 #include <millrace/core/step_clock.hpp>
 #include <millrace/domain/moving/contacts.hpp>
 #include <millrace/domain/moving/near_cells.hpp>
+#include <millrace/domain/moving/rigid_body.hpp>
 #include <millrace/domain/units.hpp>
 
 namespace millrace::detail {
@@ -38,8 +39,10 @@ struct MoveBody {
     RigidBodyState state = states[i];
     if (advances && state.has_stopped == 0) {
       bodies[i].is_free ? advance_free(bodies[i], state) : advance_prescribed(i, state);
-      if (const MotionProblem found = problem_of(bodies[i], state); found != MotionProblem::none) {
-        report_problem(problem, found, static_cast<int>(i));
+      const MotionProblem found = problem_of(bodies[i], state);
+      if (found != MotionProblem::none) report_problem(problem, found, static_cast<int>(i));
+      // The run goes on until the host looks. A body on its way out of the domain does no harm.
+      if (found != MotionProblem::none && found != MotionProblem::left_domain) {
         state = states[i];
         state.velocity = state.angular_velocity = {};
         state.has_stopped = 1;
@@ -118,6 +121,7 @@ struct MoveBody {
     const Matrix3 turning = body.is_free ? body.turning_mobility(halfway) : Matrix3{};
     Placement& placed = placements[i];
     mobilities[i].is_free = body.is_free;
+    mobilities[i].skin = static_cast<float>(body.skin);
     for (int axis = 0; axis < 3; ++axis) {
       placed.pivot[axis] = in_period(state.position[axis] - state.velocity[axis] / 2, axis);
       placed.rotation[axis] = convert<float, 3>(rotation[axis]);
@@ -127,19 +131,32 @@ struct MoveBody {
     }
     placed.velocity = convert<float, 3>(state.velocity);
     placed.angular_velocity = convert<float, 3>(state.angular_velocity);
-    placed.slip_offset = static_cast<float>(state.slip_offset);
+    placed.suction = static_cast<float>(state.suction);
     placed.mean_density = static_cast<float>(state.mean_density);
     placed.is_free = body.is_free;
     first_cells[i] = windows[i].first_cell(placed.pivot, grid, stored);
   }
 };
 
-/// It clears the sums.
+/// Adds up the copies of each sum, and clears them.
+struct GatherShards {
+  Index* shards;
+  int count;
+  Index* sums;
+
+  MILLRACE_FN void operator()(Index i) const {
+    Index sum = 0;
+    for (int k = 0; k < count; ++k) sum += shards[i * count + k];
+    for (int k = 0; k < count; ++k) shards[i * count + k] = 0;
+    sums[i] = sum;
+  }
+};
+
+/// It clears the contacts' sums.
 struct LoadBody {
   const RigidBody* bodies;
   RigidBodyState* states;
-  int shards;
-  Index* fluid_sums;
+  const Index* fluid_sums;
   Index* contact_sums;
   Index* overlaps;
   const void* fluid_force;  ///< a Vec of float or double: the acceleration that all cells share
@@ -151,23 +168,16 @@ struct LoadBody {
   double spacing;
 
   MILLRACE_FN void operator()(Index i) const {
-    const auto take = [](Index& sum) {
-      const Index value = sum;
-      sum = 0;
-      return value;
+    const auto sum = [&](int value) {
+      return load_quantum * static_cast<double>(fluid_sums[i * FluidLoad::values + value]);
     };
-    Vec<Index, FluidLoad::values> sums{};
-    for (Index k = 0; k < Index{shards} * FluidLoad::values; ++k)
-      sums[static_cast<int>(k % FluidLoad::values)] +=
-          take(fluid_sums[i * shards * FluidLoad::values + k]);
-    Vec3 force{};
-    Vec3 torque{};
+    const Vec3 force{sum(0), sum(1), sum(2)};
+    const Vec3 torque{sum(3), sum(4), sum(5)};
     Vec<Vec3, 2> contact{};
-    for (int axis = 0; axis < 3; ++axis) {
-      force[axis] = load_quantum * static_cast<double>(sums[axis]);
-      torque[axis] = load_quantum * static_cast<double>(sums[3 + axis]);
-      contact[0][axis] = load_quantum * static_cast<double>(take(contact_sums[6 * i + axis]));
-      contact[1][axis] = load_quantum * static_cast<double>(take(contact_sums[6 * i + 3 + axis]));
+    MILLRACE_UNROLL
+    for (int k = 0; k < 6; ++k) {
+      contact[k / 3][k % 3] = load_quantum * static_cast<double>(contact_sums[6 * i + k]);
+      contact_sums[6 * i + k] = 0;
     }
     overlaps[i] = 0;
     const RigidBody& body = bodies[i];
@@ -176,18 +186,17 @@ struct LoadBody {
       const Vec3 arm = state.orientation.to_world(body.to_torque_center);
       loads[load_places[i]] = {force, spacing * (torque - cross(arm, force))};
     }
-    const auto ratio = [&](int above, int below) {
-      return sums[below] > 0 ? static_cast<double>(sums[above]) / static_cast<double>(sums[below])
-                             : 0;
-    };
-    state.slip_offset = ratio(6, 7);
-    state.mean_density = ratio(9, 8);
+    constexpr double steps_to_take_back = 256;
+    const double per_area = sum(6) > 0 ? 1 / sum(6) : 0;
+    state.mean_density = sum(7) * per_area;
+    state.mass_surplus += sum(8);
+    state.suction = state.mass_surplus * per_area / steps_to_take_back;
     if (!body.is_free) return;
     // The fluid's acceleration stands for a pressure gradient, which acts on the body too.
     const Vec3 acceleration = is_double
                                   ? *static_cast<const Vec3*>(fluid_force)
                                   : convert<double, 3>(*static_cast<const Vec3f*>(fluid_force));
-    body.take_impulses(state, force + contact[0] + body.volume * acceleration, torque + contact[1]);
+    body.take_impulses(state, {force + body.volume * acceleration, torque}, contact);
   }
 };
 

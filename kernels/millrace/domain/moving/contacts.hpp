@@ -5,6 +5,7 @@
 // Contacts hardly bounce, as in a liquid, and have Coulomb friction.
 #pragma once
 
+#include <millrace/domain/moving/body_motion.hpp>
 #include <millrace/domain/moving/moving_bodies_ref.hpp>
 
 namespace millrace::detail {
@@ -12,6 +13,7 @@ namespace millrace::detail {
 /// The velocities that a unit of impulse gives; zero for a body that is not free.
 struct Mobility {
   bool is_free;
+  float skin;  ///< see RigidBody
   Vec3f moving;
   Vec<Vec3f, 3> turning;
 
@@ -41,69 +43,85 @@ struct ResolveContacts {
     const NearCell entry = bodies.near_cells[i];
     const NearestBody own = entry.own();
     if (own.distance * own.distance > 2 || !bodies.grid.box().contains(entry.cell)) return;
+    const float skin = mobilities[own.body].skin;
     const NearestBody other = bodies.nearest(entry.cell);
-    if (other.body != own.body && own.distance + other.distance < 0) {
+    if (other.body != own.body) {
       const Placement& placed = bodies.placements[other.body];
-      touch(entry, other, placed.normal(bodies.arm_to(entry.cell, placed)));
+      const float depth = skin + mobilities[other.body].skin - own.distance - other.distance;
+      if (depth > 0)
+        meet(entry, other.body, depth, placed.normal(bodies.arm_to(entry.cell, placed)));
     }
     if (!mobilities[own.body].is_free) return;
     const unsigned faces = faces_beside(bodies.grid.global_box(), entry.cell) & wall_faces;
-    for (int face = 0; face < face_count && faces != 0 && own.distance < -0.5F; ++face) {
-      if ((faces & face_bit(face)) == 0) continue;
-      const float inward = is_upper(face) ? -1 : 1;
-      const int axis = axis_of(face);
-      touch(entry, {-1, 0.5F},
-            {axis == 0 ? inward : 0, axis == 1 ? inward : 0, axis == 2 ? inward : 0});
+    for (int face = 0; face < face_count && faces != 0; ++face) {
+      if ((faces & face_bit(face)) != 0) meet_face(entry, face);
     }
     if (fixed_solids.corner_values == nullptr) return;
     const Vec3f place = convert<float, 3>(entry.cell);
-    const float distance = fixed_solids(place);
-    if (own.distance + distance < 0) touch(entry, {-1, distance}, fixed_solids.normal(place));
+    const float depth = skin - own.distance - fixed_solids(place);
+    if (depth > 0) meet(entry, -1, depth, fixed_solids.normal(place));
   }
 
  private:
   static constexpr float frequency = 0.2F;  ///< of a contact's spring, in radians a step
   static constexpr float friction = 0.3F;
 
-  /// `other.body` is -1 for a solid that stays in place, and `outward` is that solid's normal.
-  MILLRACE_FN void touch(const NearCell& entry, const NearestBody& other,
-                         const Vec3f& outward) const {
-    const NearestBody own = entry.own();
-    const Placement& first = bodies.placements[own.body];
-    const Vec3f to_cell = bodies.arm_to(entry.cell, first);
-    const Vec3f own_normal = first.normal(to_cell);
+  /// `other` is -1 for a solid that stays in place, and `outward` is that solid's normal.
+  MILLRACE_FN void meet(const NearCell& entry, int other, float depth, const Vec3f& outward) const {
+    const Placement& body = bodies.placements[entry.own().body];
+    const Vec3f to_cell = bodies.arm_to(entry.cell, body);
+    const Vec3f own_normal = body.normal(to_cell);
     // Surfaces that face the same way do not press on each other.
     if (dot(own_normal, outward) > -0.1F) return;
-    const Vec3f normal = (outward - own_normal) / length_of(outward - own_normal);
-    const Vec3f arm = to_cell - own.distance * own_normal;
-    const bool has_second = other.body >= 0;
-    const Placement& second = bodies.placements[has_second ? other.body : own.body];
-    const Vec3f second_arm = bodies.arm_to(entry.cell, second) + (arm - to_cell);
+    press(entry, other, depth, (outward - own_normal) / length_of(outward - own_normal),
+          to_cell - entry.own().distance * own_normal);
+  }
+
+  /// No cell lies behind a face. So the contact is the body's nearest point to a place behind it.
+  MILLRACE_FN void meet_face(const NearCell& entry, int face) const {
+    const Placement& body = bodies.placements[entry.own().body];
+    const float sign = is_upper(face) ? -1 : 1;
+    const int axis = axis_of(face);
+    const Vec3f inward{axis == 0 ? sign : 0, axis == 1 ? sign : 0, axis == 2 ? sign : 0};
+    const Vec3f on_face = bodies.arm_to(entry.cell, body) - 0.5F * inward;
+    const Vec3f behind = on_face - inward;
+    const Vec3f arm = behind - body.distance(behind) * body.normal(behind);
+    const float depth = dot(on_face - arm, inward) + mobilities[entry.own().body].skin;
+    if (depth > 0) press(entry, -1, depth, inward, arm);
+  }
+
+  /// `normal` points into the entry's own body, and `arm` leads from its pivot to the contact.
+  MILLRACE_FN void press(const NearCell& entry, int other, float depth, const Vec3f& normal,
+                         const Vec3f& arm) const {
+    const NearestBody own = entry.own();
+    const Placement& first = bodies.placements[own.body];
+    const bool has_second = other >= 0;
+    const Placement& second = bodies.placements[has_second ? other : own.body];
+    const Vec3f second_arm =
+        bodies.arm_to(entry.cell, second) + arm - bodies.arm_to(entry.cell, first);
     const auto mobility = [&](const Vec3f& direction) {
       return mobilities[own.body].along(direction, arm) +
-             (has_second ? mobilities[other.body].along(direction, second_arm) : 0);
+             (has_second ? mobilities[other].along(direction, second_arm) : 0);
     };
     // A lock carries the contact if the bodies can hardly move apart.
     const Vec3f freest =
-        mobilities[own.body].moving + mobilities[has_second ? other.body : own.body].moving;
+        mobilities[own.body].moving + mobilities[has_second ? other : own.body].moving;
     if (!(mobility(normal) > 0.02F * larger(larger(freest[0], freest[1]), freest[2]))) return;
 
-    const float depth = -own.distance - other.distance;
     if (!pushes) {
-      if (depth > 1.5F)
+      if (depth > 1.5F + mobilities[own.body].skin + (has_second ? mobilities[other].skin : 0))
         report_problem(problem, MotionProblem::squeezed,
-                       mobilities[own.body].is_free ? own.body : other.body);
+                       mobilities[own.body].is_free ? own.body : other);
       add_quantized(overlaps + own.body, depth);
-      if (has_second) add_quantized(overlaps + other.body, depth);
+      if (has_second) add_quantized(overlaps + other, depth);
       return;
     }
     const auto overlap_of = [&](int body) {
       return body >= 0 && mobilities[body].is_free ? overlaps[body] : 0;
     };
-    const auto share =
-        static_cast<float>(depth / load_quantum /
-                           static_cast<double>(larger<Index>(
-                               larger(overlap_of(own.body), overlap_of(other.body)), 1)));
+    const auto share = static_cast<float>(
+        depth / load_quantum /
+        static_cast<double>(larger<Index>(larger(overlap_of(own.body), overlap_of(other)), 1)));
     const Vec3f relative =
         first.velocity_at(arm) - (has_second ? second.velocity_at(second_arm) : Vec3f{});
     const float pressing = share * frequency / mobility(normal) *
@@ -117,7 +135,7 @@ struct ResolveContacts {
                heading;
     }
     add(own.body, force, arm);
-    if (has_second) add(other.body, -force, second_arm);
+    if (has_second) add(other, -force, second_arm);
   }
 
   MILLRACE_FN void add(int body, const Vec3f& force, const Vec3f& arm) const {

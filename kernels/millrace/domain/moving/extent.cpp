@@ -153,12 +153,20 @@ Bounds envelope_of(const Body& body, const Grid& grid) {
 
 bool slides_in_place(const Body& body, const Grid& grid) {
   if (!body.motion) return !is_zero(body.velocity);
-  if (!is_zero(body.motion->translation) || body.motion->angle.is_zero()) return false;
-  const Pose turn = Pose::turned(37, body.motion->axis, pivot_of(body));
   const ShapePtr shape = body.placed_shape();
-  return std::ranges::all_of(surface_points(body, grid), [&](const Vec3& point) {
-    return std::abs(shape->distance(turn.to_world(point))) < 0.1 * grid.spacing();
-  });
+  const std::vector<Vec3> points = surface_points(body, grid);
+  const auto keeps_surface = [&](const Pose& pose) {
+    return std::ranges::all_of(points, [&](const Vec3& point) {
+      return std::abs(shape->distance(pose.to_world(point))) < 0.1 * grid.spacing();
+    });
+  };
+  for (int axis = 0; axis < grid.dimensions(); ++axis) {
+    Pose shift;
+    shift.translation[axis] = 3.7 * grid.spacing();
+    if (!body.motion->translation.at(axis).is_zero() && !keeps_surface(shift)) return false;
+  }
+  return body.motion->angle.is_zero() ||
+         keeps_surface(Pose::turned(37, body.motion->axis, pivot_of(body)));
 }
 
 double expected_speed(const Body& body, const DomainSetup& setup,
@@ -178,6 +186,26 @@ double expected_speed(const Body& body, const DomainSetup& setup,
     if (std::isfinite(own)) speed = std::max(speed, own);
   }
   return speed;
+}
+
+std::pair<Vec3, double> natural_frequencies(const Body& body, const DomainSetup& setup) {
+  if (!body.free || norm(body.free->spring + body.free->torsion_spring) == 0) return {};
+  const FreeMotion& free = *body.free;
+  const MassProperties shape =
+      mass_properties(*body.placed_shape(), finite_bounds(body, setup.grid), setup.grid);
+  if (shape.volume == 0) return {};  // MovingPlan reports it
+  // The fluid's added mass is taken to be that of a sphere.
+  const double density = (free.mass ? *free.mass / shape.volume : free.density) + setup.density / 2;
+  Vec3 shifting{};
+  double turning = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (free.moves.at(axis))
+      shifting[axis] = std::sqrt(free.spring[axis] / (density * shape.volume));
+    if (free.turns.at(axis) && free.torsion_spring[axis] > 0)
+      turning = std::max(
+          turning, std::sqrt(free.torsion_spring[axis] / (density * shape.inertia[axis][axis])));
+  }
+  return {shifting, turning};
 }
 
 }  // namespace millrace

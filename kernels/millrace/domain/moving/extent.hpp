@@ -16,9 +16,12 @@ Bounds envelope_of(const Body& body, const Grid& grid, const Vec3& pivot);
 /// The envelope about the centre of its motion or else of its shape, where that is at t = 0.
 Bounds envelope_of(const Body& body, const Grid& grid);
 
-/// Whether the surface moves along itself only, as that of a spinning cylinder does.
+/// Whether the surface moves along itself only, as that of a spinning cylinder or a belt does.
 bool slides_in_place(const Body& body, const Grid& grid);
 /// Roughly the highest speed of a moving body's surface at the given times.
 double expected_speed(const Body& body, const DomainSetup& setup, const std::vector<double>& times);
+/// Roughly the angular frequencies of a free body on its springs: along each axis, and the highest
+/// about any.
+std::pair<Vec3, double> natural_frequencies(const Body& body, const DomainSetup& setup);
 
 }  // namespace millrace

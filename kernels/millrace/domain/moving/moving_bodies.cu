@@ -86,8 +86,9 @@ MovingBodies::MovingBodies(const Domain& domain, const std::vector<bool>& is_mod
   mobilities_ = Array<Mobility>(device, count);
   first_cells_ = Array<Cell>(device, count);
   overlaps_ = Array<Index>(device, count);
-  ref_.shards = device.is_cuda() && count <= 128 ? 32 : 4;
-  sums_ = Array<Index>(device, count * (ref_.shards * FluidLoad::values + 6));
+  ref_.shards = device.is_cuda() ? 32 : 1;
+  shards_ = Array<Index>(device, count * ref_.shards * FluidLoad::values);
+  sums_ = Array<Index>(device, count * (FluidLoad::values + 6));
   ref_.nearest.box = domain.grid().with_ghost_layer().box();
   keys_ = Array<unsigned>(device, ref_.nearest.box.size());
   make_windows(is_modelled);
@@ -97,7 +98,7 @@ MovingBodies::MovingBodies(const Domain& domain, const std::vector<bool>& is_mod
   ref_.near_cells = near_cells_.data();
   ref_.near_counts = near_counts_.data();
   ref_.near_capacity = near_cells_.size();
-  ref_.load_sums = sums_.data();
+  ref_.load_sums = shards_.data();
   place({}, false);
 }
 
@@ -169,9 +170,11 @@ void MovingBodies::begin_step(const StepClock& clock) {
 
 void MovingBodies::finish_step(const void* fluid_force, Vec<Vec3, 2>* loads,
                                const Index* load_places) {
+  for_each("moving.gather_loads", device_, bodies_.size() * FluidLoad::values,
+           GatherShards{shards_.data(), ref_.shards, sums_.data()});
   sum_over_ranks(sums_);
   for_each("moving.load_bodies", device_, bodies_.size(),
-           LoadBody{bodies_.data(), states_.data(), ref_.shards, sums_.data(),
+           LoadBody{bodies_.data(), states_.data(), sums_.data(),
                     sums_.data() + sums_.size() - 6 * bodies_.size(), overlaps_.data(), fluid_force,
                     domain_.setup().precision == Precision::fp64,
                     ranks_.is_first() ? loads : nullptr, load_places, domain_.grid().spacing()},

@@ -57,6 +57,7 @@ class MovingBodies {
   Array<unsigned> keys_;
   Array<NearCell> near_cells_;
   Array<int> near_counts_;
+  Array<Index> shards_;
   Array<Index> sums_;  ///< the fluid's loads, and then those of the contacts
   Array<Index> overlaps_;
   Array<int> problem_;

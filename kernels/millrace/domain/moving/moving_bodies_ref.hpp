@@ -3,8 +3,8 @@
 #pragma once
 
 #include <millrace/algorithm/atomic.hpp>
-#include <millrace/domain/moving/rigid_body.hpp>
-#include <millrace/field/grid.hpp>
+#include <millrace/domain/moving/distance_field.hpp>
+#include <millrace/domain/moving/matrix.hpp>
 
 namespace millrace::detail {
 
@@ -56,7 +56,7 @@ struct Placement {
   Vec<Vec3f, 3> rotation;
   Vec3f velocity;
   Vec3f angular_velocity;
-  float slip_offset;
+  float suction;       ///< the speed at which the surface takes in fluid; see RigidBodyState
   float mean_density;  ///< see RigidBodyState
   bool is_free;
   bool is_modelled;  ///< it has the wall model
@@ -64,7 +64,7 @@ struct Placement {
 
   // An `arm` leads from the pivot to a point.
   MILLRACE_FN float distance(const Vec3f& arm) const {
-    return field(transposed_times(rotation, arm));
+    return field(field.radius != 0 ? arm : transposed_times(rotation, arm));
   }
   MILLRACE_FN Vec3f normal(const Vec3f& arm) const {
     return times(rotation, field.normal(transposed_times(rotation, arm)));
@@ -82,14 +82,13 @@ struct MovingHit {
 
 /// What the fluid does to a body in a step, about its pivot.
 struct FluidLoad {
-  static constexpr int values = 10;
+  static constexpr int values = 9;
 
   Vec3f force{};
   Vec3f torque{};
-  float slip_leak = 0;    ///< the mass that the wall model's slips would lose
-  float slip_square = 0;  ///< the sum of the links' weights times the slips' squares
-  float wet_area = 0;
+  float wet_area = 0;     ///< the sum of the links' weights
   float wet_density = 0;  ///< the sum of the links' weights times their densities
+  float mass_gain = 0;    ///< of the fluid
 };
 
 /// Loads are summed as whole multiples of this, so that the order of a sum does not matter.
@@ -143,6 +142,14 @@ struct MovingBodiesRef {
            nearest.keys[nearest.box.number_of(near_cells[i].cell)] == near_cells[i].key;
   }
 
+  /// False if the step from a fluid cell to `next` surely meets no body.
+  MILLRACE_FN bool may_hit(const NearestBody& own, const Cell& next, const Cell& step) const {
+    const auto square = static_cast<float>(dot(step, step));
+    if (own.distance * own.distance > square) return false;
+    const float beyond = nearest(next).distance;
+    return beyond < 0 || (own.distance + beyond) * (own.distance + beyond) < square;
+  }
+
   /// A point of the step that is inside a body, and the body's distance there. A step between two
   /// fluid cells may pass through a blade, whose middle lies where their distances meet.
   MILLRACE_FN MovingHit point_inside(const Cell& cell, const NearestBody& own, const Cell& step,
@@ -184,17 +191,19 @@ struct MovingBodiesRef {
 
   /// `entry` is the index of the cell that the load comes from.
   MILLRACE_FN void add_load(int body, Index entry, const FluidLoad& load) const {
-    Index* const sums =
-        load_sums + (Index{body} * shards + (entry & (shards - 1))) * FluidLoad::values;
+    const auto add = [&](int value, float amount) {
+      add_quantized(
+          load_sums + (Index{body} * FluidLoad::values + value) * shards + (entry & (shards - 1)),
+          amount);
+    };
     MILLRACE_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      add_quantized(sums + axis, load.force[axis]);
-      add_quantized(sums + 3 + axis, load.torque[axis]);
+      add(axis, load.force[axis]);
+      add(3 + axis, load.torque[axis]);
     }
-    add_quantized(sums + 6, load.slip_leak);
-    add_quantized(sums + 7, load.slip_square);
-    add_quantized(sums + 8, load.wet_area);
-    add_quantized(sums + 9, load.wet_density);
+    add(6, load.wet_area);
+    add(7, load.wet_density);
+    add(8, load.mass_gain);
   }
 };
 

@@ -48,6 +48,7 @@ class BodyPlanner {
     rigid.is_endless = !std::isfinite(norm(plan_.envelope.size()));
     if (body_.motion) start_prescribed(*body_.motion);
     if (body_.free) start_free(*body_.free, mass);
+    require_start_in_domain();
     bake();
     return std::move(plan_);
   }
@@ -73,7 +74,7 @@ class BodyPlanner {
   }
 
   void start_free(const FreeMotion& free, const MassProperties& mass) {
-    if (mass.volume == 0)
+    if (!(mass.volume > 1e-6 * mass.stepped_area * grid_.spacing()))
       throw InputError(key_ + ".free", "the shape encloses no volume. Give it a thickness.");
     RigidBody& rigid = plan_.rigid;
     const double ratio = (free.mass ? *free.mass / mass.volume : free.density) / units_.density;
@@ -85,6 +86,8 @@ class BodyPlanner {
     rigid.area = mass.stepped_area / units_.area();
     for (int axis = 0; axis < 3; ++axis)
       rigid.inertia[axis] = ratio / (grid_.cell_volume() * spacing * spacing) * mass.inertia[axis];
+    if (!is_ball_about(*shape_, pivot_, grid_))
+      rigid.skin = std::clamp(2 * (1 - rigid.volume / rigid.area), 0.0, 0.7);
     rigid.shell_share = 2 * rigid.area / rigid.mass;
     rigid.weight = (rigid.mass - rigid.volume) / units_.acceleration() * free.gravity;
     rigid.moves = as_factors(free.moves);
@@ -99,8 +102,17 @@ class BodyPlanner {
     state.position = rigid.start;
     state.velocity = 1 / units_.velocity() * each_times(rigid.moves, free.velocity);
     state.angular_velocity = step * each_times(rigid.turns, free.angular_velocity);
-    state.momentum = rigid.mass * state.velocity;
-    state.angular_momentum = times(rigid.inertia, state.angular_velocity);
+    state.momentum = {rigid.mass * state.velocity, times(rigid.inertia, state.angular_velocity)};
+  }
+
+  void require_start_in_domain() const {
+    for (int axis = 0; axis < grid_.dimensions() && !plan_.rigid.is_endless; ++axis) {
+      const double place = plan_.first_state.position[axis] + 0.5;
+      const Bounds reach = body_.free ? Bounds{{}, {}} : plan_.envelope;
+      if (!grid_.is_periodic(axis) &&
+          (place + reach.upper[axis] < 0 || place + reach.lower[axis] > grid_.cells()[axis]))
+        throw InputError(key_, "it starts outside the domain. Check its position and its units.");
+    }
   }
 
   void bake() {

@@ -9,23 +9,9 @@
 
 #include <millrace/domain/moving/body_motion.hpp>
 #include <millrace/domain/moving/distance_field.hpp>
+#include <millrace/domain/moving/matrix.hpp>
 
 namespace millrace::detail {
-
-using Matrix3 = Vec<Vec3, 3>;
-
-template <class T>
-MILLRACE_FN Vec<T, 3> times(const Vec<Vec<T, 3>, 3>& matrix, const Vec<T, 3>& vector) {
-  return {dot(matrix[0], vector), dot(matrix[1], vector), dot(matrix[2], vector)};
-}
-template <class T>
-MILLRACE_FN Vec<T, 3> transposed_times(const Vec<Vec<T, 3>, 3>& matrix, const Vec<T, 3>& vector) {
-  return vector[0] * matrix[0] + vector[1] * matrix[1] + vector[2] * matrix[2];
-}
-template <class T>
-MILLRACE_FN Vec<T, 3> each_times(const Vec<T, 3>& a, const Vec<T, 3>& b) {
-  return {a[0] * b[0], a[1] * b[1], a[2] * b[2]};
-}
 
 /// A unit quaternion.
 struct Orientation {
@@ -59,16 +45,18 @@ struct RigidBodyState {
   // These two are those of the last step.
   Vec3 velocity{};
   Vec3 angular_velocity{};
-  // The rest is for a free body. The impulses are those of all forces in the last step.
-  Vec3 momentum{};
-  Vec3 angular_momentum{};
-  Vec3 impulse{};
-  Vec3 angular_impulse{};
-  double slip_offset = 0;  ///< keeps the mass at a wall that has the wall model; see WallModel
-  /// The fluid's, over a free body's surface. Its force is measured from this, which stands in for
+  // These are a free body's. Each has a linear part and an angular one.
+  Vec<Vec3, 2> momentum{};
+  Vec<Vec3, 2> fluid_impulse{};  ///< in the last step
+  Vec<Vec3, 2> foreseen{};  ///< what the fluid and the contacts add to the next step's momentum
+  /// What the fluid has gained at the body so far, as it covers cells and slips along a staircase.
+  /// The surface slowly takes this back by suction, so that the mass does not drift.
+  double mass_surplus = 0;
+  double suction = 0;
+  /// The fluid's, over the surface. A free body's force is measured from this, which stands in for
   /// the pressure in a contact that has no cell of fluid.
   double mean_density = 0;
-  double has_stopped = 0;  ///< 1 after a MotionProblem
+  double has_stopped = 0;  ///< 1 once a MotionProblem has halted it
 };
 
 /// A vector from the pivot is in the body's own frame, which is the world's at the start.
@@ -87,6 +75,9 @@ struct RigidBody {
   double mass;
   double volume;
   double area;  ///< see MassProperties::stepped_area
+  /// A thin body is thicker by this on each side in a contact. It could else slip through another
+  /// thin solid, or rattle between the cells at a wall.
+  double skin;
   Matrix3 inertia;
   double shell_share;  ///< the inertia of `area`, over `inertia`
   Vec3 weight;         ///< less the buoyancy
@@ -105,12 +96,19 @@ struct RigidBody {
     return result;
   }
 
-  /// The inverse of the inertia with the shell and the dampers. It is zero along locked axes.
+  /// How much of the coming step's impulse goes into its velocity. One half is the midpoint rule,
+  /// which does not damp a spring. The rest makes up for the delay that the fluid's foreseen answer
+  /// causes. `share` is that answer over the body's own inertia.
+  static MILLRACE_FN double lead(double share) { return 0.5 + smaller(share, 0.5); }
+
+  /// The inverse of the inertia with the shell, the springs and the dampers. It is zero along
+  /// locked axes.
   MILLRACE_FN Matrix3 turning_mobility(const Orientation& orientation) const {
     Matrix3 m = inertia_in_world(orientation);
     for (int a = 0; a < 3; ++a) {
       m[a] = (1 + shell_share) * turns[a] * each_times(turns, m[a]);
-      m[a][a] += turns[a] == 0 ? 1 : torsion_damping[a];
+      m[a][a] +=
+          turns[a] == 0 ? 1 : lead(shell_share) * (torsion_damping[a] + torsion_spring[a] / 2);
     }
     Matrix3 inverse{cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])};
     const double determinant = dot(m[0], inverse[0]);
@@ -118,32 +116,39 @@ struct RigidBody {
     return inverse;
   }
 
-  /// Sets a free body's velocities for the coming step.
+  /// Sets a free body's velocities for the coming step. The springs and dampers are implicit.
   MILLRACE_FN void foresee_velocities(RigidBodyState& state) const {
-    for (int a = 0; a < 3; ++a) {
-      const double answer = area + damping[a];
-      state.velocity[a] = moves[a] / (mass + answer) *
-                          (state.momentum[a] + state.impulse[a] + answer * state.velocity[a]);
-    }
-    const Vec3 answer =
-        shell_share * times(inertia_in_world(state.orientation), state.angular_velocity) +
-        each_times(torsion_damping, state.angular_velocity);
-    state.angular_velocity = times(turning_mobility(state.orientation),
-                                   state.angular_momentum + state.angular_impulse + answer);
+    const double ahead = lead(area / mass);
+    const Vec3 pushed = state.momentum[0] + state.foreseen[0] + area * state.velocity +
+                        ahead * (weight - each_times(spring, state.position - start));
+    for (int a = 0; a < 3; ++a)
+      state.velocity[a] =
+          moves[a] * pushed[a] / (mass + area + ahead * (damping[a] + spring[a] / 2));
+    state.angular_velocity =
+        times(turning_mobility(state.orientation),
+              state.momentum[1] + state.foreseen[1] +
+                  shell_share * times(inertia_in_world(state.orientation), state.angular_velocity) -
+                  lead(shell_share) * each_times(torsion_spring, state.angle));
   }
 
   /// Adds the impulses of the step that has just been made to those of a free body's weight,
   /// springs and dampers. The springs act halfway through the step.
-  MILLRACE_FN void take_impulses(RigidBodyState& state, const Vec3& force,
-                                 const Vec3& torque) const {
-    state.impulse =
-        each_times(moves, force + weight - each_times(damping, state.velocity) -
+  MILLRACE_FN void take_impulses(RigidBodyState& state, const Vec<Vec3, 2>& fluid,
+                                 const Vec<Vec3, 2>& contact) const {
+    state.momentum[0] +=
+        each_times(moves, fluid[0] + contact[0] + weight - each_times(damping, state.velocity) -
                               each_times(spring, state.position - 0.5 * state.velocity - start));
-    state.angular_impulse = each_times(
-        turns, torque - each_times(torsion_damping, state.angular_velocity) -
+    state.momentum[1] += each_times(
+        turns, fluid[1] + contact[1] - each_times(torsion_damping, state.angular_velocity) -
                    each_times(torsion_spring, state.angle - 0.5 * state.angular_velocity));
-    state.momentum += state.impulse;
-    state.angular_momentum += state.angular_impulse;
+    for (int part = 0; part < 2; ++part) {
+      // With these shares, a force that changes its sign in each step does not move the body. If
+      // it did, the body would feed the lattice's odd-even mode.
+      const double ahead = lead(part == 0 ? area / mass : shell_share);
+      state.foreseen[part] = ahead * (contact[part] + fluid[part]) +
+                             (ahead / 2 + 0.25) * (state.fluid_impulse[part] - fluid[part]);
+    }
+    state.fluid_impulse = fluid;
   }
 };
 

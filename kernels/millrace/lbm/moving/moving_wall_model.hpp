@@ -2,19 +2,11 @@
 // cell's own neighbours, so it needs no lists and no further ghost cells.
 #pragma once
 
-#include <millrace/domain/moving/moving_bodies_ref.hpp>
+#include <millrace/lbm/moving/moving_links.hpp>
+#include <millrace/lbm/storage/moment_layout.hpp>
 #include <millrace/lbm/wall_model/wall_law.hpp>
 
 namespace millrace::lbm::detail {
-
-using millrace::detail::FluidLoad;
-using millrace::detail::length_of;
-using millrace::detail::MovingBodiesRef;
-using millrace::detail::MovingHit;
-using millrace::detail::NearCell;
-using millrace::detail::NearestBody;
-using millrace::detail::Placement;
-using millrace::detail::Vec3f;
 
 struct ModelledWall {
   Vec3f slip;  ///< relative to the body
@@ -90,5 +82,47 @@ MILLRACE_FN ModelledWall model_moving_wall(const MovingBodiesRef& bodies, const 
                           height * fabsf(dot(cross(body.angular_velocity, normal), heading)));
   return {larger(speed - fall, 0.0F) * heading, eddy_viscosity};
 }
+
+/// Gives the cells near modelled bodies their eddy viscosity, and adds the slip to their links.
+template <class Stored, int D>
+struct ModelMovingWalls {
+  MovingBatch batch;
+  MomentsRef<Stored, D> from;
+  float viscosity;
+  MaskRef solid;
+  Box box;  ///< see LinkTableRef
+
+  MILLRACE_FN void operator()(Index i) const {
+    if (!batch.is_redone(i)) return;
+    const MovingBodiesRef& bodies = batch.bodies;
+    const Cell cell = batch.entry(i).cell;
+    const NearestBody nearest = batch.entry(i).own();
+    const Placement& body = bodies.placements[nearest.body];
+    if (!body.is_modelled) return;
+    const MovingCell own = batch.cells[i];
+    const auto velocity_at = [&](const Cell& step, Vec3f& found) {
+      const Cell next = wrapped_once(cell + step, box);
+      for (int axis = 0; axis < D; ++axis) {
+        if (step[axis] != 0 && (own.faces & face_bit(face_of(axis, step[axis] > 0))) != 0)
+          return false;
+      }
+      if (solid(next) || bodies.nearest(next).covers()) return false;
+      found = convert<float, 3>(from.template load<RealOf<Stored>>(from.offset_of(next)).momentum);
+      return true;
+    };
+    const auto [slip, eddy_viscosity] =
+        model_moving_wall(bodies, cell, nearest, own.moving != 0, viscosity, velocity_at);
+    batch.cells[i].eddy_viscosity = eddy_viscosity;
+    for (unsigned left = dot(slip, slip) > 0 ? own.moving : 0; left != 0;) {
+      const int q = take_direction(left);
+      MovingLink& link = batch.link(i, q);
+      if (link.hit.body != nearest.body) continue;
+      // On a curved wall, the slip turns with the surface.
+      const Vec3f c = convert<float, 3>(own.step(q));
+      const Vec3f normal = body.normal(bodies.arm_to(cell, body) + link.hit.fraction * c);
+      link.wall_term += batch.weight(q) * dot(c, slip - dot(slip, normal) * normal);
+    }
+  }
+};
 
 }  // namespace millrace::lbm::detail

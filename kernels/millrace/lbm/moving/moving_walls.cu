@@ -2,11 +2,14 @@
 #include <millrace/domain/moving/moving_plan.hpp>
 #include <millrace/lbm/boundary/disturbance.hpp>
 #include <millrace/lbm/moving/moving_cell.hpp>
+#include <millrace/lbm/moving/moving_wall_model.hpp>
 #include <millrace/lbm/moving/moving_walls.hpp>
 #include <millrace/lbm/storage/collision_kernels.hpp>
 
 namespace millrace::lbm::detail {
 namespace {
+
+constexpr Index cell_cost = 20;
 
 std::vector<bool> modelled_bodies(const FlowSetup& setup) {
   std::vector<bool> flags(setup.bodies.size());
@@ -33,44 +36,26 @@ struct MarkCoveredStates {
   }
 };
 
-template <class Real>
-struct MovingCellLaunch {
-  const Storage<Real>& storage;
-  const StepInputs<Real>& inputs;
-  MovingBodiesRef bodies;
-  const Vec3f* disturbances;
-  MaskRef linked;
+template <class Lattice>
+Vec<float, 4> link_weights() {
+  Vec<float, 4> weights{};
+  for (int q = 0; q < Lattice::size; ++q)
+    weights[dot(direction(q), direction(q))] = 6 * Lattice::template weight<float>(q);
+  return weights;
+}
 
-  template <class Lattice, class Stored, class Collision>
-  void launch(const Collision& collide) const {
-    if constexpr (MomentCollision<Collision> && RunsOn<Collision, Lattice>) {
-      using Layout = MomentsRef<Stored, Lattice::dimensions>;
-      const auto [from, to] = std::get<MomentCopies<Stored>>(storage.moment_copies());
-      constexpr Index cost = 30;
-      for_each("lbm.moving_cells", storage.device(), bodies.launch_size(storage.device()),
-               UpdateMovingCell<Lattice, Stored, Collision>{{Layout(from), collide},
-                                                            Layout(to),
-                                                            inputs.physics,
-                                                            inputs.links,
-                                                            inputs.velocity,
-                                                            bodies,
-                                                            disturbances,
-                                                            storage.solid(),
-                                                            linked,
-                                                            storage.closed_faces()},
-               cost);
-    }
-  }
-
-  template <class Stored>
-  void launch(const FlowSetup& setup) const {
-    with_collision(setup.collision, [&](const auto& collide) {
-      if (setup.lattice == LatticeKind::d2q9) launch<D2Q9, Stored>(collide);
-      if (setup.lattice == LatticeKind::d3q19) launch<D3Q19, Stored>(collide);
-      if (setup.lattice == LatticeKind::d3q27) launch<D3Q27, Stored>(collide);
-    });
-  }
-};
+template <class Lattice, class Stored, class Collision>
+void update_fluid_cells(const Collision& collide, Device device, Index count,
+                        const MovingBatch& batch,
+                        const MomentsRef<Stored, Lattice::dimensions>& from,
+                        const CellRewriter<Stored, Lattice::dimensions>& rewrite,
+                        const StepInputs<RealOf<Stored>>& inputs) {
+  if constexpr (MomentCollision<Collision> && RunsOn<Collision, Lattice>)
+    for_each("lbm.moving_cells", device, count,
+             UpdateMovingCell<Lattice, Stored, Collision>{
+                 batch, {from, collide}, rewrite, inputs.physics, inputs.links},
+             cell_cost);
+}
 
 }  // namespace
 
@@ -93,17 +78,83 @@ MovingWalls<Real>::MovingWalls(const FlowPlan& plan, LoadRecorder& loads, Device
   for (const LoadChunk& chunk : loads.add_chunks(items)) places.push_back(chunk.place);
   disturbances_ = Array<Vec3f>(device, spins);
   load_places_ = Array<Index>(device, places);
+  cells_ = Array<MovingCell>(device, moving_batch_size(bodies_.ref().near_capacity));
+  links_ = Array<MovingLink>(device, cells_.size() * (population_count(plan.setup().lattice) - 1));
+  was_covered_ = Array<bool>(device, plan.grid().box().size());
+  note_covered_cells();
+}
+
+template <class Real>
+void MovingWalls<Real>::note_covered_cells() {
+  for_each("lbm.note_covered", linked_.device(), plan_.grid().box(),
+           NoteCoveredCells{bodies_.ref(), was_covered_.data()});
+}
+
+template <class Real>
+void MovingWalls<Real>::restore(const CheckpointReader& checkpoint, const std::string& name) {
+  bodies_.restore(checkpoint, name);
+  note_covered_cells();
+}
+
+template <class Real>
+template <class Lattice, class Stored>
+void MovingWalls<Real>::update_cells(const Storage<Real>& storage, const StepInputs<Real>& inputs) {
+  constexpr int D = Lattice::dimensions;
+  const Device device = storage.device();
+  const MovingBodiesRef& bodies = bodies_.ref();
+  const LinkTableRef<Real>& table = inputs.links;
+  const auto [last, next] = std::get<MomentCopies<Stored>>(storage.moment_copies());
+  const MomentsRef<Stored, D> from(last);
+  const CellRewriter<Stored, D> rewrite{MomentsRef<Stored, D>(next), inputs.velocity,
+                                        bodies.grid.global_box(), table.clock};
+  const Index listed = bodies.launch_size(device);
+  for_each("lbm.covered_cells", device, listed,
+           FillCoveredCells<Stored, D>{bodies, from, rewrite, inputs.physics, was_covered_.data(),
+                                       storage.solid(), table.box, storage.closed_faces()},
+           cell_cost);
+  for (Index first = 0; first < listed; first += cells_.size()) {
+    const Index count = std::min(cells_.size(), listed - first);
+    const MovingBatch batch{bodies,
+                            first,
+                            cells_.size(),
+                            cells_.data(),
+                            links_.data(),
+                            Lattice::size,
+                            link_weights<Lattice>(),
+                            static_cast<float>(table.wall_speed_factor)};
+    for_each("lbm.moving_links", device, count,
+             FindMovingLinks<Real>{batch, table, disturbances_.data(), storage.solid(),
+                                   linked_.ref(), storage.closed_faces()},
+             cell_cost);
+    if (has_wall_model_)
+      for_each("lbm.moving_wall_model", device, count,
+               ModelMovingWalls<Stored, D>{
+                   batch, from, static_cast<float>((1 / inputs.physics.omega - Real(0.5)) / 3),
+                   storage.solid(), table.box},
+               cell_cost);
+    with_collision(plan_.setup().collision, [&](const auto& collide) {
+      update_fluid_cells<Lattice, Stored>(collide, device, count, batch, from, rewrite, inputs);
+    });
+    for_each("lbm.moving_loads", device, count, SumMovingLoads{batch}, cell_cost);
+  }
+}
+
+template <class Real>
+template <class Stored>
+void MovingWalls<Real>::update_cells(const Storage<Real>& storage, const StepInputs<Real>& inputs) {
+  const LatticeKind lattice = plan_.setup().lattice;
+  if (lattice == LatticeKind::d2q9) update_cells<D2Q9, Stored>(storage, inputs);
+  if (lattice == LatticeKind::d3q19) update_cells<D3Q19, Stored>(storage, inputs);
+  if (lattice == LatticeKind::d3q27) update_cells<D3Q27, Stored>(storage, inputs);
 }
 
 template <class Real>
 void MovingWalls<Real>::update(const Storage<Real>& storage, const StepInputs<Real>& inputs) {
   StepInputs<Real> own = inputs;
   own.physics.viscosity_model.is_active |= has_wall_model_;
-  const MovingCellLaunch<Real> cells{storage, own, bodies_.ref(), disturbances_.data(),
-                                     linked_.ref()};
   using Narrow = std::conditional_t<sizeof(Real) == 4, Half, Real>;
-  plan_.setup().precision == Precision::fp16 ? cells.template launch<Narrow>(plan_.setup())
-                                             : cells.template launch<Real>(plan_.setup());
+  plan_.setup().precision == Precision::fp16 ? update_cells<Narrow>(storage, own)
+                                             : update_cells<Real>(storage, own);
   static_assert(sizeof(Load) == sizeof(Vec<Vec3, 2>));
   bodies_.finish_step(inputs.physics.force, reinterpret_cast<Vec<Vec3, 2>*>(loads_.chunk_loads()),
                       load_places_.data());

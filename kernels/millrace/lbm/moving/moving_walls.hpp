@@ -3,6 +3,7 @@
 
 #include <millrace/domain/moving/moving_bodies.hpp>
 #include <millrace/lbm/boundary/load_recorder.hpp>
+#include <millrace/lbm/moving/moving_links.hpp>
 #include <millrace/lbm/storage/storage.hpp>
 
 namespace millrace::lbm::detail {
@@ -23,7 +24,15 @@ class MovingWalls {
   /// Adds NearestBody::covers to each of the states.
   void mark_covered(const CellList& cells, CellState<Real>* states) const;
 
+  void restore(const CheckpointReader& checkpoint, const std::string& name);
+
  private:
+  void note_covered_cells();
+  template <class Stored>
+  void update_cells(const Storage<Real>& storage, const StepInputs<Real>& inputs);
+  template <class Lattice, class Stored>
+  void update_cells(const Storage<Real>& storage, const StepInputs<Real>& inputs);
+
   const FlowPlan& plan_;
   LoadRecorder& loads_;
   millrace::detail::MovingBodies bodies_;
@@ -31,6 +40,9 @@ class MovingWalls {
   bool has_wall_model_ = false;
   Array<millrace::detail::Vec3f> disturbances_;
   Array<Index> load_places_;
+  Array<MovingCell> cells_;
+  Array<MovingLink> links_;
+  Array<bool> was_covered_;
 };
 
 }  // namespace millrace::lbm::detail

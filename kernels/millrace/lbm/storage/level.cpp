@@ -257,7 +257,7 @@ class LevelIn final : public Level {
     physics_.set_force({force[0], force[1], force[2]});
     physics_.sum_terms();
     if (physics_.zones() != nullptr) physics_.zones()->restore(checkpoint);
-    if (moving_) moving_->bodies().restore(checkpoint, name + "/moving_bodies");
+    if (moving_) moving_->restore(checkpoint, name + "/moving_bodies");
     if (boundaries_.ports().windkessels().level_on_device() != nullptr)
       boundaries_.ports().windkessels().restore(
           checkpoint.values<Vec<double, 4>>(name + "/windkessels"));

@@ -1,0 +1,113 @@
+// The cells that moving bodies cover. Such a cell moves with its body. Just below the surface it
+// has the pressure and the stress of the fluid outside, and so is ready when the body uncovers it.
+#pragma once
+
+#include <millrace/lbm/moving/moving_links.hpp>
+#include <millrace/lbm/storage/moment_layout.hpp>
+
+namespace millrace::lbm::detail {
+
+/// Replaces what the bulk update has stored for a cell.
+template <class Stored, int D>
+struct CellRewriter {
+  using Real = RealOf<Stored>;
+
+  MomentsRef<Stored, D> to;
+  FieldRef<Real> velocity;  ///< see StepInputs
+  Box global_box;
+  StepClock clock;
+
+  MILLRACE_FN void operator()(const Cell& cell, const Moments<Real, D>& m,
+                              const CellPhysics<Real, D>& own) const {
+    const Rounding<Stored, Real> rounding(global_box.number_of(cell), clock.step());
+    to.store(to.offset_of(cell), m, rounding);
+    if (!velocity) return;
+    const Vec<Real, D> u = own.velocity_after(to.as_stored(m, rounding).momentum);
+    MILLRACE_UNROLL
+    for (int a = 0; a < D; ++a) velocity(cell, a) = u[a];
+  }
+};
+
+struct NoteCoveredCells {
+  MovingBodiesRef bodies;
+  bool* was_covered;
+
+  MILLRACE_FN void operator()(const Cell& cell) const {
+    was_covered[bodies.grid.box().number_of(cell)] = bodies.nearest(cell).covers();
+  }
+};
+
+/// It also counts the mass that the fluid gains and loses with the cells that change sides.
+template <class Stored, int D>
+struct FillCoveredCells {
+  using Real = RealOf<Stored>;
+
+  MovingBodiesRef bodies;
+  MomentsRef<Stored, D> from;
+  CellRewriter<Stored, D> rewrite;
+  PhysicsRef<Real> physics;
+  bool* was_covered;  ///< for each cell of the box
+  MaskRef solid;
+  Box box;  ///< see LinkTableRef
+  unsigned closed_faces;
+
+  MILLRACE_FN void operator()(Index i) const {
+    if (!bodies.is_own_entry(i)) return;
+    const Cell cell = bodies.near_cells[i].cell;
+    const NearestBody nearest = bodies.near_cells[i].own();
+    if (solid(cell)) return;
+    const Placement& body = bodies.placements[nearest.body];
+    if (bool& was = was_covered[bodies.grid.box().number_of(cell)]; was != nearest.covers()) {
+      const float excess = static_cast<float>(moments(cell).density) - body.mean_density;
+      bodies.add_load(nearest.body, i, {.mass_gain = was ? excess : -excess});
+      was = nearest.covers();
+    }
+    if (!nearest.covers()) return;
+    const Vec3f arm = bodies.arm_to(cell, body);
+    Moments<Real, D> m{};
+    if (nearest.distance > -0.5F) m = state_outside(cell, body.normal(arm));
+    const CellPhysics<Real, D> own = physics.template at<D>(cell);
+    m.momentum = convert<Real, D>(body.velocity_at(arm)) + Real(0.5) * own.force;
+    for_axis_pairs<D>([&](int a, int b) { m.flux(a, b) += m.momentum[a] * m.momentum[b]; });
+    settle_trace(m);
+    if (physics.zones.forces) {
+      for (int a = 0; a < D; ++a) physics.zones.forces(cell, a) = 0;
+    }
+    rewrite(cell, m, own);
+  }
+
+ private:
+  MILLRACE_FN Moments<Real, D> moments(const Cell& cell) const {
+    return from.template load<Real>(from.offset_of(cell));
+  }
+
+  /// The mean density and stress of the fluid cells that lie towards `normal`.
+  MILLRACE_FN Moments<Real, D> state_outside(const Cell& cell, const Vec3f& normal) const {
+    const auto weight_of = [&](int q) {
+      const float outward = dot(convert<float, 3>(direction(q)), normal);
+      return outward * fabsf(outward) / static_cast<float>(dot(direction(q), direction(q))) - 0.3F;
+    };
+    unsigned outward = 0;
+    MILLRACE_UNROLL_ON_GPU
+    for (int q = 1; q < (D == 2 ? D2Q9::size : D3Q19::size); ++q)
+      outward |= weight_of(q) > 0 ? 1U << q : 0;
+    const unsigned faces = faces_beside(box, cell) & closed_faces;
+    Moments<Real, D> m{};
+    Real total = 0;
+    while (outward != 0) {
+      const int q = take_direction(outward);
+      const Cell next = wrapped_once(cell + direction(q), box);
+      if ((faces & faces_ahead(q)) != 0 || solid(next) || bodies.nearest(next).covers()) continue;
+      const Moments<Real, D> outside = moments(next);
+      const Real weight = weight_of(q);
+      total += weight;
+      m.density += weight * outside.density;
+      for_axis_pairs<D>([&](int a, int b) { m.flux(a, b) += weight * excess_flux(outside, a, b); });
+    }
+    m.density = total > 0 ? m.density / total : moments(cell).density;
+    if (total > 0) m.second *= 1 / total;
+    return m;
+  }
+};
+
+}  // namespace millrace::lbm::detail
