@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <millrace/domain/moving/extent.hpp>
 #include <millrace/lbm/setup/choices.hpp>
 #include <millrace/lbm/setup/transition.hpp>
 #include <numbers>
@@ -47,7 +48,13 @@ std::vector<int> SolverChoices::walls_to_model() const {
 
 double SolverChoices::lattice_velocity() const {
   // The error of a modelled boundary layer is far above that of a Mach number of 0.14.
-  if (finest_cell_reynolds() > highest_direct_cell_reynolds && has_wall_model(setup_)) return 0.08;
+  // But behind the edge of a moving blade, the fluid is over twice as fast as the blade.
+  const auto displaces_fluid = [&](const Body& body) {
+    return body.moves() && !slides_in_place(body, setup_.grid);
+  };
+  if (finest_cell_reynolds() > highest_direct_cell_reynolds && has_wall_model(setup_) &&
+      std::ranges::none_of(setup_.bodies, displaces_fluid))
+    return 0.08;
   return default_lattice_velocity(setup_, speed_);
 }
 

@@ -83,8 +83,7 @@ class Estimator {
     for (const int boundary_id : face_and_opening_ids(setup_)) add_boundary(boundary_id);
     for (const Obstacle& obstacle : obstacles_) add_sliding_surface(obstacle);
     for (const Obstacle& obstacle : obstacles_) {
-      if (obstacle.body->moves())
-        raise_to(found_.given_speed, expected_speed(*obstacle.body, setup_, times(true)));
+      if (obstacle.body->moves()) add_moving_body(obstacle);
     }
     for (const Zone& zone : setup_.zones) add_zone(zone);
     add_driving_force();
@@ -154,10 +153,13 @@ class Estimator {
     return all;
   }
 
-  double add_pulsation(const Signal& signal) {
+  double frequency_of(const Signal& signal) const {
     // The windows start far below any time step, so that none of them has to be guessed.
-    const double shortest = 1e-6 * grid_.spacing() * grid_.spacing() / setup_.viscosity;
-    const double frequency = angular_frequency(signal, shortest);
+    return angular_frequency(signal, 1e-6 * grid_.spacing() * grid_.spacing() / setup_.viscosity);
+  }
+
+  double add_pulsation(const Signal& signal) {
+    const double frequency = frequency_of(signal);
     raise_to(found_.pulsation, frequency);
     return frequency;
   }
@@ -308,7 +310,7 @@ class Estimator {
     }
     add_speeds(boundary.velocity, points);
     if (boundary.kind != BoundaryKind::velocity) return;
-    has_transients_ = true;
+    has_transients_ = has_inlet_ = true;
     found_.has_sudden_inflow |= inflow(0) != 0;
     if (!varies_in_time(boundary.velocity) && !(has_rate && opening->flow_rate->varies_in_time()))
       return;
@@ -350,6 +352,51 @@ class Estimator {
         on_surface.push_back(ends[i - 1] + *fraction * (ends[i] - ends[i - 1]));
     }
     add_speeds(obstacle.body->velocity, on_surface);
+  }
+
+  /// The frequency of a swing is that of its rate, which does not depend on where it is centred.
+  double frequency_of_swing(const Formula& place) const {
+    if (!place.varies_in_time()) return 0;
+    const double rough = frequency_of([&](double time) { return place({}, time); });
+    if (rough == 0) return 0;
+    return frequency_of(
+        [&](double time) { return place({}, time + 0.1 / rough) - place({}, time); });
+  }
+
+  /// The share of the fluid's cross-section that a body blocks as it moves along an axis.
+  double blockage(const Obstacle& obstacle, int axis) const {
+    const Bounds bounds = finite_bounds(*obstacle.body, grid_);
+    double share = 1;
+    for (int across = 0; across < grid_.dimensions(); ++across) {
+      double width = bounds.size()[across];
+      for (const double side : {-0.5, 0.5}) {
+        Vec3 beside = bounds.center();
+        beside[across] += side * (bounds.size()[across] + grid_.spacing());
+        if (across != axis && box_.holds(beside)) width += chord(beside, across).length;
+      }
+      share *= bounds.size()[across] / width;
+    }
+    return share;
+  }
+
+  /// A body that swings drives the fluid as an inlet does, in proportion to its blockage. A small
+  /// one must still be small against the sound's wavelength, and without a stream to drown it, its
+  /// sound must stay below the domain's lowest resonance.
+  void add_moving_body(const Obstacle& obstacle) {
+    const Body& body = *obstacle.body;
+    raise_to(found_.given_speed, expected_speed(body, setup_, times(true)));
+    const double size = std::ranges::max(finite_bounds(body, grid_).size().entries) /
+                        std::ranges::max(box_.size().entries);
+    const double least_share = std::max(std::min(size, 1.0) / 2, has_inlet_ ? 0 : 0.1);
+    const auto [shifting, turning] = natural_frequencies(body, setup_);
+    for (int axis = 0; axis < grid_.dimensions(); ++axis) {
+      const double frequency =
+          body.motion ? frequency_of_swing(body.motion->translation.at(axis)) : shifting[axis];
+      if (frequency > 0)
+        raise_to(found_.pulsation, frequency * std::max(least_share, blockage(obstacle, axis)));
+    }
+    raise_to(found_.pulsation,
+             least_share * (body.motion ? frequency_of_swing(body.motion->angle) : turning));
   }
 
   /// The straight line through the fluid at `point`, up to the size of the box.
@@ -447,6 +494,7 @@ class Estimator {
   std::vector<Obstacle> obstacles_;
   double boundary_pressure_ = 0;  ///< the most that a boundary's pressure differs from the lowest
   double zone_pressure_ = 0;      ///< what the zones' accelerations can build up
+  bool has_inlet_ = false;
   bool has_transients_ = false;
   FlowEstimate found_;
 };

@@ -24,8 +24,8 @@ struct FlowEstimate {
   /// acceleration drives the flow.
   double passage_width = 0;
   double driven_speed = 0;
-  /// The angular frequency at which inlets or pressures pulsate. A small ripple on a large mean
-  /// counts for less.
+  /// The angular frequency at which inlets or pressures pulsate, or bodies swing. A small ripple on
+  /// a large mean counts for less, and so does a small body.
   double pulsation = 0;
   /// The longest time in which a pulsating inflow keeps close to a straight line. It is shorter
   /// than the pulsation says if the inflow has corners, as a table does.
