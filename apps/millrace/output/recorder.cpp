@@ -147,6 +147,10 @@ void Recorder::write_last_state() {
   write_line_probes();
 }
 
+void Recorder::write_stopped_state() {
+  if (frames_.is_wanted()) frames_.write();
+}
+
 void Recorder::write_line_probes() {
   const std::vector<ProbeSpec>& probes = simulation_.spec().probes;
   for (std::size_t probe = 0; probe < probes.size(); ++probe) {

@@ -25,6 +25,8 @@ class Recorder {
 
   /// Writes the frames of this step, if the case has any and they are not written yet.
   void add_frames();
+  /// The last frame of a run that a StoppedError has ended.
+  void write_stopped_state();
   /// Writes the last history row, the last frame and the line probes. A checkpoint from before this
   /// call does not list them. A run that resumes from it keeps that frame only if it is the result
   /// of a run that reached its end.

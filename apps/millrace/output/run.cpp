@@ -29,14 +29,21 @@ void warn_of(const Names& warnings, const RunOptions& options) {
   for (const std::string& warning : warnings) options.warn(warning);
 }
 
+struct Failure {
+  std::exception_ptr error;
+  bool has_sound_fields = false;
+};
+
 /// Calls `action`, and returns the DivergedError that it throws, if any.
 template <class Action>
-std::exception_ptr divergence_in(const Action& action) {
+Failure failure_in(const Action& action) {
   try {
     action();
-    return nullptr;
+    return {};
+  } catch (const StoppedError&) {
+    return {std::current_exception(), true};
   } catch (const DivergedError&) {
-    return std::current_exception();
+    return {std::current_exception()};
   }
 }
 
@@ -53,9 +60,9 @@ RunResult run_to_end(Simulation& simulation, Recorder& recorder, OutputFolder& f
   warn_of(simulation.opening_warnings(), options);
 
   const double loop_start = wall_time();
-  std::exception_ptr divergence;
+  Failure failure;
   try {
-    divergence = divergence_in([&] { simulation.run(); });
+    failure = failure_in([&] { simulation.run(); });
   } catch (const StartAgain&) {
     if (options.after_steps) options.after_steps(simulation);
     recorder.finish();
@@ -66,7 +73,7 @@ RunResult run_to_end(Simulation& simulation, Recorder& recorder, OutputFolder& f
   if (options.after_steps) options.after_steps(simulation);
 
   const Status status = status_of(simulation);
-  if (!divergence) {
+  if (!failure.error) {
     // The checkpoint of a complete run lists its last frame, so that a longer run keeps it. After a
     // signal the checkpoint comes first, since a batch system soon kills the job.
     if (status != Status::interrupted && !simulation.awaits_final_pass()) recorder.add_frames();
@@ -76,16 +83,18 @@ RunResult run_to_end(Simulation& simulation, Recorder& recorder, OutputFolder& f
       checkpoints.write_if_there_is_room();
     }
     warn_of(simulation.closing_warnings(), options);
-    divergence = divergence_in([&] {
+    failure = failure_in([&] {
       simulation.run_final_pass();
       recorder.write_last_state();
     });
   }
+  if (failure.has_sound_fields) recorder.write_stopped_state();
   recorder.finish();
-  const Figures summary = summarize(simulation, {divergence ? "diverged" : status_name(status),
+  const char* const failed = failure.has_sound_fields ? "stopped" : "diverged";
+  const Figures summary = summarize(simulation, {failure.error ? failed : status_name(status),
                                                  wall_time() - start, loop_seconds, warnings});
   recorder.write_summary(to_json(summary));
-  if (divergence) std::rethrow_exception(divergence);
+  if (failure.error) std::rethrow_exception(failure.error);
   return {.status = status,
           .folder = folder.path(),
           .signal = status == Status::interrupted ? stop.signal() : 0,

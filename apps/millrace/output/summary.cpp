@@ -83,8 +83,9 @@ Figures summarize(const Simulation& simulation, const Outcome& outcome) {
   for (const PhysicsKind& kind : registered_physics()) {
     for (const std::string& group : kind.summary_groups) summary.set(group, Figures::Group{});
   }
-  // The numbers of a diverged run mean nothing.
-  if (outcome.status != "diverged") add_measurements(simulation, summary);
+  // The numbers of a run that has failed mean nothing.
+  if (outcome.status != "diverged" && outcome.status != "stopped")
+    add_measurements(simulation, summary);
   return summary;
 }
 

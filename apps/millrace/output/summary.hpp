@@ -9,7 +9,7 @@ namespace millrace::app {
 class Simulation;
 
 struct Outcome {
-  std::string status;  ///< "finished", "steady", "diverged" or "interrupted"
+  std::string status;  ///< "finished", "steady", "diverged", "stopped" or "interrupted"
   double wall_seconds = 0;
   double loop_seconds = 0;  ///< the time loop, without its file output
   std::vector<std::string> warnings;

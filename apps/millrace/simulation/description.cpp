@@ -23,7 +23,7 @@ std::string describe_body(const Domain& whole, int index) {
   const Body& body = domain.setup().bodies[index];
   const Index cells = domain.scene().cell_count(index);
   const ShapePtr shape = body.placed_shape();
-  const Bounds bounds = shape->wrapping_bounds();
+  const Bounds bounds = body.moves() ? shape->bounds() : shape->wrapping_bounds();
   // The estimate takes 10 ms, and nobody reads it for each sphere of a packed bed.
   const std::optional<double> exact_volume = domain.setup().bodies.size() <= 100
                                                  ? enclosed_volume(*shape, grid.dimensions())

@@ -1,4 +1,4 @@
-// How a stage asks for another try at its case.
+// How a stage asks for another try at its case, or for its end.
 #pragma once
 
 #include <millrace/core/error.hpp>
@@ -18,6 +18,12 @@ class StartAgain : public Error {
 
  private:
   lbm::Hindsight learnt_;
+};
+
+/// The run cannot go on, though its fields are sound and may be written.
+class StoppedError : public DivergedError {
+ public:
+  using DivergedError::DivergedError;
 };
 
 }  // namespace millrace::app

@@ -27,6 +27,9 @@ class Particles::State {
     for (const int boundary_id : face_and_opening_ids(domain.setup())) {
       if (boundary_of(domain.setup(), boundary_id).is_open()) exits.push_back(boundary_id);
     }
+    for (int body = 0; body < std::ssize(domain.setup().bodies); ++body) {
+      if (domain.setup().bodies[body].moves()) exits.push_back(id_of_body(body));
+    }
   }
   virtual ~State() = default;
 
@@ -54,7 +57,7 @@ class Particles::State {
   Device device;
   std::vector<std::string> names;
   std::vector<std::string> names_in_use;
-  std::vector<int> exits;
+  std::vector<int> exits;  ///< the boundaries at which particles are removed
   detail::Walls walls;
   std::deque<detail::Cloud> clouds;
   RealField push;       ///< the particles' term of the flow's acceleration

@@ -25,7 +25,9 @@ void FlowStage::require_not_diverged() {
     divergence_check_(flow_, simulation_->schedule(), divergence_advice());
   } catch (const DivergedError& error) {
     // No other time step keeps a body in its place.
-    if (flow_.motion_problem().first > MotionProblem::too_fast) throw;
+    const MotionProblem problem = flow_.motion_problem().first;
+    if (problem > MotionProblem::too_fast && flow_.statistics().diverged_cells == 0)
+      throw StoppedError(error.what());
     start_again_if_possible();
     std::string message = error.what();
     for (const auto& stage : simulation_->stages()) {
@@ -66,7 +68,9 @@ void FlowStage::start_again_if_outgrown() const {
 }
 
 void FlowStage::start_again_if_possible() const {
-  if (!spec_.hindsight || expected_.has_undefined_formula || is_absurd(spec_, expected_.peak_speed))
+  if (!spec_.hindsight || expected_.has_undefined_formula ||
+      is_absurd(spec_, expected_.peak_speed) ||
+      flow_.motion_problem().first == MotionProblem::not_finite)
     return;
   const OpenChoices& open = spec_.find<FlowSpec>()->open_choices;
   const lbm::FlowPlan& plan = flow_.plan();
@@ -83,7 +87,11 @@ void FlowStage::start_again_if_possible() const {
        (open.smagorinsky && plan.setup().smagorinsky == 0));
   constexpr int most_divergences = 3;
   if (learnt.divergences > most_divergences || !(open.time_step || may_be_sturdier)) return;
-  throw StartAgain(fmt::format("the flow diverged by t = {:.4g}", schedule.time()), learnt);
+  const bool is_body = flow_.motion_problem().first == MotionProblem::too_fast;
+  throw StartAgain(
+      fmt::format("{} by t = {:.4g}", is_body ? "a body moved too fast" : "the flow diverged",
+                  schedule.time()),
+      learnt);
 }
 
 std::string FlowStage::divergence_advice() const {
