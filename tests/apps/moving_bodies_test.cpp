@@ -2,27 +2,15 @@
 #include <fmt/format.h>
 
 #include <numbers>
+#include <numeric>
 
-#include "support/default_runs.hpp"
-#include "support/long_runs.hpp"
+#include "support/moving_case.hpp"
 #include "support/vtk_reading.hpp"
 
 namespace millrace::test {
 namespace {
 
 MILLRACE_DEVICE_SUITE(MovingBodies);
-
-class MovingCase : public WakeWorkspace {
- public:
-  explicit MovingCase(const std::string& text) { write("wake.toml", text); }
-
-  nlohmann::json solve(const std::string& options = "", const std::string& folder = "out",
-                       int ranks = 0) const {
-    const Result result = wake(fmt::format("-o {} {}", folder, options), ranks);
-    EXPECT_EQ(result.status, 0) << options << result.err;
-    return figures(folder);
-  }
-};
 
 // The paddle is thinner than a cell, and the ball crosses a periodic face and lands on the step.
 const std::string busy_mixer = R"toml(
@@ -133,6 +121,69 @@ TEST_P(MovingBodies, SpinningWallsGiveTheExactTorqueAndHeat) {
   }
 }
 
+TEST_P(MovingBodies, AnEccentricRotorKeepsTheMassAndSettles) {
+  const MovingCase here(annulus);
+  const nlohmann::json end = here.solve(
+      "--set 'field=[]' --set domain.spacing=0.05 --set fluid.kinematic_viscosity=0.01 "
+      "--set 'body.rotor.center=[0.1, 0]' --set body.rotor.motion.angle=180/pi*t "
+      "--set run.end_time=120");
+  EXPECT_NEAR(number_at(end, "/flow/mass_drift"), 0, 1e-5);
+  const std::vector<double> torques = here.columns("out/history.csv").at("rotor.torque_z");
+  EXPECT_THAT(torques.back(), within(1e-3, torques[torques.size() / 2]));
+}
+
+TEST_P(MovingBodies, APistonMovesAllTheFluidInItsPipe) {
+  const MovingCase here(R"toml(
+domain = { size = [10, 1], cells = [100, 10] }
+fluid.kinematic_viscosity = 0.01
+boundary = { x_min.type = "pressure", x_max.type = "pressure", y_min.type = "slip", y_max.type = "slip" }
+body = [{ name = "piston", shape = "box", min = [4.5, -1], max = [5.5, 2], motion.translation = ["0.2 * sin(pi*t)^4", 0] }]
+probe = [{ name = "far", point = [9, 0.5] }]
+run.end_time = 1.5
+)toml");
+  here.solve();
+  const auto history = here.columns("out/history.csv");
+  for (std::size_t row = 0; row < history.at("time").size(); ++row)
+    EXPECT_NEAR(history.at("far.velocity_x")[row], history.at("piston.velocity_x")[row], 0.025);
+}
+
+TEST_P(MovingBodies, ARotorWithThreeBladesTurnsAboutItsHub) {
+  const nlohmann::json end =
+      MovingCase(stirred_cup)
+          .solve(
+              "--set 'body=[{name=\"fan\", shape=\"formula\", motion.angle=\"90*t\", "
+              "distance=\"hypot(x, y) - 0.4 - 0.2 * cos(3 * atan2(y, x))\"}]' --set "
+              "run.end_time=1");
+  // The middle of its bounds starts on the x axis, and a quarter turn takes it to the y axis.
+  EXPECT_NEAR(number_at(end, "/bodies/fan/position/0"), 0, 3e-3);
+  EXPECT_GT(number_at(end, "/bodies/fan/position/1"), 0.05);
+}
+
+TEST_P(MovingBodies, ParticlesThatStickToABodyCountAsRemoved) {
+  const nlohmann::json specks =
+      MovingCase(stirred_cup)
+          .solve(
+              "--set 'particles=[{name=\"specks\", count=500, diameter=0.05, density=1000, "
+              "walls=\"stick\"}]' --set run.end_time=2")
+          .at("particles")
+          .at("specks");
+  EXPECT_GT(number_at(specks, "/removed"), 20);
+  EXPECT_EQ(number_at(specks, "/removed") + number_at(specks, "/count"), 500);
+}
+
+TEST_P(MovingBodies, TheWallModelGivesTheTorqueOfASlidingCylinder) {
+  const auto torque = [](const std::string& setting) {
+    const MovingCase here(annulus);
+    here.solve(
+        "--set 'field=[]' --set fluid.kinematic_viscosity=1e-6 --set solver.wall_model=true "
+        "--set run.end_time=20 --set output.history_every_steps=1 --set 'body.rotor." +
+        setting + "'");
+    const std::vector<double> torques = here.columns("out/history.csv").at("rotor.torque_z");
+    return std::accumulate(torques.end() - 2000, torques.end(), 0.0) / 2000;
+  };
+  EXPECT_THAT(torque("motion.angle=180/pi*t"), within(0.2, torque("velocity=[\"-y\", \"x\"]")));
+}
+
 TEST_P(MovingBodies, TheWallModelGivesTheFrictionOfASlidingWall) {
   const auto friction = [](const std::string& setting) {
     const MovingCase belt(R"toml(
@@ -145,69 +196,6 @@ run.end_time = 5
     return number_at(belt.solve("--set 'body.belt." + setting + "'"), "/bodies/belt/force/0");
   };
   EXPECT_THAT(friction("motion.translation=[\"t\", 0]"), within(0.03, friction("velocity=[1, 0]")));
-}
-
-const std::string dropped_things = R"toml(
-domain = { size = [2, 4], origin = [-0.45, 0], spacing = 0.025 }
-fluid.kinematic_viscosity = 0.01
-run.end_time = 25
-[[body]]
-name = "brick"
-shape = "box"
-min = [0.1, 1]
-max = [1, 1.3]
-free = { density = 3, gravity = [0, -1], angular_velocity = 0.3 }
-[[body]]
-name = "disc"
-shape = "cylinder"
-center = [0.55, 2.5]
-radius = 0.3
-free = { density = 3, gravity = [0, -1], moves = ["y"] }
-[[body]]
-name = "cork"
-shape = "cylinder"
-center = [0.55, 3.2]
-radius = 0.1
-free = { density = 0.1, gravity = [0, -1] }
-[[body]]
-name = "shelf"
-shape = "box"
-min = [-1, -1]
-max = [2, 0.31]
-)toml";
-
-TEST_P(MovingBodies, FreeBodiesComeToRestOnWhatIsBelowThem) {
-  const nlohmann::json pile = MovingCase(dropped_things).solve();
-  constexpr double half_a_cell = 0.0125;
-  EXPECT_NEAR(number_at(pile, "/bodies/brick/position/1"), 0.46, half_a_cell);
-  EXPECT_NEAR(number_at(pile, "/bodies/disc/position/1"), 0.91, half_a_cell);
-  EXPECT_NEAR(number_at(pile, "/bodies/cork/position/1"), 3.9, half_a_cell);
-}
-
-TEST_P(MovingBodies, BodiesThatJamInANarrowShaftStayStill) {
-  const nlohmann::json jam =
-      MovingCase(dropped_things).solve("--set 'domain={size=[1.1, 4], spacing=0.025}'");
-  EXPECT_LT(number_at(jam, "/flow/max_velocity"), 0.05);
-  EXPECT_GT(number_at(jam, "/time_step"), 1e-3) << "it has diverged, and started again";
-}
-
-TEST_P(MovingBodies, SpringsCarryTheWeightLessTheBuoyancy) {
-  const nlohmann::json hung = MovingCase(R"toml(
-domain = { size = [2, 2, 2], spacing = 0.08 }
-fluid = { kinematic_viscosity = 0.02, acceleration = [0, 0, -0.2] }
-run.end_time = 30
-[[body]]
-name = "block"
-shape = "box"
-min = [0.6, 0.7, 0.9]
-max = [1.4, 1.3, 1.3]
-free = { mass = 0.5, gravity = [1, 0, -0.2], moves = ["z"], spring = [0, 0, 0.5], damping = [0, 0, 0.5], turns = ["z"], angular_velocity = [1, 1, 1], torsion_spring = [0, 0, 0.1] }
-)toml")
-                                  .solve();
-  EXPECT_NEAR(number_at(hung, "/bodies/block/position/2"), 1.1 - (0.5 - 0.192) * 0.2 / 0.5, 0.02);
-  EXPECT_NEAR(number_at(hung, "/bodies/block/position/0"), 1, 1e-6);
-  EXPECT_EQ(number_at(hung, "/bodies/block/angle/0"), 0);
-  EXPECT_NEAR(number_at(hung, "/bodies/block/angle/2"), 0, 0.5);
 }
 
 const std::string travelling_disc = R"toml(
@@ -230,6 +218,7 @@ TEST_P(MovingBodies, ARunThatCannotGoOnSaysWhyAndKeepsItsOutput) {
     EXPECT_NE(result.status, 0) << setting;
     EXPECT_THAT(result.err, HasSubstr(cause));
     EXPECT_GT(here.columns("out/history.csv").at("time").back(), 0.4) << setting;
+    EXPECT_EQ(here.figures("out").at("status"), "stopped") << setting;
   }
 }
 
@@ -254,6 +243,7 @@ TEST(MovingCases, MistakesAreNamed) {
            {"body.disc.motion.angle=x", "angle"},
            {"body.disc.motion.angle=1/t", "not finite"},
            {"body.disc.radius=0.01", "two cells"},
+           {"body.disc.center=[9, 1]", "starts outside"},
            {"body.disc.free={density=-1}", "density"},
            {"solver.collision=trt", "moving bodies"}}) {
     const Result result = here.wake("-o out --set '" + setting + "'");

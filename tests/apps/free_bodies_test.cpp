@@ -1,0 +1,142 @@
+// Bodies that the fluid moves, through the command.
+#include <numbers>
+
+#include "support/moving_case.hpp"
+
+namespace millrace::test {
+namespace {
+
+MILLRACE_DEVICE_SUITE(MovingFreely);
+
+const std::string dropped_things = R"toml(
+domain = { size = [2, 4], origin = [-0.45, 0], spacing = 0.025 }
+fluid.kinematic_viscosity = 0.01
+run.end_time = 25
+[[body]]
+name = "brick"
+shape = "box"
+min = [0.1, 1]
+max = [1, 1.3]
+free = { density = 3, gravity = [0, -1], angular_velocity = 0.3 }
+[[body]]
+name = "disc"
+shape = "cylinder"
+center = [0.55, 2.5]
+radius = 0.3
+free = { density = 3, gravity = [0, -1], moves = ["y"] }
+[[body]]
+name = "cork"
+shape = "cylinder"
+center = [0.55, 3.2]
+radius = 0.1
+free = { density = 0.1, gravity = [0, -1] }
+[[body]]
+name = "shelf"
+shape = "box"
+min = [-1, -1]
+max = [2, 0.31]
+)toml";
+
+TEST_P(MovingFreely, FreeBodiesComeToRestOnWhatIsBelowThem) {
+  const nlohmann::json pile = MovingCase(dropped_things).solve();
+  constexpr double half_a_cell = 0.0125;
+  EXPECT_NEAR(number_at(pile, "/bodies/brick/position/1"), 0.46, half_a_cell);
+  EXPECT_NEAR(number_at(pile, "/bodies/disc/position/1"), 0.91, half_a_cell);
+  EXPECT_NEAR(number_at(pile, "/bodies/cork/position/1"), 3.9, half_a_cell);
+}
+
+TEST_P(MovingFreely, BodiesThatJamInANarrowShaftStayStill) {
+  const nlohmann::json jam =
+      MovingCase(dropped_things).solve("--set 'domain={size=[1.1, 4], spacing=0.025}'");
+  EXPECT_LT(number_at(jam, "/flow/max_velocity"), 0.05);
+  EXPECT_GT(number_at(jam, "/time_step"), 1e-3) << "it has diverged, and started again";
+}
+
+TEST_P(MovingFreely, SpringsCarryTheWeightLessTheBuoyancy) {
+  const nlohmann::json hung = MovingCase(R"toml(
+domain = { size = [2, 2, 2], spacing = 0.08 }
+fluid = { kinematic_viscosity = 0.02, acceleration = [0, 0, -0.2] }
+run.end_time = 30
+[[body]]
+name = "block"
+shape = "box"
+min = [0.6, 0.7, 0.9]
+max = [1.4, 1.3, 1.3]
+free = { mass = 0.5, gravity = [1, 0, -0.2], moves = ["z"], spring = [0, 0, 0.5], damping = [0, 0, 0.5], turns = ["z"], angular_velocity = [1, 1, 1], torsion_spring = [0, 0, 0.1] }
+)toml")
+                                  .solve();
+  EXPECT_NEAR(number_at(hung, "/bodies/block/position/2"), 1.1 - (0.5 - 0.192) * 0.2 / 0.5, 0.02);
+  EXPECT_NEAR(number_at(hung, "/bodies/block/position/0"), 1, 1e-6);
+  EXPECT_EQ(number_at(hung, "/bodies/block/angle/0"), 0);
+  EXPECT_NEAR(number_at(hung, "/bodies/block/angle/2"), 0, 0.5);
+}
+
+// Water on such a grid hardly damps the lattice's odd-even mode, which a light body could feed.
+TEST_P(MovingFreely, LightBodiesInWaterComeToRestUnderTheLid) {
+  const MovingCase here(R"toml(
+domain = { size = [0.05, 0.06], cells = [50, 60] }
+fluid = { density = 1000, kinematic_viscosity = 1e-6 }
+body = [{ name = "cork", shape = "cylinder", center = [0.0232, 0.02], radius = 0.006, free = { density = 100, gravity = [0, -9.81] } }]
+run.end_time = 3
+)toml");
+  for (const int density : {100, 300}) {
+    const nlohmann::json end =
+        here.solve(fmt::format("--overwrite --set body.cork.free.density={}", density));
+    EXPECT_NEAR(number_at(end, "/bodies/cork/position/1"), 0.054, 5e-4);
+    EXPECT_NEAR(number_at(end, "/bodies/cork/velocity/1"), 0, 1e-3);
+    EXPECT_GT(number_at(end, "/time_step"), 8e-5) << "it has diverged, and started again";
+  }
+}
+
+// Each is under a cell thick. The first two are thrown end on, at the floor and at the shelf.
+TEST_P(MovingFreely, ThinPlatesPassThroughNothing) {
+  const nlohmann::json end = MovingCase(R"toml(
+domain = { size = [3, 2], spacing = 0.04 }
+fluid.kinematic_viscosity = 0.002
+run.end_time = 6
+body = [
+  { name = "dart", shape = "box", min = [0.43, 0.8], max = [0.45, 1.4], free = { density = 20, gravity = [0, -1], turns = false } },
+  { name = "nail", shape = "box", min = [1.51, 1.1], max = [1.53, 1.7], free = { density = 20, gravity = [0, -1], turns = false } },
+  { name = "leaf", shape = "box", min = [2.2, 0.9], max = [2.8, 0.92], free = { density = 20, gravity = [0, -1], angular_velocity = 2 } },
+  { name = "shelf", shape = "box", min = [1, 0.5], max = [3.5, 0.51] }]
+)toml")
+                                 .solve();
+  // Thin solids count as thicker in a contact, so each stops up to a cell and a half short.
+  for (const auto& [name, touching] : {std::pair("dart", 0.3), {"nail", 0.81}, {"leaf", 0.52}})
+    EXPECT_THAT(number_at(end, fmt::format("/bodies/{}/position/1", name)) - touching,
+                testing::AllOf(testing::Gt(0), testing::Lt(0.06)))
+        << name;
+}
+
+TEST_P(MovingFreely, ALightSheetBesideAWallStaysQuiet) {
+  const nlohmann::json end = MovingCase(R"toml(
+domain = { size = [0.06, 0.06], cells = [90, 90] }
+fluid = { density = 1000, kinematic_viscosity = 1e-6 }
+solver.time_step = 9.4e-5
+body = [{ name = "sheet", shape = "box", min = [0.015, 0.0585], max = [0.04, 0.0591], free = { density = 100, angular_velocity = 0.2 } }]
+run.end_time = 4
+)toml")
+                                 .solve();
+  EXPECT_LT(number_at(end, "/flow/max_velocity"), 2.5e-3) << "faster than its ends at the start";
+}
+
+// The body is 3,000 times as dense as the fluid, and makes ten swings.
+TEST_P(MovingFreely, SpringsKeepTheirAmplitude) {
+  const nlohmann::json end = MovingCase(R"toml(
+domain = { size = [1, 1], cells = [48, 48] }
+fluid.kinematic_viscosity = 1e-4
+run.end_time = 10
+[[body]]
+name = "bob"
+shape = "cylinder"
+center = [0.5, 0.5]
+radius = 0.1
+free = { mass = 100, spring = ["400 * pi^2", 0], velocity = [0.3, 0], torsion_spring = "2 * pi^2", angular_velocity = 1 }
+)toml")
+                                 .solve();
+  EXPECT_THAT(number_at(end, "/bodies/bob/velocity/0"), within(0.01, 0.3));
+  EXPECT_THAT(number_at(end, "/bodies/bob/angular_velocity/0"), within(0.01, 1));
+}
+
+}  // namespace
+}  // namespace millrace::test
