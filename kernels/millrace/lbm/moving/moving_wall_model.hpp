@@ -120,7 +120,8 @@ struct ModelMovingWalls {
       // On a curved wall, the slip turns with the surface.
       const Vec3f c = convert<float, 3>(own.step(q));
       const Vec3f normal = body.normal(bodies.arm_to(cell, body) + link.hit.fraction * c);
-      link.wall_term += batch.weight(q) * dot(c, slip - dot(slip, normal) * normal);
+      link.wall_term +=
+          batch.wall_speed_factor * batch.weight(q) * dot(c, slip - dot(slip, normal) * normal);
     }
   }
 };

@@ -176,7 +176,7 @@ class LevelIn final : public Level {
   double density_level() override { return boundaries_.ports().windkessels().level(); }
 
   void update_wall_model(const StepClock& clock) override {
-    if (wall_model_) wall_model_->update(*storage_, clock);
+    if (wall_model_) wall_model_->update(*storage_, clock, boundaries_.ref().wall_speed_factor);
   }
   AnyWallModelRef wall_model() const override {
     return wall_model_ ? wall_model_->ref() : WallModelRef<Real>{};

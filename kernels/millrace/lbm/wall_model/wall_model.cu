@@ -55,6 +55,7 @@ struct UpdateSlips {
   Vec<Real, 3>* slips;
   Index* leak;
   Real per_leak_unit;
+  Real wall_speed_factor;
 
   MILLRACE_FN Range range(Index group) const {
     return {group * modelled_cells_per_group,
@@ -93,7 +94,8 @@ struct UpdateSlips {
     const Real fall = fall_on_curved_wall(shear_fall, speed,
                                           own.bend.radius_ratio(own.normal, own.tangent, outer),
                                           std::abs(dot(spin, heading)));
-    const Real share = eddy_viscosity > 0 ? 1 - share_behind_edge(own, heading) : 0;
+    const Real share =
+        eddy_viscosity > 0 ? wall_speed_factor * (1 - share_behind_edge(own, heading)) : 0;
     const Vec<Real, 3> slip = share * larger(speed - own.fall_factor * fall, Real(0)) * heading;
 
     slips[own.number] = slip;
@@ -252,7 +254,8 @@ void WallModel<Real>::make_wall_velocities(const std::vector<WallFoot>& feet, De
 }
 
 template <class Real>
-void WallModel<Real>::update(const Storage<Real>& storage, const StepClock& clock) {
+void WallModel<Real>::update(const Storage<Real>& storage, const StepClock& clock,
+                             Real wall_speed_factor) {
   constexpr Index law_cost = 8;
   const Device device = storage.device();
   const Units& units = plan_.units();
@@ -269,10 +272,11 @@ void WallModel<Real>::update(const Storage<Real>& storage, const StepClock& cloc
   const NearWallFlow<Real> flow{
       samples_->values(), wall_velocities_.size() > 0 ? wall_velocities_.data() : nullptr,
       static_cast<Real>(plan_.setup().viscosity / units.viscosity()), ref().viscosity};
-  reduce_groups("lbm.wall_slips", device, ceil_div(cells_.size(), modelled_cells_per_group),
-                law_cost * modelled_cells_per_group, Sum<Vec<Index, 2>>{},
-                UpdateSlips<Real>{flow, cells_.data(), cells_.size(), states_.data(), slips_.data(),
-                                  leak_.data(), static_cast<Real>(1 / leak_unit_)});
+  reduce_groups(
+      "lbm.wall_slips", device, ceil_div(cells_.size(), modelled_cells_per_group),
+      law_cost * modelled_cells_per_group, Sum<Vec<Index, 2>>{},
+      UpdateSlips<Real>{flow, cells_.data(), cells_.size(), states_.data(), slips_.data(),
+                        leak_.data(), static_cast<Real>(1 / leak_unit_), wall_speed_factor});
   if (ranks_.count() > 1) {
     const std::vector<Index> totals = ranks_.combine_each(leak_.download(), std::plus<Index>());
     millrace::detail::copy_bytes(device, leak_.data(), totals.data(), 2 * sizeof(Index));

@@ -30,7 +30,8 @@ class WallModel {
   WallModel(const FlowPlan& plan, const LinkSet& links, Device device);
 
   /// MPI-collective: launches the update of the slips and the viscosities for the coming step.
-  void update(const Storage<Real>& storage, const StepClock& clock);
+  /// The slips take the same share of their speed as the walls do; see LinkTableRef.
+  void update(const Storage<Real>& storage, const StepClock& clock, Real wall_speed_factor);
 
   /// This rank's cells whose momentum update() reads. Only they get an eddy viscosity.
   std::vector<Cell> sampled_cells() const { return samples_->own_cells().download(); }
