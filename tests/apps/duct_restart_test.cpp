@@ -77,31 +77,11 @@ const std::string by_temperature =
     "--set 'fluid.kinematic_viscosity=(0.03 + 0.05 / (1 + shear_rate)) / sqrt(T)' "
     "--set 'zone.fan.acceleration=[\"sin(t)\", 0, 0]' --set run.steady=1e-9 ";
 
-class Duct : public WakeWorkspace {
- public:
-  Duct() { write("wake.toml", askew_duct); }
-
-  void must_run(const std::string& arguments, int ranks = 0) const {
-    const Result result = wake(arguments, ranks);
-    ASSERT_EQ(result.status, 0) << arguments << result.err;
-  }
-
-  void expect_same_to_round_off(const std::string& first, const std::string& second) const {
-    const nlohmann::json found = figures(second).flatten();
-    const nlohmann::json expected = figures(first).flatten();
-    ASSERT_GT(expected.size(), 50U);
-    for (const auto& [key, value] : expected.items()) {
-      if (!value.is_number()) continue;
-      EXPECT_NEAR(found.at(key), value, 1e-10) << second << key;
-    }
-  }
-};
-
 TEST_P(EngineeringDucts, LegsLeaveTheFilesOfAnUnbrokenRun) {
   for (const std::string& options :
        {std::string("--set solver.precision=fp32 "), by_temperature,
         std::string("--set solver.storage=sparse --set solver.collision=trt ")}) {
-    const Duct here;
+    const WakeWorkspace here(askew_duct);
     here.must_run(options + "-o whole");
     for (const int steps : {33, 101, 160})
       here.must_run(fmt::format("{}-o legs --resume --set run.steps={}", options, steps));
@@ -111,10 +91,10 @@ TEST_P(EngineeringDucts, LegsLeaveTheFilesOfAnUnbrokenRun) {
 
 TEST_P(EngineeringDucts, StoragesAgree) {
   for (const std::string& options : {std::string(), by_temperature}) {
-    const Duct here;
+    const WakeWorkspace here(askew_duct);
     for (const char* const storage : {"moments", "populations", "sparse"}) {
       here.must_run(fmt::format("{0}-o {1} --set solver.storage={1}", options, storage));
-      here.expect_same_to_round_off("moments", storage);
+      here.expect_same_figures("moments", storage, 1e-10);
     }
   }
 }
@@ -122,17 +102,17 @@ TEST_P(EngineeringDucts, StoragesAgree) {
 TEST_P(EngineeringDucts, RanksAndDevicesAgreeAcrossARestart) {
   if (!has_mpi()) GTEST_SKIP() << "this build has no MPI";
   for (const std::string& options : {std::string(), by_temperature}) {
-    const Duct here;
+    const WakeWorkspace here(askew_duct);
     ASSERT_EQ(here.shell("millrace run wake.toml --device cpu -o whole " + options).status, 0);
     here.must_run(options + "-o cut --resume --set run.steps=71 --blocks 2,1,1", 2);
     here.must_run(options + "-o cut --resume --set run.steps=120 --blocks 1,2,2", 4);
     here.must_run(options + "-o cut --resume");
-    here.expect_same_to_round_off("whole", "cut");
+    here.expect_same_figures("whole", "cut", 1e-10);
   }
 }
 
 TEST(Ducts, MistakesAreNamedAndNothingIsWritten) {
-  const Duct here;
+  const WakeWorkspace here(askew_duct);
   for (const auto& [setting, cause] : std::vector<std::pair<std::string, std::string>>{
            {"opening.inlet.center=[0, 1.1, 0.9]' --set 'opening.inlet.radius=0.1", "cuts no fluid"},
            {"opening.inlet.normal=[-1, -0.3, -0.2]", "faces away"},
@@ -143,12 +123,8 @@ TEST(Ducts, MistakesAreNamedAndNothingIsWritten) {
            {"zone.fan.center=[9, 9, 9]", "zone.fan"},
            {"opening.outlet.windkessel.distal=-1", "above 0"},
            {"field.T.inside.rd={conductivity=1, capacity=1}", "rod"},
-           {"initial.from=nowhere", "nowhere"}}) {
-    const Result result = here.wake("-o out --set '" + setting + "'");
-    EXPECT_EQ(result.status, 2) << setting;
-    EXPECT_THAT(result.err, HasSubstr(cause)) << setting;
-    EXPECT_FALSE(here.has("out")) << setting;
-  }
+           {"initial.from=nowhere", "nowhere"}})
+    here.expect_refused(setting, cause);
 }
 
 }  // namespace

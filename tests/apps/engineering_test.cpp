@@ -63,12 +63,7 @@ class Plant : public WakeWorkspace {
   }
 
   void expect_same_to_round_off(const std::string& first, const std::string& second) const {
-    const json found = figures(second).flatten();
-    const json expected = figures(first).flatten();
-    for (const auto& [key, value] : expected.items()) {
-      if (!value.is_number()) continue;
-      EXPECT_NEAR(found.at(key), value, 1e-11) << second << key;
-    }
+    expect_same_figures(first, second, 1e-11);
     const auto last = [&](const std::string& pvd) { return read_series(*this / pvd).back().file; };
     const ImageFile frame = read_image(last(second + "/fields.pvd"));
     for (const auto& [name, values] : read_image(last(first + "/fields.pvd")).arrays) {

@@ -1,7 +1,10 @@
 // Bodies that the fluid moves, through the command.
+#include <fmt/format.h>
+
 #include <numbers>
 
-#include "support/moving_case.hpp"
+#include "support/default_runs.hpp"
+#include "support/long_runs.hpp"
 
 namespace millrace::test {
 namespace {
@@ -38,7 +41,7 @@ max = [2, 0.31]
 )toml";
 
 TEST_P(MovingFreely, FreeBodiesComeToRestOnWhatIsBelowThem) {
-  const nlohmann::json pile = MovingCase(dropped_things).solve();
+  const nlohmann::json pile = WakeWorkspace(dropped_things).solve();
   constexpr double half_a_cell = 0.0125;
   EXPECT_NEAR(number_at(pile, "/bodies/brick/position/1"), 0.46, half_a_cell);
   EXPECT_NEAR(number_at(pile, "/bodies/disc/position/1"), 0.91, half_a_cell);
@@ -47,13 +50,13 @@ TEST_P(MovingFreely, FreeBodiesComeToRestOnWhatIsBelowThem) {
 
 TEST_P(MovingFreely, BodiesThatJamInANarrowShaftStayStill) {
   const nlohmann::json jam =
-      MovingCase(dropped_things).solve("--set 'domain={size=[1.1, 4], spacing=0.025}'");
+      WakeWorkspace(dropped_things).solve("--set 'domain={size=[1.1, 4], spacing=0.025}'");
   EXPECT_LT(number_at(jam, "/flow/max_velocity"), 0.05);
   EXPECT_GT(number_at(jam, "/time_step"), 1e-3) << "it has diverged, and started again";
 }
 
 TEST_P(MovingFreely, SpringsCarryTheWeightLessTheBuoyancy) {
-  const nlohmann::json hung = MovingCase(R"toml(
+  const nlohmann::json hung = WakeWorkspace(R"toml(
 domain = { size = [2, 2, 2], spacing = 0.08 }
 fluid = { kinematic_viscosity = 0.02, acceleration = [0, 0, -0.2] }
 run.end_time = 30
@@ -73,7 +76,7 @@ free = { mass = 0.5, gravity = [1, 0, -0.2], moves = ["z"], spring = [0, 0, 0.5]
 
 // Water on such a grid hardly damps the lattice's odd-even mode, which a light body could feed.
 TEST_P(MovingFreely, LightBodiesInWaterComeToRestUnderTheLid) {
-  const MovingCase here(R"toml(
+  const WakeWorkspace here(R"toml(
 domain = { size = [0.05, 0.06], cells = [50, 60] }
 fluid = { density = 1000, kinematic_viscosity = 1e-6 }
 body = [{ name = "cork", shape = "cylinder", center = [0.0232, 0.02], radius = 0.006, free = { density = 100, gravity = [0, -9.81] } }]
@@ -90,7 +93,7 @@ run.end_time = 3
 
 // Each is under a cell thick. The first two are thrown end on, at the floor and at the shelf.
 TEST_P(MovingFreely, ThinPlatesPassThroughNothing) {
-  const nlohmann::json end = MovingCase(R"toml(
+  const nlohmann::json end = WakeWorkspace(R"toml(
 domain = { size = [3, 2], spacing = 0.04 }
 fluid.kinematic_viscosity = 0.002
 run.end_time = 6
@@ -109,7 +112,7 @@ body = [
 }
 
 TEST_P(MovingFreely, ALightSheetBesideAWallStaysQuiet) {
-  const nlohmann::json end = MovingCase(R"toml(
+  const nlohmann::json end = WakeWorkspace(R"toml(
 domain = { size = [0.06, 0.06], cells = [90, 90] }
 fluid = { density = 1000, kinematic_viscosity = 1e-6 }
 solver.time_step = 9.4e-5
@@ -122,7 +125,7 @@ run.end_time = 4
 
 // The body is 3,000 times as dense as the fluid, and makes ten swings.
 TEST_P(MovingFreely, SpringsKeepTheirAmplitude) {
-  const nlohmann::json end = MovingCase(R"toml(
+  const nlohmann::json end = WakeWorkspace(R"toml(
 domain = { size = [1, 1], cells = [48, 48] }
 fluid.kinematic_viscosity = 1e-4
 run.end_time = 10

@@ -4,7 +4,8 @@
 #include <numbers>
 #include <numeric>
 
-#include "support/moving_case.hpp"
+#include "support/default_runs.hpp"
+#include "support/long_runs.hpp"
 #include "support/vtk_reading.hpp"
 
 namespace millrace::test {
@@ -44,7 +45,7 @@ max = [0.7, 3, 0.2]
 TEST_P(MovingBodies, LegsLeaveTheFilesOfAnUnbrokenRun) {
   for (const std::string options :
        {"--set solver.precision=fp32 ", "--set solver.precision=fp16 "}) {
-    const MovingCase here(busy_mixer);
+    const WakeWorkspace here(busy_mixer);
     here.solve(options, "whole");
     for (const int steps : {33, 50, 90})
       here.solve(fmt::format("{}--resume --set run.steps={}", options, steps), "legs");
@@ -54,19 +55,15 @@ TEST_P(MovingBodies, LegsLeaveTheFilesOfAnUnbrokenRun) {
 
 TEST_P(MovingBodies, RanksAgreeAcrossARestart) {
   if (!has_mpi()) GTEST_SKIP() << "this build has no MPI";
-  const MovingCase here(busy_mixer);
-  const nlohmann::json expected = here.solve("", "whole").flatten();
+  const WakeWorkspace here(busy_mixer);
+  EXPECT_GT(number_at(here.solve("", "whole"), "/bodies/ball/position/0"), 3.6);
   here.solve("--resume --set run.steps=40", "cut", 2);
-  const nlohmann::json found = here.solve("--resume", "cut", 4).flatten();
-  EXPECT_GT(expected.at("/bodies/ball/position/0"), 3.6);
-  for (const auto& [key, value] : expected.items()) {
-    if (!value.is_number() || key.ends_with("bytes")) continue;
-    EXPECT_NEAR(found.at(key), value, 1e-8) << key;
-  }
+  here.solve("--resume", "cut", 4);
+  here.expect_same_figures("whole", "cut", 1e-8);
 }
 
 TEST_P(MovingBodies, TheSurfaceMovesWithItsBody) {
-  const MovingCase here(busy_mixer);
+  const WakeWorkspace here(busy_mixer);
   const nlohmann::json summary = here.solve("--set 'output.surfaces=[\"ball\"]'");
   EXPECT_NEAR(number_at(summary, "/bodies/paddle/angle/2"), 45, 1e-9);
   EXPECT_NEAR(number_at(summary, "/bodies/paddle/angular_velocity/2"), 50 * std::numbers::pi / 180,
@@ -88,7 +85,7 @@ run.end_time = 10
 )toml";
 
 TEST_P(MovingBodies, AStirrerKeepsTheDyeAndHoldsNoParticles) {
-  const MovingCase here(stirred_cup);
+  const WakeWorkspace here(stirred_cup);
   const nlohmann::json cup = here.solve("--set 'field.dye.initial=\"if(y > 0.5, 1, 0)\"'");
   EXPECT_THAT(number_at(cup, "/fields/dye/mean"), within(1e-5, 1024.0 / (4096 - 38 * 6)));
   EXPECT_GE(number_at(cup, "/fields/dye/min"), 0);
@@ -113,7 +110,7 @@ run.end_time = 10
 TEST_P(MovingBodies, SpinningWallsGiveTheExactTorqueAndHeat) {
   for (const std::string body : {"rotor", "housing"}) {
     const nlohmann::json gap =
-        MovingCase(annulus).solve(fmt::format("--set body.{}.motion.angle=180/pi*t", body));
+        WakeWorkspace(annulus).solve(fmt::format("--set body.{}.motion.angle=180/pi*t", body));
     EXPECT_THAT(number_at(gap, "/bodies/" + body + "/power"),
                 within(0.01, 4 * std::numbers::pi * 0.05 / 3));
     EXPECT_THAT(number_at(gap, "/fields/T/total_flux/rotor"),
@@ -122,7 +119,7 @@ TEST_P(MovingBodies, SpinningWallsGiveTheExactTorqueAndHeat) {
 }
 
 TEST_P(MovingBodies, AnEccentricRotorKeepsTheMassAndSettles) {
-  const MovingCase here(annulus);
+  const WakeWorkspace here(annulus);
   const nlohmann::json end = here.solve(
       "--set 'field=[]' --set domain.spacing=0.05 --set fluid.kinematic_viscosity=0.01 "
       "--set 'body.rotor.center=[0.1, 0]' --set body.rotor.motion.angle=180/pi*t "
@@ -133,7 +130,7 @@ TEST_P(MovingBodies, AnEccentricRotorKeepsTheMassAndSettles) {
 }
 
 TEST_P(MovingBodies, APistonMovesAllTheFluidInItsPipe) {
-  const MovingCase here(R"toml(
+  const WakeWorkspace here(R"toml(
 domain = { size = [10, 1], cells = [100, 10] }
 fluid.kinematic_viscosity = 0.01
 boundary = { x_min.type = "pressure", x_max.type = "pressure", y_min.type = "slip", y_max.type = "slip" }
@@ -149,7 +146,7 @@ run.end_time = 1.5
 
 TEST_P(MovingBodies, ARotorWithThreeBladesTurnsAboutItsHub) {
   const nlohmann::json end =
-      MovingCase(stirred_cup)
+      WakeWorkspace(stirred_cup)
           .solve(
               "--set 'body=[{name=\"fan\", shape=\"formula\", motion.angle=\"90*t\", "
               "distance=\"hypot(x, y) - 0.4 - 0.2 * cos(3 * atan2(y, x))\"}]' --set "
@@ -161,7 +158,7 @@ TEST_P(MovingBodies, ARotorWithThreeBladesTurnsAboutItsHub) {
 
 TEST_P(MovingBodies, ParticlesThatStickToABodyCountAsRemoved) {
   const nlohmann::json specks =
-      MovingCase(stirred_cup)
+      WakeWorkspace(stirred_cup)
           .solve(
               "--set 'particles=[{name=\"specks\", count=500, diameter=0.05, density=1000, "
               "walls=\"stick\"}]' --set run.end_time=2")
@@ -173,7 +170,7 @@ TEST_P(MovingBodies, ParticlesThatStickToABodyCountAsRemoved) {
 
 TEST_P(MovingBodies, TheWallModelGivesTheTorqueOfASlidingCylinder) {
   const auto torque = [](const std::string& setting) {
-    const MovingCase here(annulus);
+    const WakeWorkspace here(annulus);
     here.solve(
         "--set 'field=[]' --set fluid.kinematic_viscosity=1e-6 --set solver.wall_model=true "
         "--set run.end_time=20 --set output.history_every_steps=1 --set 'body.rotor." +
@@ -184,14 +181,16 @@ TEST_P(MovingBodies, TheWallModelGivesTheTorqueOfASlidingCylinder) {
   EXPECT_THAT(torque("motion.angle=180/pi*t"), within(0.2, torque("velocity=[\"-y\", \"x\"]")));
 }
 
+// The two walls sample the flow at different heights, so they can agree only once the layer has
+// grown well past both.
 TEST_P(MovingBodies, TheWallModelGivesTheFrictionOfASlidingWall) {
   const auto friction = [](const std::string& setting) {
-    const MovingCase belt(R"toml(
+    const WakeWorkspace belt(R"toml(
 domain = { size = [1, 1], spacing = 0.025, periodic = ["x"] }
 fluid.kinematic_viscosity = 1e-6
 solver.wall_model = true
 body = [{ name = "belt", shape = "formula", distance = "y - 0.21" }]
-run.end_time = 5
+run.end_time = 20
 )toml");
     return number_at(belt.solve("--set 'body.belt." + setting + "'"), "/bodies/belt/force/0");
   };
@@ -213,7 +212,7 @@ TEST_P(MovingBodies, ARunThatCannotGoOnSaysWhyAndKeepsItsOutput) {
            {"body.disc.motion.translation=[\"t*sqrt(2 - t)/2\", 0]", "no longer finite"},
            {"refine=[{name=\"near\", level=1, around=\"disc\", margin=0.7}]",
             "level of refinement"}}) {
-    const MovingCase here(travelling_disc);
+    const WakeWorkspace here(travelling_disc);
     const Result result = here.wake("-o out --set '" + setting + "'");
     EXPECT_NE(result.status, 0) << setting;
     EXPECT_THAT(result.err, HasSubstr(cause));
@@ -224,7 +223,7 @@ TEST_P(MovingBodies, ARunThatCannotGoOnSaysWhyAndKeepsItsOutput) {
 
 TEST_P(MovingBodies, ABodyThatSpeedsUpGetsAShorterStep) {
   const nlohmann::json thrown =
-      MovingCase(travelling_disc)
+      WakeWorkspace(travelling_disc)
           .solve(
               "--set 'body=[{name=\"disc\", shape=\"cylinder\", center=[1, 1], radius=0.25, "
               "free.density=1}]' "
@@ -236,7 +235,7 @@ TEST_P(MovingBodies, ABodyThatSpeedsUpGetsAShorterStep) {
 }
 
 TEST(MovingCases, MistakesAreNamed) {
-  const MovingCase here(travelling_disc);
+  const WakeWorkspace here(travelling_disc);
   for (const auto& [setting, cause] : std::vector<std::pair<std::string, std::string>>{
            {"body.disc.velocity=[1, 0]", "stays in place"},
            {"body.disc.motion.axis=[1, 0, 0]", "about z"},
@@ -245,16 +244,21 @@ TEST(MovingCases, MistakesAreNamed) {
            {"body.disc.radius=0.01", "two cells"},
            {"body.disc.center=[9, 1]", "starts outside"},
            {"body.disc.free={density=-1}", "density"},
-           {"solver.collision=trt", "moving bodies"}}) {
-    const Result result = here.wake("-o out --set '" + setting + "'");
-    EXPECT_EQ(result.status, 2) << setting;
-    EXPECT_THAT(result.err, HasSubstr(cause)) << setting;
-  }
+           {"solver.collision=trt", "moving bodies"}})
+    here.expect_refused(setting, cause);
+}
+
+TEST(MovingCases, CheckWritesTheSurfaceOfAMovingBody) {
+  const WakeWorkspace here(travelling_disc);
+  ASSERT_EQ(here.shell("millrace check wake.toml --write-geometry disc.vtp").status, 0);
+  const std::vector<Vec3> points = read_surface(here / "disc.vtp").points;
+  EXPECT_GT(points.size(), 30U);
+  for (const Vec3& point : points) EXPECT_NEAR(std::hypot(point[0] - 1, point[1] - 1), 0.25, 0.01);
 }
 
 TEST(MovingCases, AVelocityThroughABodyPointsToMotion) {
   const auto warnings = [](const std::string& velocity) {
-    return MovingCase(annulus)
+    return WakeWorkspace(annulus)
         .shell("millrace check wake.toml --set 'body.rotor.velocity=" + velocity + "'")
         .err;
   };

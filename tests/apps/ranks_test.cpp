@@ -25,12 +25,7 @@ const std::string precise = "--set solver.precision=fp64 ";
 void expect_same_to_round_off(const WakeWorkspace& here, const std::string& first,
                               const std::string& second) {
   constexpr double round_off = 1e-12;
-  const auto found = here.figures(second).flatten();
-  const auto expected = here.figures(first).flatten();
-  for (const auto& [key, value] : expected.items()) {
-    if (!value.is_number()) continue;
-    EXPECT_NEAR(found.at(key), value, round_off) << second << key;
-  }
+  here.expect_same_figures(first, second, round_off);
   for (const char* const table : {"/history.csv", "/probe_line.csv"}) {
     auto columns = here.columns(second + table);
     for (const auto& [title, values] : here.columns(first + table))

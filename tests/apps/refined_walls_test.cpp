@@ -12,11 +12,7 @@ MILLRACE_DEVICE_SUITE(RefinedWalls);
 /// The case takes its level from the constant L.
 nlohmann::json figures_on_level(int level, const std::string& text,
                                 const std::string& options = "") {
-  const WakeWorkspace here;
-  here.write("wake.toml", fmt::format("constants.L = {}", level) + text);
-  const Result result = here.wake("-o out " + options);
-  EXPECT_EQ(result.status, 0) << result.err;
-  return here.figures("out");
+  return WakeWorkspace(fmt::format("constants.L = {}", level) + text).solve(options);
 }
 
 TEST_P(RefinedWalls, AUniformPressureDoesNotPushACutBody) {

@@ -54,20 +54,10 @@ const char* const viscous =
 const char* const closed =
     "--set 'opening=[]' --set 'boundary.x_max={type=\"wall\"}' --set 'field.T.boundary={}' ";
 
-class BusyChannel : public WakeWorkspace {
- public:
-  BusyChannel() { write("wake.toml", busy_channel); }
-
-  void must_run(const std::string& arguments, int ranks = 0) const {
-    const Result result = wake(arguments, ranks);
-    ASSERT_EQ(result.status, 0) << arguments << result.err;
-  }
-};
-
 TEST_P(RefinedRuns, LegsLeaveTheFilesOfAnUnbrokenRun) {
   for (const std::string& options : {std::string(turbulent) + "--set solver.precision=fp32 ",
                                      std::string(closed) + "--set solver.precision=fp16 "}) {
-    const BusyChannel here;
+    const WakeWorkspace here(busy_channel);
     here.must_run(options + "-o whole");
     for (const int steps : {33, 50, 80})
       here.must_run(fmt::format("{}-o legs --resume --set run.steps={}", options, steps));
@@ -78,18 +68,12 @@ TEST_P(RefinedRuns, LegsLeaveTheFilesOfAnUnbrokenRun) {
 TEST_P(RefinedRuns, RanksAndDevicesAgreeAcrossARestart) {
   if (!has_mpi()) GTEST_SKIP() << "this build has no MPI";
   for (const std::string options : {turbulent, closed, viscous}) {
-    const BusyChannel here;
+    const WakeWorkspace here(busy_channel);
     ASSERT_EQ(here.shell("millrace run wake.toml --device cpu -o whole " + options).status, 0);
     here.must_run(options + "-o cut --resume --set run.steps=25", 2);
     here.must_run(options + "-o cut --resume --set run.steps=50", 3);
     here.must_run(options + "-o cut --resume");
-    const json found = here.figures("cut").flatten();
-    const json expected = here.figures("whole").flatten();
-    ASSERT_GT(expected.size(), 50U);
-    for (const auto& [key, value] : expected.items()) {
-      if (!value.is_number() || key.ends_with("bytes")) continue;
-      EXPECT_NEAR(found.at(key), value, 1e-8) << options << key;
-    }
+    here.expect_same_figures("whole", "cut", 1e-8);
   }
 }
 
@@ -125,17 +109,8 @@ TEST_P(RefinedRuns, HeatAndParticlesMatchTheFineGrid) {
   EXPECT_LT(std::abs(number_at(refined, "/flow/mass_drift")), 1e-5);
 }
 
-/// Runs a case, and returns its summary.
-json figures_of(const std::string& text) {
-  const WakeWorkspace here;
-  here.write("wake.toml", text);
-  const Result result = here.wake("-o out");
-  EXPECT_EQ(result.status, 0) << result.err;
-  return here.figures("out");
-}
-
 TEST_P(RefinedRuns, KernelsTakeEachLevelsOwnStepAndPlaces) {
-  const json ends = figures_of(R"toml(
+  const json ends = WakeWorkspace(R"toml(
 domain = { size = [1, 1], cells = [32, 32] }
 solver = { time_step = 0.01, precision = "fp64" }
 refine = [{ name = "patch", level = 2, min = [0.4, 0.4], max = [0.6, 0.6] }]
@@ -143,7 +118,8 @@ field = [{ name = "T" }, { name = "side" }]
 kernel = [{ name = "heat", code = "T = T + dt * x; side = dx" }]
 probe = [{ name = "fine", point = [0.5, 0.5] }, { name = "coarse", point = [0.05, 0.5] }]
 run.end_time = 1
-)toml");
+)toml")
+                        .solve();
   EXPECT_NEAR(number_at(ends, "/probes/fine/T"), 0.5, 1e-9);
   EXPECT_NEAR(number_at(ends, "/probes/coarse/T"), 0.05, 1e-9);
   EXPECT_NEAR(number_at(ends, "/probes/fine/side"), 1.0 / 128, 1e-12);
@@ -151,13 +127,14 @@ run.end_time = 1
 }
 
 TEST_P(RefinedRuns, ALevelMayCoverTheWholeDomain) {
-  const json channel = figures_of(R"toml(
+  const json channel = WakeWorkspace(R"toml(
 domain = { size = [1, 1], cells = [8, 8], periodic = ["x"] }
 fluid = { kinematic_viscosity = 0.1, acceleration = [0.12, 0] }
 refine = [{ name = "all", level = 1, min = [0, 0], max = [1, 1] }]
 field = [{ name = "T", initial = "y", diffusivity = 0.1 }]
 run.end_time = 10
-)toml");
+)toml")
+                           .solve();
   EXPECT_THAT(number_at(channel, "/flow/mean_velocity/0"), within(0.01, 0.1));
   EXPECT_NEAR(number_at(channel, "/fields/T/mean"), 0.5, 1e-5);
 }
@@ -169,23 +146,25 @@ fluid.kinematic_viscosity = 0.01
 reference.velocity = 1
 refine = [{ name = "patch", level = 1, min = [0.8, 0.2], max = [1.3, 0.8] }]
 )toml";
-  const json spread = figures_of(periodic_box + R"toml(
+  const json spread = WakeWorkspace(periodic_box + R"toml(
 initial.velocity = [1, 0]
 particles = [{ name = "dye", count = 4000, min = [0.5, 0.5], max = [0.5, 0.5], diffusivity = 0.002 }]
 run.end_time = 1
-)toml");
+)toml")
+                          .solve();
   EXPECT_THAT(number_at(spread, "/particles/dye/position_variance/1"), within(0.07, 2 * 0.002));
 
-  const json pushed = figures_of(periodic_box + R"toml(
+  const json pushed = WakeWorkspace(periodic_box + R"toml(
 particles = [{ name = "dust", count = 4000, diameter = 0.005, density = 1000, velocity = [1, 0], parcel = 4, coupling = "two_way" }]
 run.end_time = 2
-)toml");
+)toml")
+                          .solve();
   const double mass = 4000 * 4 * 1000 * std::numbers::pi / 6 * std::pow(0.005, 3);
   EXPECT_THAT(number_at(pushed, "/flow/mean_velocity/0"), within(0.003, mass / (mass + 2)));
 }
 
 TEST(RefinedCases, CheckListsTheLevels) {
-  const BusyChannel here;
+  const WakeWorkspace here(busy_channel);
   const Result result = here.shell("millrace check wake.toml --write-geometry bodies.vtp");
   ASSERT_EQ(result.status, 0) << result.err;
   EXPECT_THAT(result.out, testing::ContainsRegex("level 2.* cells.*B.*%"));
@@ -204,19 +183,15 @@ TEST(RefinedCases, AnOpenStreamStartsInMotion) {
 }
 
 TEST(RefinedCases, MistakesAreNamedAndNothingIsWritten) {
-  const BusyChannel here;
+  const WakeWorkspace here(busy_channel);
   for (const auto& [setting, cause] : std::vector<std::pair<std::string, std::string>>{
            {"refine.exit.min=[5, 0, 0]' --set 'refine.exit.max=[6, 1, 1]",
             "Move it into the domain"},
            {"refine.exit.level=7", "refine.exit.level"},
            {"refine.ball.around=bal", "ball"},
            {"solver.storage=sparse", "refine"},
-           {"output.stride=2", "refine"}}) {
-    const Result result = here.wake("-o out --set '" + setting + "'");
-    EXPECT_EQ(result.status, 2) << setting;
-    EXPECT_THAT(result.err, HasSubstr(cause)) << setting;
-    EXPECT_FALSE(here.has("out")) << setting;
-  }
+           {"output.stride=2", "refine"}})
+    here.expect_refused(setting, cause);
   const Result huge =
       here.wake("-o out --set 'refine=[{name=\"all\", level=6, min=[0,0,0], max=[4,2,1]}]'");
   EXPECT_NE(huge.status, 0);

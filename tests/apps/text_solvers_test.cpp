@@ -11,11 +11,7 @@ MILLRACE_DEVICE_SUITE(TextSolvers);
 
 /// Runs a case in FP64, and gives the figures of its fields.
 nlohmann::json fields_after(const std::string& text, const std::string& options = "") {
-  const WakeWorkspace here;
-  here.write("wake.toml", text);
-  const Result result = here.wake("-o out --set solver.precision=fp64 " + options);
-  EXPECT_EQ(result.status, 0) << result.err;
-  return here.figures("out")["fields"];
+  return WakeWorkspace(text).solve("--set solver.precision=fp64 " + options)["fields"];
 }
 
 TEST_P(TextSolvers, DamBreakFollowsStoker) {

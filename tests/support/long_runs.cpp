@@ -1,6 +1,7 @@
 #include "support/long_runs.hpp"
 
 #include <fmt/format.h>
+#include <gmock/gmock.h>
 
 #include <millrace/core/mpi.hpp>
 #include <regex>
@@ -26,6 +27,35 @@ output = { every_steps = 150, history_every_steps = 20, fields = ["velocity", "v
 std::string WakeWorkspace::command(const std::string& arguments, int ranks) {
   return fmt::format("{}millrace run wake.toml --device {} --threads 1 {}",
                      ranks > 0 ? mpirun(ranks) : "", default_device().name(), arguments);
+}
+
+void WakeWorkspace::must_run(const std::string& arguments, int ranks) const {
+  const Result result = wake(arguments, ranks);
+  ASSERT_EQ(result.status, 0) << arguments << result.err;
+}
+
+nlohmann::json WakeWorkspace::solve(const std::string& options, const std::string& folder,
+                                    int ranks) const {
+  must_run(fmt::format("-o {} {}", folder, options), ranks);
+  return figures(folder);
+}
+
+void WakeWorkspace::expect_refused(const std::string& setting, const std::string& cause) const {
+  const Result result = wake("-o out --set '" + setting + "'");
+  EXPECT_EQ(result.status, 2) << setting;
+  EXPECT_THAT(result.err, testing::HasSubstr(cause)) << setting;
+  EXPECT_FALSE(has("out")) << setting;
+}
+
+void WakeWorkspace::expect_same_figures(const std::string& first, const std::string& second,
+                                        double tolerance) const {
+  const nlohmann::json found = figures(second).flatten();
+  const nlohmann::json expected = figures(first).flatten();
+  ASSERT_GT(expected.size(), 30U);
+  for (const auto& [key, value] : expected.items()) {
+    if (!value.is_number()) continue;
+    EXPECT_NEAR(found.at(key), value, tolerance) << second << key;
+  }
 }
 
 nlohmann::json WakeWorkspace::figures(const std::string& folder) const {
