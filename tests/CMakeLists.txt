@@ -67,7 +67,8 @@ if(NOT MILLRACE_SANITIZE)
                      womersley womersley_by_pressure wall_shear_stress flow_balance sponge heated_cavity scalar_in_a_box
                      brownian_motion settling taylor_dispersion turbulent_inflow text_heat reaction_front
                      slanted_inlet askew_pipe blood_pipe windkessel porous_plug conducting_cylinder nusselt heat_balance
-                     grid_study warm_start refined_order refined_vortex refined_balance refined_cylinder)
+                     grid_study warm_start refined_order refined_vortex refined_balance refined_cylinder
+                     towed_cylinder spinning_cylinder sweeping_plate free_momentum)
     add_test(NAME validate.${validation} COMMAND millrace_command validate ${validation})
     # A validation keeps every core busy by itself.
     set_tests_properties(validate.${validation} PROPERTIES SKIP_REGULAR_EXPRESSION "it needs a GPU" RUN_SERIAL ON)

@@ -26,7 +26,8 @@ Comparisons storages(const Overrides&) {
     if (read_case(source).find<FlowSpec>() == nullptr) continue;
     Overrides settings{"solver.collision=regularized"};
     if (source.name == "wind_tunnel") settings = {"constants.cells_along=16"};
-    // Only moments have refinement.
+    // Only moments have moving bodies and refinement.
+    if (std::ranges::any_of(read_case(source).domain.bodies, &Body::moves)) continue;
     if (!read_case(source).domain.refinements.empty()) settings.emplace_back("constants.levels=0");
     compare(source.name, source.name, settings);
   }
