@@ -1,6 +1,6 @@
 // Reads a body's `motion` and `free`.
 #include <millrace/case/readers.hpp>
-#include <millrace/geometry/mass_properties.hpp>
+#include <millrace/domain/motion.hpp>
 
 namespace millrace::app {
 namespace {
@@ -52,20 +52,6 @@ PrescribedMotion read_prescribed(const Section& section, int dimensions) {
   return motion;
 }
 
-/// The middle of the bounds is off the axis of a rotor with three blades, and its centroid is on
-/// it.
-Vec3 default_turning_center(const Shape& shape, int dimensions) {
-  const double size = std::ranges::max(std::span(shape.bounds().size().entries, dimensions));
-  if (!std::isfinite(size) || size <= 0) return shape.center();
-  Bounds bounds = shape.bounds();
-  if (dimensions == 2) bounds.lower[2] = bounds.upper[2] = 0;
-  const MassProperties mass =
-      mass_properties(shape, bounds, Grid(std::vector(dimensions, 1), Periodic::none, size / 64));
-  // The centroid is sampled, so the exact centre is preferred where the two agree.
-  const bool is_off_center = mass.volume > 0 && norm(mass.centroid - shape.center()) > 2e-3 * size;
-  return is_off_center ? mass.centroid : shape.center();
-}
-
 FreeMotion read_free(const Section& section, int dimensions) {
   FreeMotion free;
   if (section.one_of({"density", "mass"}) == "mass") {
@@ -98,6 +84,7 @@ void read_motion(const Section& section, const Grid& grid, Body& body) {
   if (key == "motion")
     body.motion = read_prescribed(section.section(key, {"translation", "angle", "axis", "center"}),
                                   grid.dimensions());
+  // The centroid is slow to find, so it is found once.
   if (body.motion && !body.motion->center && !body.motion->angle.is_zero())
     body.motion->center = default_turning_center(*body.shape, grid.dimensions());
   if (key == "free")

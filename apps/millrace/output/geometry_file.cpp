@@ -38,6 +38,13 @@ void write_geometry(const std::filesystem::path& file, const Case& spec, const D
     for (const WallPatch& patch : patches) bodies.values.push_back(patch.boundary_id - face_count);
     if (Ranks::in_use().is_first()) append(facets, facets_of(domain.box(box), patches));
   }
+  for (int body = 0; body < std::ssize(spec.domain.bodies); ++body) {
+    if (!spec.domain.bodies[body].moves() || !Ranks::in_use().is_first()) continue;
+    const Domain alone(setup_around(domain, body));
+    const std::vector<WallPatch> patches = patches_of(alone, {id_of_body(0)});
+    bodies.values.insert(bodies.values.end(), patches.size(), body);
+    append(facets, facets_of(alone, patches));
+  }
   Ranks::in_use().on_first([&] { write_vtp(file, facets, {bodies}); });
 }
 

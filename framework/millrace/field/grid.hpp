@@ -119,4 +119,9 @@ std::string face_name(int face);
 /// `most_cells`, unless a single layer has more.
 std::vector<Box> split_into_slabs(const Box& box, Index most_cells);
 
+/// `count` along each axis that the grid has, and 0 along z in 2-D.
+inline Cell along_axes(const Grid& grid, int count) {
+  return {count, count, grid.dimensions() == 3 ? count : 0};
+}
+
 }  // namespace millrace

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <millrace/core/error.hpp>
 #include <millrace/geometry/pose.hpp>
+#include <millrace/math/matrix.hpp>
 #include <numbers>
 
 namespace millrace {
@@ -62,13 +63,11 @@ Pose Pose::turned(double degrees, const Vec3& axis, const Vec3& center) {
 }
 
 Vec3 Pose::to_world(const Vec3& point) const {
-  return Vec3{dot(rotation[0], point), dot(rotation[1], point), dot(rotation[2], point)} +
-         translation;
+  return detail::times(rotation, point) + translation;
 }
 
 Vec3 Pose::to_shape(const Vec3& point) const {
-  const Vec3 offset = point - translation;
-  return offset[0] * rotation[0] + offset[1] * rotation[1] + offset[2] * rotation[2];
+  return detail::transposed_times(rotation, point - translation);
 }
 
 ShapePtr place_shape(ShapePtr shape, const Pose& pose) {

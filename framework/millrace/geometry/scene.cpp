@@ -15,19 +15,6 @@ constexpr double near_surface = 2.5;
 /// A cell centre within this many cells of a surface is on it, so that round-off does not decide.
 constexpr double on_surface = 1e-9;
 
-Box cells_within(const Bounds& bounds, const Grid& grid) {
-  Box box = grid.global_box();
-  for (int axis = 0; axis < grid.dimensions(); ++axis) {
-    const auto index = [&](double coordinate) {
-      const double in_cells = std::round((coordinate - grid.origin()[axis]) / grid.spacing());
-      return static_cast<int>(std::clamp<double>(in_cells, 0, grid.cells()[axis]));
-    };
-    box.lower[axis] = index(bounds.lower[axis]);
-    box.upper[axis] = index(bounds.upper[axis]);
-  }
-  return box;
-}
-
 /// The shifts by whole periods that can take a cell into the rank's box or its ghost layer.
 std::vector<Cell> shifts_into_ghost_layer(const Grid& grid) {
   Box periods{{0, 0, 0}, {1, 1, 1}};
@@ -45,6 +32,19 @@ std::vector<Cell> shifts_into_ghost_layer(const Grid& grid) {
 }
 
 }  // namespace
+
+Box cells_within(const Bounds& bounds, const Grid& grid) {
+  Box box = grid.global_box();
+  for (int axis = 0; axis < grid.dimensions(); ++axis) {
+    const auto index = [&](double coordinate) {
+      const double in_cells = std::round((coordinate - grid.origin()[axis]) / grid.spacing());
+      return static_cast<int>(std::clamp<double>(in_cells, 0, grid.cells()[axis]));
+    };
+    box.lower[axis] = index(bounds.lower[axis]);
+    box.upper[axis] = index(bounds.upper[axis]);
+  }
+  return box;
+}
 
 template <class Visitor>
 void Scene::for_parts_in_reach(const PlacedSolid& placed, const Visitor& visit) const {

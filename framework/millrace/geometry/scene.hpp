@@ -22,6 +22,9 @@ struct CellRun {
   Index count;
 };
 
+/// The cells of the whole grid whose centres lie within the bounds.
+Box cells_within(const Bounds& bounds, const Grid& grid);
+
 struct Hit {
   double fraction = 0;  ///< the distance from the segment's start, in segment lengths
   int solid = 0;

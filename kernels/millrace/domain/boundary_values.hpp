@@ -23,5 +23,9 @@ template <class Real>
 MILLRACE_FN Real smooth_rise(Real x) {
   return x >= 1 ? 1 : x * x * x * (10 + x * (6 * x - 15));
 }
+/// How far a soft start has come at a time. A `ramp_time` of 0 means that there is none.
+MILLRACE_FN double ramp_at(double time, double ramp_time) {
+  return ramp_time > 0 ? smooth_rise(time / ramp_time) : 1;
+}
 
 }  // namespace millrace

@@ -18,7 +18,7 @@ struct InterfaceTarget {
   int first_weight;
 };
 
-/// It is for the targets of this rank. They are fluid cells.
+/// The stencils of this rank's targets, which are fluid cells.
 struct InterfaceStencils {
   /// From a parent to the outer `layers` of a finer box's overlap.
   static InterfaceStencils to_overlap(const Domain& parent, const Domain& finer, int layers);

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <millrace/formula/formula.hpp>
+#include <millrace/geometry/shape.hpp>
 #include <optional>
 
 namespace millrace {
@@ -12,12 +13,15 @@ struct PrescribedMotion {
   VectorFormula translation;
   Formula angle;  ///< in degrees, right-handed about the axis
   Vec3 axis{0, 0, 1};
-  std::optional<Vec3> center;  ///< by default the shape's
+  std::optional<Vec3> center;  ///< by default the default_turning_center
 
   /// Central differences, which do not reach before t = 0. The second is in radians.
   Vec3 velocity_at(double time, double step) const;
   double turning_rate_at(double time, double step) const;
 };
+
+/// The centroid. Unlike the middle of the bounds, it lies on the axis of a rotor with three blades.
+Vec3 default_turning_center(const Shape& shape, int dimensions);
 
 /// A rigid body of uniform density. In 2-D, masses and forces are per unit depth.
 struct FreeMotion {

@@ -36,6 +36,8 @@ bool owns(const DomainSetup& setup, const Cell& cell);
 bool owns_point(const DomainSetup& setup, const Vec3& point);
 /// Whether all of a body that is in the domain lies within a box.
 bool holds_body(const DomainSetup& setup, int body);
+/// Moves those faces of a box outward that are not faces of the grid.
+Box grown_at_interfaces(Box box, const Grid& grid, int cells);
 /// The cells within a covered box's shell.
 Box hole_in(const Box& covered, const Grid& grid);
 /// This rank's cells of the overlap and of the shells.

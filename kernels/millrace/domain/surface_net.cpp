@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <millrace/domain/moving/extent.hpp>
 #include <millrace/domain/surface_net.hpp>
 #include <millrace/field/decomposition.hpp>
 #include <unordered_map>
@@ -67,6 +68,29 @@ Facets facets_of(const Domain& domain, const std::vector<WallPatch>& patches) {
   for (std::size_t i = 0; i < moves.size(); ++i)
     facets.points[i] += 1 / moves[i][3] * convert<double, 3>(moves[i]);
   return facets;
+}
+
+DomainSetup setup_around(const Domain& domain, int moving_body) {
+  Body body = domain.setup().bodies[moving_body];
+  const Grid& whole = domain.grid();
+  const double spacing = domain.box_holding(moving_body).grid().spacing();
+  const Bounds finite = finite_bounds(body, whole);
+  const Bounds all = body.placed_shape()->bounds();
+  std::vector<int> cells;
+  Vec3 origin{};
+  for (int axis = 0; axis < whole.dimensions(); ++axis) {
+    origin[axis] =
+        finite.lower[axis] - (finite.lower[axis] == all.lower[axis] ? 2.01 * spacing : 0);
+    const double end =
+        finite.upper[axis] + (finite.upper[axis] == all.upper[axis] ? 2 * spacing : 0);
+    cells.push_back(static_cast<int>(std::ceil((end - origin[axis]) / spacing - 1e-6)));
+  }
+  DomainSetup setup(Grid(cells, Periodic::none, spacing, origin));
+  setup.time_step = 1;
+  body.motion.reset();
+  body.free.reset();
+  setup.bodies = {std::move(body)};
+  return setup;
 }
 
 }  // namespace millrace

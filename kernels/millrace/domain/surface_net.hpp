@@ -16,4 +16,8 @@ std::vector<WallPatch> patches_of(const Domain& domain, const std::vector<int>& 
 /// share their corners, which are moved from the corners of the cells onto the wall.
 Facets facets_of(const Domain& domain, const std::vector<WallPatch>& patches);
 
+/// A moving body has no patches. This small domain holds it alone, at rest where its shape is
+/// given.
+DomainSetup setup_around(const Domain& domain, int moving_body);
+
 }  // namespace millrace

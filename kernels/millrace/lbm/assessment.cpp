@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <millrace/domain/signals.hpp>
 #include <millrace/field/decomposition.hpp>
 #include <millrace/lbm/assessment.hpp>
 #include <millrace/lbm/coefficients.hpp>
@@ -30,10 +31,6 @@ std::string mach_warning(double mach) {
       mach);
 }
 
-/// Term k of the golden-ratio sequence in [0, 1). Evenly spaced sample times could all fall on the
-/// zeros of a periodic signal.
-double golden_ratio_sequence(int k) { return std::fmod(k * std::numbers::phi, 1.0); }
-
 /// A stride that samples at most a few thousand of the boundary links.
 std::size_t stride_through(const std::vector<BoundarySource>& sources) {
   return sources.size() / 5000 * 2 + 1;
@@ -53,7 +50,7 @@ void add_extremes(const FlowPlan& plan, double duration, Extremes& found) {
   for (std::size_t i = 0; i < sources.size(); i += stride_through(sources)) {
     const int times = plan.varies_in_time(sources[i]) ? 32 : 1;
     for (int k = 1; k <= times; ++k) {
-      const double time = duration * golden_ratio_sequence(k);
+      const double time = duration * millrace::detail::golden_ratio_sequence(k);
       if (!std::isfinite(plan.host_formulas().value(sources[i], time))) found.undefined_time = time;
       if (sources[i].is_pressure) {
         found.density =
@@ -142,7 +139,8 @@ double change_in_box(const FlowPlan& plan, double from_time, double to_time) {
   const auto sample = [&](int kind, const auto& value_at) {
     const double last = value_at(to_time);
     for (int k = 0; k < times; ++k) {
-      const double value = value_at(std::lerp(from_time, to_time, golden_ratio_sequence(k)));
+      const double value =
+          value_at(std::lerp(from_time, to_time, millrace::detail::golden_ratio_sequence(k)));
       changes[kind] = std::max(changes[kind], std::abs(value - last));
       magnitudes[kind] = std::max({magnitudes[kind], std::abs(value), std::abs(last)});
     }

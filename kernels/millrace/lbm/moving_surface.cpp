@@ -1,31 +1,9 @@
-#include <millrace/domain/moving/extent.hpp>
 #include <millrace/domain/surface_net.hpp>
 #include <millrace/lbm/moving_surface.hpp>
 #include <millrace/lbm/wall_model/wall_law.hpp>
 
 namespace millrace::lbm {
 namespace {
-
-/// A small domain in which the body is alone, and stays in place.
-DomainSetup setup_around(Body body, const Grid& whole, double spacing) {
-  const Bounds finite = finite_bounds(body, whole);
-  const Bounds all = body.placed_shape()->bounds();
-  std::vector<int> cells;
-  Vec3 origin{};
-  for (int axis = 0; axis < whole.dimensions(); ++axis) {
-    origin[axis] =
-        finite.lower[axis] - (finite.lower[axis] == all.lower[axis] ? 2.01 * spacing : 0);
-    const double end =
-        finite.upper[axis] + (finite.upper[axis] == all.upper[axis] ? 2 * spacing : 0);
-    cells.push_back(static_cast<int>(std::ceil((end - origin[axis]) / spacing - 1e-6)));
-  }
-  DomainSetup setup(Grid(cells, Periodic::none, spacing, origin));
-  setup.time_step = 1;
-  body.motion.reset();
-  body.free.reset();
-  setup.bodies = {std::move(body)};
-  return setup;
-}
 
 /// The shift by whole periods that brings a point into the domain.
 Vec3 shift_into(const Grid& grid, const Vec3& point) {
@@ -49,8 +27,7 @@ struct FacetProbe {
 
 MovingSurfaces::MovingSurfaces(const Flow& flow, const std::vector<int>& bodies) : flow_(flow) {
   for (const int body : bodies) {
-    const Domain alone(setup_around(flow.plan().setup().bodies[body], flow.grid(),
-                                    flow.plan().box_holding(body).grid().spacing()));
+    const Domain alone(setup_around(flow.plan(), body));
     Part& part = parts_[body];
     part.patches = patches_of(alone, {id_of_body(0)});
     part.facets = facets_of(alone, part.patches);

@@ -78,8 +78,7 @@ Surface::Fit Surface::fit_at(const WallPatch& patch, std::vector<Cell>& cells) c
   Fit result{patch.point, plan_.normal_at(patch)};
   // The fit uses a block of 3 x 3 (x 3) cells, shifted along the normal into the fluid.
   const Cell middle = patch.cell + convert<int, 3>(1.99 * result.normal);
-  const Box block =
-      Box{middle, middle + Cell{1, 1, 1}}.grown({1, 1, grid.dimensions() == 3 ? 1 : 0});
+  const Box block = Box{middle, middle + Cell{1, 1, 1}}.grown(along_axes(grid, 1));
   std::vector<Vec3> offsets;
   Column wall_distances;
   Column distance_weights;
@@ -125,7 +124,7 @@ void Surface::add_wall_model(const WallPatch& patch, Fit& fit, std::vector<Cell>
 
 Vec3 Surface::wall_velocity(const Vec3& point, double time) const {
   const FlowSetup& setup = plan_.setup();
-  return (setup.ramp_time > 0 ? smooth_rise(time / setup.ramp_time) : 1) *
+  return ramp_at(time, setup.ramp_time) *
          evaluate(millrace::wall_velocity(setup, boundary_id_), point, time);
 }
 

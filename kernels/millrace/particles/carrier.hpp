@@ -66,7 +66,7 @@ struct SurfaceVelocity {
   double time;
 
   MILLRACE_FN Vec3 operator()(int boundary_id, const Vec3& point) const {
-    const double risen = ramp_time > 0 ? smooth_rise(time / ramp_time) : 1;
+    const double risen = ramp_at(time, ramp_time);
     Vec3 velocity{};
     for (int axis = 0; axis < units.dimensions; ++axis) {
       velocity[axis] =

@@ -8,7 +8,7 @@ namespace {
 void leave_solid(Particle& particle, const Domain& domain) {
   const Grid& grid = domain.grid();
   if (!domain.scene().is_solid(particle.cell)) return;
-  const Box around = Box{{}, {1, 1, 1}}.grown({2, 2, grid.dimensions() == 3 ? 2 : 0});
+  const Box around = Box{{}, {1, 1, 1}}.grown(along_axes(grid, 2));
   const Particle before = particle;
   double least = unbounded;
   for (Index i = 0; i < around.size(); ++i) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <millrace/domain/sphere_drag.hpp>
 #include <millrace/field/box.hpp>
 
 namespace millrace::particles::detail {
@@ -48,12 +49,8 @@ struct Dynamics {
   }
 
  private:
-  /// The drag relative to Stokes drag, by Schiller & Naumann (Z. Ver. Dtsch. Ing. 77, 1933). Above
-  /// their range of Reynolds numbers, the drag coefficient is 0.44.
   MILLRACE_FN double drag_factor(const Vec3& slip) const {
-    if (reynolds == 0) return 1;
-    const double number = reynolds * norm(slip);
-    return larger(1 + 0.15 * std::pow(number, 0.687), 0.44 / 24 * number);
+    return reynolds == 0 ? 1 : sphere_drag_factor(reynolds * norm(slip));
   }
 
   /// The exact solution for a constant drag rate, so it is stable however small the particle is.

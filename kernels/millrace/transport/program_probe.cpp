@@ -1,7 +1,7 @@
 #include <algorithm>
+#include <millrace/domain/signals.hpp>
 #include <millrace/math/distributions.hpp>
 #include <millrace/transport/program_probe.hpp>
-#include <numbers>
 
 namespace millrace::transport::detail {
 namespace {
@@ -165,7 +165,7 @@ std::vector<int> fields_losing_updates(const CellProgram& program, const ReadFie
     // The times vary, so that a source which is about to switch on is seen.
     sample.time =
         std::lerp(from_time, to_time,
-                  std::fmod(static_cast<double>(results.size()) * std::numbers::phi, 1.0));
+                  millrace::detail::golden_ratio_sequence(static_cast<int>(results.size())));
     results.push_back(updated_values(program, sample));
   }
   std::vector<int> losing;

@@ -137,11 +137,7 @@ struct InterfaceCells {
         to_overlap(millrace::detail::InterfaceStencils::to_overlap(parent, finer, overlap_cells),
                    parent.grid(), device) {
     const Box owned = box_without_overlap(finer.setup());
-    Box inner = owned;
-    for (int axis = 0; axis < 3; ++axis) {
-      inner.lower[axis] += owned.lower[axis] > 0 ? 1 : 0;
-      inner.upper[axis] -= owned.upper[axis] < finer.grid().cells()[axis] ? 1 : 0;
-    }
+    const Box inner = grown_at_interfaces(owned, finer.grid(), -1);
     std::vector<Cell> cells;
     for (const Box& layer : millrace::detail::peel(owned, inner)) {
       const Box own = intersection(layer, finer.grid().box());

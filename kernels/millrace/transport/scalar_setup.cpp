@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <millrace/core/error.hpp>
+#include <millrace/domain/signals.hpp>
 #include <millrace/transport/scalar_setup.hpp>
-#include <numbers>
 #include <set>
 
 namespace millrace::transport {
@@ -20,9 +20,8 @@ double change_in(const Formula& formula, const Vec3& point, double from_time, do
   double change = 0;
   double size = std::abs(last);
   for (int k = 0; k < times; ++k) {
-    // The times are unevenly spaced, so that they cannot all fall on the zeros of a wave.
     const double value =
-        formula(point, std::lerp(from_time, to_time, std::fmod(k * std::numbers::phi, 1.0)));
+        formula(point, std::lerp(from_time, to_time, millrace::detail::golden_ratio_sequence(k)));
     change = std::max(change, std::abs(value - last));
     size = std::max(size, std::abs(value));
   }

@@ -215,7 +215,7 @@ void meet_true_volumes(const Domain& domain, const BodyMaterials& materials,
   constexpr double small_body_cells = 4000;
   const Grid& grid = domain.grid();
   const Box& stored = domain.scene().solid_cells().box();
-  const Box around = Box{{}, {1, 1, 1}}.grown({1, 1, grid.dimensions() == 3 ? 1 : 0});
+  const Box around = Box{{}, {1, 1, 1}}.grown(along_axes(grid, 1));
   std::set<std::pair<int, Index>> in_reach;  // a body, and the number of one of this rank's cells
   for (Index i = 0; i < stored.size(); ++i) {
     const Cell cell = stored.cell_at(i);

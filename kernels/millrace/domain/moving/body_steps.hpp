@@ -120,7 +120,6 @@ struct MoveBody {
     const Matrix3 rotation = halfway.matrix();
     const Matrix3 turning = body.is_free ? body.turning_mobility(halfway) : Matrix3{};
     Placement& placed = placements[i];
-    mobilities[i].is_free = body.is_free;
     mobilities[i].skin = static_cast<float>(body.skin);
     for (int axis = 0; axis < 3; ++axis) {
       placed.pivot[axis] = in_period(state.position[axis] - state.velocity[axis] / 2, axis);
@@ -152,7 +151,7 @@ struct GatherShards {
   }
 };
 
-/// It clears the contacts' sums.
+/// Gives each body the step's loads from the fluid and the contacts, and clears the contacts' sums.
 struct LoadBody {
   const RigidBody* bodies;
   RigidBodyState* states;

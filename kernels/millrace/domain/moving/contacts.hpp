@@ -12,7 +12,6 @@ namespace millrace::detail {
 
 /// The velocities that a unit of impulse gives; zero for a body that is not free.
 struct Mobility {
-  bool is_free;
   float skin;  ///< see RigidBody
   Vec3f moving;
   Vec<Vec3f, 3> turning;
@@ -51,7 +50,7 @@ struct ResolveContacts {
       if (depth > 0)
         meet(entry, other.body, depth, placed.normal(bodies.arm_to(entry.cell, placed)));
     }
-    if (!mobilities[own.body].is_free) return;
+    if (!bodies.placements[own.body].is_free) return;
     const unsigned faces = faces_beside(bodies.grid.global_box(), entry.cell) & wall_faces;
     for (int face = 0; face < face_count && faces != 0; ++face) {
       if ((faces & face_bit(face)) != 0) meet_face(entry, face);
@@ -111,13 +110,13 @@ struct ResolveContacts {
     if (!pushes) {
       if (depth > 1.5F + mobilities[own.body].skin + (has_second ? mobilities[other].skin : 0))
         report_problem(problem, MotionProblem::squeezed,
-                       mobilities[own.body].is_free ? own.body : other);
+                       bodies.placements[own.body].is_free ? own.body : other);
       add_quantized(overlaps + own.body, depth);
       if (has_second) add_quantized(overlaps + other, depth);
       return;
     }
     const auto overlap_of = [&](int body) {
-      return body >= 0 && mobilities[body].is_free ? overlaps[body] : 0;
+      return body >= 0 && bodies.placements[body].is_free ? overlaps[body] : 0;
     };
     const auto share = static_cast<float>(
         depth / load_quantum /

@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <millrace/domain/moving/extent.hpp>
+#include <millrace/domain/sphere_drag.hpp>
 #include <millrace/geometry/mass_properties.hpp>
-#include <millrace/math/distributions.hpp>
+#include <millrace/geometry/random_points.hpp>
 #include <numbers>
 
 namespace millrace {
@@ -20,26 +21,9 @@ std::optional<Vec3> turning_axis(const Body& body, int dimensions) {
   return norm(axis) > 1 ? Vec3{} : axis;
 }
 
-Vec3 pivot_of(const Body& body) {
-  return body.motion && body.motion->center ? *body.motion->center : body.placed_shape()->center();
-}
-
-/// Points on the surface, where random chords of the bounds meet it.
 std::vector<Vec3> surface_points(const Body& body, const Grid& grid) {
-  const ShapePtr shape = body.placed_shape();
   const Bounds bounds = finite_bounds(body, grid).grown(grid.spacing());
-  std::vector<Vec3> points;
-  Vec3 from{};
-  for (int i = 0; i < 1024; ++i) {
-    RandomSequence random({.id = i});
-    Vec3 to{};
-    for (int axis = 0; axis < grid.dimensions(); ++axis)
-      to[axis] = std::lerp(bounds.lower[axis], bounds.upper[axis], random.uniform());
-    const auto fraction = shape->crossing(from, to, shape->distance(from) < 0);
-    if (i > 0 && fraction) points.push_back(from + *fraction * (to - from));
-    from = to;
-  }
-  return points;
+  return crossings_between(*body.placed_shape(), random_points_in(bounds, grid.dimensions(), 1024));
 }
 
 double farthest_from(const Vec3& pivot, const Vec3& axis, const Body& body, const Grid& grid) {
@@ -51,8 +35,7 @@ double farthest_from(const Vec3& pivot, const Vec3& axis, const Body& body, cons
   return radius;
 }
 
-/// The terminal speed of a sphere of the body's size, by the drag law of Schiller & Naumann (1933),
-/// unless the domain is too short to reach it.
+/// The terminal speed of a sphere of the body's size, unless the domain is too short to reach it.
 double falling_speed(const Body& body, const FreeMotion& free, const DomainSetup& setup) {
   const Grid& grid = setup.grid;
   const Vec3 size = finite_bounds(body, grid).size();
@@ -67,7 +50,7 @@ double falling_speed(const Body& body, const FreeMotion& free, const DomainSetup
   double speed = std::sqrt(3 * pull * diameter);
   for (int round = 0; round < 40 && speed > 0; ++round) {
     const double reynolds = speed * diameter / setup.viscosity;
-    const double drag = std::max(24 / reynolds * (1 + 0.15 * std::pow(reynolds, 0.687)), 0.44);
+    const double drag = 24 / reynolds * sphere_drag_factor(reynolds);
     speed = std::sqrt(4.0 / 3 * pull * diameter / drag);
   }
   const double longest = std::max({grid.length(0), grid.length(1), grid.length(2)});
@@ -76,14 +59,11 @@ double falling_speed(const Body& body, const FreeMotion& free, const DomainSetup
 
 }  // namespace
 
-Vec3 PrescribedMotion::velocity_at(double time, double step) const {
-  const double before = std::max(time - step / 2, 0.0);
-  return 1 / step * (evaluate(translation, {}, before + step) - evaluate(translation, {}, before));
-}
-
-double PrescribedMotion::turning_rate_at(double time, double step) const {
-  const double before = std::max(time - step / 2, 0.0);
-  return std::numbers::pi / 180 / step * (angle({}, before + step) - angle({}, before));
+Vec3 pivot_of(const Body& body, const Grid& grid) {
+  if (body.motion && body.motion->center) return *body.motion->center;
+  const ShapePtr shape = body.placed_shape();
+  const bool is_turned = body.motion && !body.motion->angle.is_zero();
+  return is_turned ? default_turning_center(*shape, grid.dimensions()) : shape->center();
 }
 
 Vec3 starting_center(const Body& body) {
@@ -94,7 +74,7 @@ Vec3 starting_center(const Body& body) {
 Bounds finite_bounds(const Body& body, const Grid& grid) {
   const ShapePtr shape = body.placed_shape();
   Bounds bounds = shape->bounds();
-  const Vec3 pivot = pivot_of(body);
+  const Vec3 pivot = pivot_of(body, grid);
   const std::optional<Vec3> turning = turning_axis(body, grid.dimensions());
   Vec3 to_far_corner{};
   for (int axis = 0; axis < grid.dimensions(); ++axis) {
@@ -146,7 +126,7 @@ Bounds envelope_of(const Body& body, const Grid& grid, const Vec3& pivot) {
 }
 
 Bounds envelope_of(const Body& body, const Grid& grid) {
-  const Bounds given = envelope_of(body, grid, pivot_of(body));
+  const Bounds given = envelope_of(body, grid, pivot_of(body, grid));
   const Vec3 shift = body.motion ? evaluate(body.motion->translation) : Vec3{};
   return {given.lower + shift, given.upper + shift};
 }
@@ -166,14 +146,15 @@ bool slides_in_place(const Body& body, const Grid& grid) {
     if (!body.motion->translation.at(axis).is_zero() && !keeps_surface(shift)) return false;
   }
   return body.motion->angle.is_zero() ||
-         keeps_surface(Pose::turned(37, body.motion->axis, pivot_of(body)));
+         keeps_surface(Pose::turned(37, body.motion->axis, pivot_of(body, grid)));
 }
 
 double expected_speed(const Body& body, const DomainSetup& setup,
                       const std::vector<double>& times) {
   const std::optional<Vec3> turning = turning_axis(body, setup.grid.dimensions());
   const bool spins = turning && (!body.free || norm(body.free->angular_velocity) > 0);
-  const double radius = spins ? farthest_from(pivot_of(body), *turning, body, setup.grid) : 0;
+  const double radius =
+      spins ? farthest_from(pivot_of(body, setup.grid), *turning, body, setup.grid) : 0;
   if (body.free)
     return std::max(norm(body.free->velocity) + radius * norm(body.free->angular_velocity),
                     falling_speed(body, *body.free, setup));

@@ -5,6 +5,8 @@
 
 namespace millrace {
 
+/// The centre of a body's prescribed turn, or else of its shape.
+Vec3 pivot_of(const Body& body, const Grid& grid);
 /// The centre of the shape at t = 0.
 Vec3 starting_center(const Body& body);
 /// The shape's bounds. Where they reach far beyond the domain, they are cut off, and the shape
@@ -13,7 +15,7 @@ Bounds finite_bounds(const Body& body, const Grid& grid);
 /// What a body covers at the start, and in any turn that it may make about `pivot`. It is infinite
 /// where the body goes on past finite_bounds.
 Bounds envelope_of(const Body& body, const Grid& grid, const Vec3& pivot);
-/// The envelope about the centre of its motion or else of its shape, where that is at t = 0.
+/// The envelope about pivot_of, where that is at t = 0.
 Bounds envelope_of(const Body& body, const Grid& grid);
 
 /// Whether the surface moves along itself only, as that of a spinning cylinder or a belt does.

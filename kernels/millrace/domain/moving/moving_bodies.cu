@@ -6,6 +6,7 @@
 #include <millrace/domain/moving/moving_bodies.hpp>
 #include <millrace/domain/moving/moving_plan.hpp>
 #include <millrace/domain/path_tracer.hpp>
+#include <millrace/domain/rank_sums.hpp>
 #include <millrace/field/decomposition.hpp>
 
 namespace millrace::detail {
@@ -163,7 +164,7 @@ void MovingBodies::begin_step(const StepClock& clock) {
                            sums_.data() + sums_.size() - 6 * bodies_.size(),
                            problem_.data()};
   for_each("moving.overlaps", device_, ref_.launch_size(device_), contacts);
-  sum_over_ranks(overlaps_);
+  sum_over_ranks(ranks_, overlaps_);
   contacts.pushes = true;
   for_each("moving.contacts", device_, ref_.launch_size(device_), contacts);
 }
@@ -172,19 +173,13 @@ void MovingBodies::finish_step(const void* fluid_force, Vec<Vec3, 2>* loads,
                                const Index* load_places) {
   for_each("moving.gather_loads", device_, bodies_.size() * FluidLoad::values,
            GatherShards{shards_.data(), ref_.shards, sums_.data()});
-  sum_over_ranks(sums_);
+  sum_over_ranks(ranks_, sums_);
   for_each("moving.load_bodies", device_, bodies_.size(),
            LoadBody{bodies_.data(), states_.data(), sums_.data(),
                     sums_.data() + sums_.size() - 6 * bodies_.size(), overlaps_.data(), fluid_force,
                     domain_.setup().precision == Precision::fp64,
                     ranks_.is_first() ? loads : nullptr, load_places, domain_.grid().spacing()},
            20);
-}
-
-void MovingBodies::sum_over_ranks(Array<Index>& sums) const {
-  if (ranks_.count() == 1) return;
-  const std::vector<Index> totals = ranks_.combine_each(sums.download(), Sum<Index>{});
-  copy_bytes(device_, sums.data(), totals.data(), totals.size() * sizeof(Index));
 }
 
 std::vector<BodyMotion> MovingBodies::motions() const {

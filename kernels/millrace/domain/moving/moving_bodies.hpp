@@ -36,7 +36,6 @@ class MovingBodies {
  private:
   void make_windows(const std::vector<bool>& is_modelled);
   void place(const StepClock& clock, bool advances);
-  void sum_over_ranks(Array<Index>& sums) const;
 
   const Domain& domain_;
   Device device_;

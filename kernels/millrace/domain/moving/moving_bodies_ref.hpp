@@ -4,7 +4,7 @@
 
 #include <millrace/algorithm/atomic.hpp>
 #include <millrace/domain/moving/distance_field.hpp>
-#include <millrace/domain/moving/matrix.hpp>
+#include <millrace/math/matrix.hpp>
 
 namespace millrace::detail {
 

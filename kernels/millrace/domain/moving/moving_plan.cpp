@@ -35,7 +35,7 @@ class BodyPlanner {
                                          2 * grid_.spacing()));
     const MassProperties mass = mass_properties(*shape_, bounds_, grid_);
     const Vec3 center = body_.free ? mass.centroid : shape_->center();
-    pivot_ = body_.motion ? body_.motion->center.value_or(center) : center;
+    pivot_ = body_.motion ? pivot_of(body_, whole_) : center;
     RigidBody& rigid = plan_.rigid;
     rigid.start = 1 / grid_.spacing() * (pivot_ - grid_.position({}));
     rigid.to_center = from_pivot(center);

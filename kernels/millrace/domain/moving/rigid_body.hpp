@@ -9,7 +9,7 @@
 
 #include <millrace/domain/moving/body_motion.hpp>
 #include <millrace/domain/moving/distance_field.hpp>
-#include <millrace/domain/moving/matrix.hpp>
+#include <millrace/math/matrix.hpp>
 
 namespace millrace::detail {
 
@@ -38,6 +38,7 @@ struct Orientation {
   }
 };
 
+/// Checkpoints store this as an array of doubles, so its members must keep their type and order.
 struct RigidBodyState {
   Vec3 position{};  ///< of the pivot; it does not wrap at periodic faces
   Orientation orientation;
@@ -58,6 +59,7 @@ struct RigidBodyState {
   double mean_density = 0;
   double has_stopped = 0;  ///< 1 once a MotionProblem has halted it
 };
+static_assert(sizeof(RigidBodyState) == 38 * sizeof(double));
 
 /// A vector from the pivot is in the body's own frame, which is the world's at the start.
 struct RigidBody {

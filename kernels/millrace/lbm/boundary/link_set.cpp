@@ -24,6 +24,11 @@ void append_cell(const LinkSet& from, Index number, LinkSet& to) {
   }
 }
 
+Mask with_linked_cells(Mask mask, const LinkSet& set) {
+  for (std::size_t i = 0; i + 1 < set.cells.size(); ++i) mask.mark(set.cells[i].cell);
+  return mask;
+}
+
 std::vector<bool> owned_links(const DomainSetup& setup, const LinkSet& set) {
   std::vector<bool> owned;
   for (std::size_t i = 0; i + 1 < set.cells.size(); ++i)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <millrace/domain/refinement.hpp>
+#include <millrace/field/mask.hpp>
 #include <millrace/lbm/boundary/boundary_source.hpp>
 #include <span>
 #include <vector>
@@ -35,6 +36,8 @@ struct LinkSet {
 void append_cell(const LinkSet& from, Index number, LinkSet& to);
 /// The sources of a cell's links.
 std::span<const BoundarySource> sources_of(const LinkSet& set, Index number);
+/// Marks the cells that have links.
+Mask with_linked_cells(Mask mask, const LinkSet& set);
 /// For each link, whether its cell is owned by this box of a refined domain.
 std::vector<bool> owned_links(const DomainSetup& setup, const LinkSet& set);
 

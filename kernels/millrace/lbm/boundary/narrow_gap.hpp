@@ -16,7 +16,12 @@ struct NarrowGap {
 
   template <class Reader, class Real>
   static MILLRACE_FN Real correction(const LinkedCell<Reader>& at, const WallLink<Real>& link) {
-    return (at.own.population(opposite(link.direction)) - link.outgoing + link.wall_term) / 2;
+    return correction_of(link, at.own.population(opposite(link.direction)));
+  }
+  /// `away` leaves the cell against the link.
+  template <class Real>
+  static MILLRACE_FN Real correction_of(const WallLink<Real>& link, Real away) {
+    return (away - link.outgoing + link.wall_term) / 2;
   }
 };
 

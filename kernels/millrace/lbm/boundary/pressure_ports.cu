@@ -2,6 +2,7 @@
 #include <bit>
 #include <millrace/algorithm/atomic.hpp>
 #include <millrace/algorithm/reduce.hpp>
+#include <millrace/domain/rank_sums.hpp>
 #include <millrace/lbm/boundary/pressure_ports.hpp>
 #include <millrace/lbm/setup/forcing.hpp>
 #include <numeric>
@@ -248,11 +249,7 @@ void PressurePorts<Real>::update(const LinkTableRef<Real>& table,
                                   has_whole_sums ? finished_chunks_.data() : nullptr,
                                   chunks_.size(), update});
   if (has_whole_sums) return;
-  if (ranks_.count() > 1) {
-    const std::vector<Index> totals = ranks_.combine_each(outflows_.download(), std::plus<Index>());
-    millrace::detail::copy_bytes(device, outflows_.data(), totals.data(),
-                                 totals.size() * sizeof(Index));
-  }
+  millrace::detail::sum_over_ranks(ranks_, outflows_);
   for_each("lbm.update_ports", device, 1, update);
 }
 

@@ -21,7 +21,11 @@ struct YuLinear {
   static MILLRACE_FN Real correction(const LinkedCell<Reader>& at, const WallLink<Real>& link) {
     const int q = link.direction;
     const Real behind = at.population_at(direction(opposite(q)), q);
-    const Real away = at.own.population(opposite(q));
+    return correction_of(link, at.own.population(opposite(q)), behind);
+  }
+  /// `away` leaves the cell against the link, and `behind` arrives along it.
+  template <class Real>
+  static MILLRACE_FN Real correction_of(const WallLink<Real>& link, Real away, Real behind) {
     return behind - link.outgoing +
            link.coefficient * (link.outgoing + away + link.wall_term - 2 * behind);
   }

@@ -76,7 +76,7 @@ Index largest_boundary_region(const FlowSetup& setup, Device device) {
 
 Mask mark_boundary_region(const FlowPlan& plan, const std::vector<Cell>& sampled) {
   const Box& box = plan.grid().box();
-  const Box around = Box{{}, {1, 1, 1}}.grown({1, 1, plan.grid().dimensions() == 3 ? 1 : 0});
+  const Box around = Box{{}, {1, 1, 1}}.grown(along_axes(plan.grid(), 1));
   Mask mask(box);
   const std::vector<BoundaryCell>& linked = plan.links().cells;
   for (std::size_t i = 0; i + 1 < linked.size(); ++i) {

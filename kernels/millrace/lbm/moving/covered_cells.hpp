@@ -37,7 +37,8 @@ struct NoteCoveredCells {
   }
 };
 
-/// It also counts the mass that the fluid gains and loses with the cells that change sides.
+/// Gives covered cells their body's velocity, and counts the mass that the fluid gains and loses
+/// as cells change sides.
 template <class Stored, int D>
 struct FillCoveredCells {
   using Real = RealOf<Stored>;

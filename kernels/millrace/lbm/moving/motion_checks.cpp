@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <millrace/domain/signals.hpp>
 #include <millrace/field/decomposition.hpp>
 #include <millrace/lbm/moving/motion_checks.hpp>
 #include <numbers>
@@ -33,8 +34,7 @@ std::vector<std::string> warnings_of_pushing_walls(const FlowPlan& plan, double 
     if (std::min(blown, sucked) > std::max({0.7 * blown, 0.7 * sucked, 0.02 * all}))
       warnings.push_back(fmt::format(
           "body.{}.velocity pushes fluid through a body that stays in place: in on one side, and "
-          "out "
-          "on the other. If the body is to move, give it `motion` in place of `velocity`.",
+          "out on the other. If the body is to move, give it `motion` in place of `velocity`.",
           bodies[body].name));
   }
   return warnings;
@@ -48,7 +48,7 @@ double change_in_motions(const DomainSetup& setup, double from_time, double to_t
     const Vec3 start = evaluate(body.motion->translation, {}, from_time);
     const double rate = body.motion->turning_rate_at(from_time, setup.time_step);
     for (int k = 1; k <= 48; ++k) {
-      const double time = std::lerp(from_time, to_time, std::fmod(k * std::numbers::phi, 1.0));
+      const double time = std::lerp(from_time, to_time, millrace::detail::golden_ratio_sequence(k));
       if (evaluate(body.motion->translation, {}, time) != start) return 1;
       const double own = body.motion->turning_rate_at(time, setup.time_step);
       if (own != rate)

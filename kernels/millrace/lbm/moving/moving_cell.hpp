@@ -2,6 +2,8 @@
 // fluid. Their links take the rule of Yu, Mei & Shyy, as those of a sliding wall do.
 #pragma once
 
+#include <millrace/lbm/boundary/narrow_gap.hpp>
+#include <millrace/lbm/boundary/yu_linear.hpp>
 #include <millrace/lbm/moving/covered_cells.hpp>
 
 namespace millrace::lbm::detail {
@@ -62,15 +64,15 @@ struct UpdateMovingCell {
     return wrapped_once(cell + step, table.box);
   }
 
-  /// What the wall rule adds to plain bounce-back; see YuLinear and NarrowGap. `away` leaves the
-  /// cell against the direction q, and `behind` arrives along it.
+  /// What the wall rule adds to plain bounce-back; see YuLinear.
   static MILLRACE_FN Real correction(const MovingCell& links, int q, const MovingLink& link,
                                      Real outgoing, Real away, Real behind) {
     if ((links.fixed >> q & 1U) != 0) return 0;
+    const Real coefficient = link.hit.fraction / (1 + link.hit.fraction);
+    const WallLink<Real> wall{q, outgoing, link.wall_term, coefficient};
     if (((links.fixed | links.moving) >> opposite(q) & 1U) != 0)
-      return dot(direction(q), direction(q)) == 1 ? (away - outgoing + link.wall_term) / 2 : 0;
-    const Real share = link.hit.fraction / (1 + link.hit.fraction);
-    return behind - outgoing + share * (outgoing + away + link.wall_term - 2 * behind);
+      return dot(direction(q), direction(q)) == 1 ? NarrowGap::correction_of(wall, away) : 0;
+    return YuLinear::correction_of(wall, away, behind);
   }
 
   /// Adds what the table's rules gave, beyond plain bounce-back.

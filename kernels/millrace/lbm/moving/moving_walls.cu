@@ -18,13 +18,6 @@ std::vector<bool> modelled_bodies(const FlowSetup& setup) {
   return flags;
 }
 
-Mask cells_with_links(const FlowPlan& plan) {
-  Mask mask(plan.grid().box());
-  const std::vector<BoundaryCell>& cells = plan.links().cells;
-  for (std::size_t i = 0; i + 1 < cells.size(); ++i) mask.mark(cells[i].cell);
-  return mask;
-}
-
 template <class Real>
 struct MarkCoveredStates {
   MovingBodiesRef bodies;
@@ -64,7 +57,7 @@ MovingWalls<Real>::MovingWalls(const FlowPlan& plan, LoadRecorder& loads, Device
     : plan_(plan),
       loads_(loads),
       bodies_(plan, modelled_bodies(plan.setup()), device),
-      linked_(cells_with_links(plan), device) {
+      linked_(with_linked_cells(Mask(plan.grid().box()), plan.links()), device) {
   const DisturbingMotion disturbance(plan.setup());
   std::vector<Range> items(plan.setup().bodies.size());
   std::vector<Vec3f> spins;

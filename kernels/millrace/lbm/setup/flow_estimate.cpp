@@ -1,67 +1,19 @@
 #include <algorithm>
 #include <functional>
 #include <millrace/domain/moving/extent.hpp>
+#include <millrace/domain/signals.hpp>
+#include <millrace/geometry/random_points.hpp>
 #include <millrace/lbm/setup/flow_estimate.hpp>
 #include <millrace/lbm/setup/forcing.hpp>
-#include <millrace/math/distributions.hpp>
-#include <numbers>
 #include <numeric>
 
 namespace millrace::lbm {
 namespace {
 
-using Signal = std::function<double(double time)>;
-
-void raise_to(double& highest, double value) {
-  if (std::isfinite(value)) highest = std::max(highest, value);
-}
-
-/// The angular frequency of a signal, or 0 if it never turns round. A sine gives its own. The
-/// frequency is sought in windows of time that double from `shortest` on.
-double angular_frequency(const Signal& signal, double shortest) {
-  constexpr int windows = 40;
-  constexpr int samples = 256;
-  double size = 0;
-  double steepest = 0;
-  for (int window = 0; window < windows; ++window) {
-    const double step = std::ldexp(shortest, window) / samples;
-    std::vector<double> changes;
-    for (int i = 0; i < samples; ++i) {
-      const double change = signal((i + 1) * step) - signal(i * step);
-      changes.push_back(std::isfinite(change) ? change : 0);
-      raise_to(size, std::abs(signal(i * step)));
-    }
-    const auto [fall, rise] = std::ranges::minmax(changes);
-    if (fall >= 0 || rise <= 0) continue;
-    // The few largest changes are left out, since a jump has no frequency.
-    for (double& change : changes) change *= change;
-    std::ranges::sort(changes);
-    const double mean_square = std::accumulate(changes.begin(), changes.end() - 4, 0.0) / samples;
-    steepest = std::max(steepest, std::sqrt(2 * mean_square) / step);
-  }
-  return size > 0 ? steepest / size : 0;
-}
-
-/// The longest time over which the second difference of a signal stays below 3% of its size, but no
-/// less than an eighth of that for a sine of this angular frequency. A jump, which no time is short
-/// enough for, gives 0.
-double straight_time(const Signal& signal, double frequency) {
-  const auto bend_over = [&](double time) {
-    double size = 0;
-    double bend = 0;
-    for (int i = 0; i * time / 4 * frequency < 50; ++i) {
-      const double start = i * time / 4;
-      raise_to(size, std::abs(signal(start)));
-      raise_to(bend, std::abs(signal(start) - 2 * signal(start + time) + signal(start + 2 * time)));
-    }
-    return bend / size;
-  };
-  const double longest = std::sqrt(0.03) / frequency;
-  if (bend_over(longest / 8) > 0.6 * bend_over(longest)) return 0;
-  double time = longest;
-  while (time > longest / 8 && bend_over(time) > 0.03) time *= 0.9;
-  return time;
-}
+using millrace::detail::angular_frequency;
+using millrace::detail::raise_to;
+using millrace::detail::Signal;
+using millrace::detail::straight_time;
 
 class Estimator {
  public:
@@ -127,16 +79,12 @@ class Estimator {
   }
 
   /// Random points in the part of `region` that lies in the box.
-  std::vector<Vec3> points_in(const Bounds& region, int count) const {
-    std::vector<Vec3> points(count);
-    for (int i = 0; i < count; ++i) {
-      RandomSequence random({.id = i});
-      for (int axis = 0; axis < grid_.dimensions(); ++axis)
-        points[i][axis] =
-            std::lerp(std::max(region.lower[axis], box_.lower[axis]),
-                      std::min(region.upper[axis], box_.upper[axis]), random.uniform());
+  std::vector<Vec3> points_in(Bounds region, int count) const {
+    for (int axis = 0; axis < grid_.dimensions(); ++axis) {
+      region.lower[axis] = std::max(region.lower[axis], box_.lower[axis]);
+      region.upper[axis] = std::min(region.upper[axis], box_.upper[axis]);
     }
-    return points;
+    return random_points_in(region, grid_.dimensions(), count);
   }
 
   std::vector<Vec3> fluid_points_in(const Bounds& region, int count) const {
@@ -149,7 +97,7 @@ class Estimator {
   std::vector<double> times(bool varies) const {
     std::vector<double> all(varies ? 128 : 1);
     for (int k = 0; k < std::ssize(all); ++k)
-      all[k] = duration_ * std::fmod(k * std::numbers::phi, 1.0);
+      all[k] = duration_ * millrace::detail::golden_ratio_sequence(k);
     return all;
   }
 
@@ -345,13 +293,7 @@ class Estimator {
   void add_sliding_surface(const Obstacle& obstacle) {
     if (is_zero(obstacle.body->velocity)) return;
     const std::vector<Vec3> ends = points_in(obstacle.bounds.grown(grid_.spacing()), 256);
-    std::vector<Vec3> on_surface;
-    for (std::size_t i = 1; i < ends.size(); ++i) {
-      const bool is_leaving = obstacle.shape->distance(ends[i - 1]) < 0;
-      if (const auto fraction = obstacle.shape->crossing(ends[i - 1], ends[i], is_leaving))
-        on_surface.push_back(ends[i - 1] + *fraction * (ends[i] - ends[i - 1]));
-    }
-    add_speeds(obstacle.body->velocity, on_surface);
+    add_speeds(obstacle.body->velocity, crossings_between(*obstacle.shape, ends));
   }
 
   /// The frequency of a swing is that of its rate, which does not depend on where it is centred.

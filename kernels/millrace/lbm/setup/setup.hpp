@@ -10,13 +10,9 @@
 
 namespace millrace::lbm {
 
-// The types of the members that FlowSetup inherits.
-using millrace::Body;
-using millrace::Boundary;
+// The enumerations that a FlowSetup inherits, beside its own.
 using millrace::BoundaryKind;
-using millrace::Opening;
 using millrace::Precision;
-using millrace::Turbulence;
 
 enum class LatticeKind { d2q9, d3q19, d3q27 };
 enum class StorageKind { automatic, populations, moments, sparse };

@@ -3,19 +3,6 @@
 #include <millrace/lbm/storage/interface_patches.hpp>
 
 namespace millrace::lbm::detail {
-namespace {
-
-/// Moves those faces of a box outward that are not faces of the grid.
-Box grown_at_interfaces(Box box, const Grid& grid, int cells) {
-  for (int axis = 0; axis < 3; ++axis) {
-    box.lower[axis] -= box.lower[axis] > 0 ? cells : 0;
-    box.upper[axis] += box.upper[axis] < grid.cells()[axis] ? cells : 0;
-  }
-  return box;
-}
-
-}  // namespace
-
 InterfacePatches::InterfacePatches(const FlowPlan& parent, const FlowPlan& finer)
     : parent_(parent),
       finer_(finer),
@@ -43,8 +30,7 @@ Box InterfacePatches::children_of(Index patch) const {
 }
 
 std::vector<Index> InterfacePatches::around(Index patch, int reach) const {
-  const Box steps =
-      Box{{}, {1, 1, 1}}.grown({reach, reach, parent_.grid().dimensions() == 3 ? reach : 0});
+  const Box steps = Box{{}, {1, 1, 1}}.grown(along_axes(parent_.grid(), reach));
   const Cell middle = cell_of(patch);
   std::vector<std::pair<int, Index>> found;
   for (Index i = 0; i < steps.size(); ++i) {

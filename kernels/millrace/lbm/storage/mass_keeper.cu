@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <millrace/core/launch.hpp>
+#include <millrace/domain/rank_sums.hpp>
 #include <millrace/field/decomposition.hpp>
 #include <millrace/lbm/storage/mass_keeper.hpp>
 
@@ -57,11 +58,7 @@ void MassKeeper<Real>::launch(const StepClock& clock) {
   if (!device.is_cuda() && !is_mass_due(clock)) return;
   Index* sum = sums_.data();
   for (const auto& [storage, uncounted] : boxes_) storage->sum_densities(uncounted, clock, sum++);
-  if (ranks_.count() > 1) {
-    const std::vector<Index> totals = ranks_.combine_each(sums_.download(), std::plus<Index>());
-    millrace::detail::copy_bytes(device, sums_.data(), totals.data(),
-                                 totals.size() * sizeof(Index));
-  }
+  millrace::detail::sum_over_ranks(ranks_, sums_);
   for_each("lbm.find_density_shift", device, 1,
            FindDensityShift{sums_.data(), cell_volumes_.data(), sums_.size(), density_sum_,
                             fluid_volume_, shift_.data()});

@@ -22,13 +22,6 @@ struct SetMoments {
   }
 };
 
-inline Mask solid_and_boundary_cells(const FlowPlan& plan) {
-  Mask mask = plan.scene().solid_cells();
-  const std::vector<BoundaryCell>& cells = plan.links().cells;
-  for (std::size_t i = 0; i + 1 < cells.size(); ++i) mask.mark(cells[i].cell);
-  return mask;
-}
-
 inline namespace MILLRACE_LAUNCH_ABI {
 
 /// `Collision` is a MomentCollision.
@@ -44,7 +37,7 @@ class MomentStorage : public StorageWithReader<MomentReader<Lattice, Stored, Col
       : StorageWithReader<Reader>(plan, device),
         first_copy_(make_copy(plan, device)),
         second_copy_(make_copy(plan, device)),
-        skipped_(solid_and_boundary_cells(plan), device),
+        skipped_(with_linked_cells(plan.scene().solid_cells(), plan.links()), device),
         collide_(collide),
         copies_{Layout(first_copy_.ref()), Layout(second_copy_.ref())} {}
 

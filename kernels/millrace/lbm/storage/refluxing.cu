@@ -118,13 +118,6 @@ Refluxing::Outflows Refluxing::outflows_of(const std::vector<Crossing>& crossing
   return {{device, cells}, {device, firsts}, {device, shares}};
 }
 
-void Refluxing::sum_over_ranks() {
-  if (ranks_.count() == 1) return;
-  const std::vector<Index> totals = ranks_.combine_each(missing_.download(), Sum<Index>{});
-  millrace::detail::copy_bytes(missing_.device(), missing_.data(), totals.data(),
-                               totals.size() * sizeof(Index));
-}
-
 void Refluxing::clear() {
   for_each("lbm.clear_missing", missing_.device(), missing_.size(), ClearMissing{missing_.data()});
 }

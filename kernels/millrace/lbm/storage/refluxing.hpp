@@ -8,6 +8,7 @@
 #pragma once
 
 #include <millrace/core/ranks.hpp>
+#include <millrace/domain/rank_sums.hpp>
 #include <millrace/lbm/storage/interface_kernels.hpp>
 #include <millrace/lbm/storage/interface_patches.hpp>
 
@@ -29,7 +30,7 @@ class Refluxing {
   template <class Add>
   void settle(const Add& add) {
     if (missing_.size() == 0) return;
-    sum_over_ranks();
+    millrace::detail::sum_over_ranks(ranks_, missing_);
     add(takers_, missing_.data());
     clear();
   }
@@ -48,7 +49,6 @@ class Refluxing {
     return {own.cells.size(), own.cells.data(), own.first_shares.data(), own.shares.data(),
             missing_.data()};
   }
-  void sum_over_ranks();
   void clear();
 
   Ranks ranks_;

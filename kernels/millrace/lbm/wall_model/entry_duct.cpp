@@ -17,16 +17,8 @@ std::vector<double> probing_times(const FlowSetup& setup) {
 Box cells_at_boundary(const FlowSetup& setup, int id) {
   const Grid& grid = setup.grid;
   const int face = face_of_boundary(setup, id);
-  Box box = grid.global_box();
-  for (int axis = 0; axis < grid.dimensions() && id >= face_count; ++axis) {
-    const Bounds& bounds = setup.openings[id - id_of_opening(setup, 0)].bounds;
-    const auto index = [&](double place) {
-      return static_cast<int>(std::clamp<double>(
-          std::round((place - grid.origin()[axis]) / grid.spacing()), 0, grid.cells()[axis]));
-    };
-    box.lower[axis] = index(bounds.lower[axis]);
-    box.upper[axis] = index(bounds.upper[axis]);
-  }
+  Box box =
+      id >= face_count ? cells_within(opening_of(setup, id)->bounds, grid) : grid.global_box();
   box.lower[axis_of(face)] = is_upper(face) ? grid.cells()[axis_of(face)] - 1 : 0;
   box.upper[axis_of(face)] = box.lower[axis_of(face)] + 1;
   return box;

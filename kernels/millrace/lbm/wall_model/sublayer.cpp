@@ -76,7 +76,7 @@ double Sublayer::resistance(double distance, double diffusivity) const {
 
 std::optional<Sublayer> sublayer(const FlowSetup& setup, const SublayerPoint& place,
                                  const Vec3& sampled_velocity, double time) {
-  const double ramp = setup.ramp_time > 0 ? smooth_rise(time / setup.ramp_time) : 1;
+  const double ramp = ramp_at(time, setup.ramp_time);
   const Vec3 wall = ramp * evaluate(wall_velocity(setup, place.boundary_id), place.on_wall, time);
   const Vec3 across = dot(sampled_velocity - wall, place.normal) * place.normal;
   const Vec3 along = sampled_velocity - wall - across;

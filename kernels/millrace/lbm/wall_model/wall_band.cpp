@@ -12,7 +12,7 @@ namespace {
 /// A foot lies within two cells of its own cell.
 Cell reach_of_feet(const Grid& grid, int thickness) {
   const int reach = thickness + 2;
-  return {reach, reach, grid.dimensions() == 3 ? reach : 0};
+  return along_axes(grid, reach);
 }
 
 std::vector<WallFoot> with_feet_of_other_ranks(const Grid& grid, std::vector<WallFoot> feet,

@@ -2,6 +2,7 @@
 #include <bit>
 #include <millrace/algorithm/atomic.hpp>
 #include <millrace/algorithm/reduce.hpp>
+#include <millrace/domain/rank_sums.hpp>
 #include <millrace/field/decomposition.hpp>
 #include <millrace/lbm/wall_model/wall_law.hpp>
 #include <millrace/lbm/wall_model/wall_model.hpp>
@@ -22,7 +23,7 @@ struct EvaluateWallVelocity {
 
   MILLRACE_FN void operator()(Index i) const {
     const double time = clock.time(0);
-    const double factor = (ramp_time > 0 ? smooth_rise(time / ramp_time) : 1) / lattice_unit;
+    const double factor = ramp_at(time, ramp_time) / lattice_unit;
     for (int axis = 0; axis < 3; ++axis) {
       const formula::Program& program =
           programs[points[i].boundary_id * formulas_per_boundary + axis];
@@ -277,10 +278,7 @@ void WallModel<Real>::update(const Storage<Real>& storage, const StepClock& cloc
       law_cost * modelled_cells_per_group, Sum<Vec<Index, 2>>{},
       UpdateSlips<Real>{flow, cells_.data(), cells_.size(), states_.data(), slips_.data(),
                         leak_.data(), static_cast<Real>(1 / leak_unit_), wall_speed_factor});
-  if (ranks_.count() > 1) {
-    const std::vector<Index> totals = ranks_.combine_each(leak_.download(), std::plus<Index>());
-    millrace::detail::copy_bytes(device, leak_.data(), totals.data(), 2 * sizeof(Index));
-  }
+  millrace::detail::sum_over_ranks(ranks_, leak_);
   for_each("lbm.outer_layers", device, rays_.size(),
            UpdateOuterLayers<Real>{flow, rays_.data(), outer_layers_.data()}, law_cost);
   for_each(

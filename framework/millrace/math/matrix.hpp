@@ -1,11 +1,11 @@
 // Products of matrices and vectors in three dimensions. A matrix is a vector of its rows.
 #pragma once
 
-#include <millrace/field/grid.hpp>
+#include <millrace/math/vec.hpp>
 
 namespace millrace::detail {
 
-using Matrix3 = Vec<Vec3, 3>;
+using Matrix3 = Vec<Vec<double, 3>, 3>;
 
 template <class T>
 MILLRACE_FN Vec<T, 3> times(const Vec<Vec<T, 3>, 3>& matrix, const Vec<T, 3>& vector) {
