@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <millrace/core/error.hpp>
+#include <millrace/domain/domain.hpp>
 #include <millrace/domain/moving/extent.hpp>
 #include <millrace/domain/moving/moving_plan.hpp>
 #include <millrace/domain/refinement.hpp>
 #include <millrace/geometry/mass_properties.hpp>
+#include <millrace/geometry/true_distance.hpp>
 #include <numbers>
 
 namespace millrace::detail {
@@ -122,12 +124,13 @@ class BodyPlanner {
       plan_.field.layout.radius = static_cast<float>(factor * bounds_.size()[0] / 2);
       return;
     }
+    const int per_brick = grid_.dimensions() == 2 ? 8 : 4;
+    const double spacing = grid_.spacing();
+    const ShapePtr shape = with_true_distance(shape_, bounds_.grown(spacing), grid_.dimensions(),
+                                              2 * spacing / per_brick, 8 * spacing);
     plan_.field = DistanceField(
-        [&](const Vec3& offset) {
-          return factor * shape_->distance(pivot_ + grid_.spacing() * offset);
-        },
-        {plan_.rigid.lower, plan_.rigid.upper}, grid_.dimensions(),
-        grid_.dimensions() == 2 ? 8 : 4);
+        [&](const Vec3& offset) { return factor * shape->distance(pivot_ + spacing * offset); },
+        {plan_.rigid.lower, plan_.rigid.upper}, grid_.dimensions(), per_brick);
   }
 
   const Body& body_;
@@ -140,6 +143,28 @@ class BodyPlanner {
   Vec3 pivot_{};
   PlannedBody plan_{};
 };
+
+/// The solids that stay in place, with true distances. It is empty if they all have those already.
+std::optional<Scene> scene_for_contacts(const DomainSetup& setup) {
+  const Grid& grid = setup.grid;
+  std::vector<Solid> solids = solids_of(setup);
+  bool differs = false;
+  for (std::size_t i = 0; i < setup.bodies.size(); ++i) {
+    const ShapePtr given = solids[i].shape;
+    if (setup.bodies[i].moves() || is_ball_about(*given, given->center(), grid)) continue;
+    Bounds region = finite_bounds(setup.bodies[i], whole_of(setup).grid);
+    for (int axis = 0; axis < grid.dimensions(); ++axis) {
+      if (grid.is_periodic(axis)) continue;
+      const double start = grid.origin()[axis];
+      region.lower[axis] = std::clamp(region.lower[axis], start, start + grid.length(axis));
+      region.upper[axis] = std::clamp(region.upper[axis], start, start + grid.length(axis));
+    }
+    solids[i].shape = with_true_distance(given, region.grown(grid.spacing()), grid.dimensions(),
+                                         grid.spacing(), 4 * grid.spacing());
+    differs |= solids[i].shape != given;
+  }
+  return differs ? std::optional<Scene>(std::in_place, grid, solids) : std::nullopt;
+}
 
 }  // namespace
 
@@ -154,9 +179,11 @@ MovingPlan::MovingPlan(const DomainSetup& setup, const Units& units, const Scene
   if (!has_fixed ||
       std::ranges::none_of(bodies, [](const auto& each) { return each.rigid.is_free; }))
     return;
+  const std::optional<Scene> sampled = scene_for_contacts(setup);
+  const Scene& scene = sampled ? *sampled : fixed;
   fixed_solids.emplace(
       [&](const Vec3& place) {
-        return fixed.distance(grid.position({}) + grid.spacing() * place) / grid.spacing();
+        return scene.distance(grid.position({}) + grid.spacing() * place) / grid.spacing();
       },
       Bounds{{}, convert<double, 3>(grid.cells() - Cell{1, 1, 1})}, grid.dimensions(), 2);
 }
