@@ -69,6 +69,9 @@ class MomentTile {
     // Plane z - 1 is finished in the iteration for plane z, so the first two iterations finish
     // none.
     unsigned long long finishes = planes_to_store(begin, end) << 2;
+    // A tile that lies wholly in a solid has nothing to do.
+    const bool has_work = (finishes << (62 - (end - begin))) != 0;
+    if (step_.skipped.words != nullptr && __syncthreads_or(has_work) == 0) return;
     Streaming streaming(slot_);
     int to_other_buffer = (buffers - 1) * buffer_size;
     const Index z_stride = step_.from.values.z_stride;
