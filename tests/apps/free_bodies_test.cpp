@@ -48,6 +48,47 @@ TEST_P(MovingFreely, FreeBodiesComeToRestOnWhatIsBelowThem) {
   EXPECT_NEAR(number_at(pile, "/bodies/cork/position/1"), 3.9, half_a_cell);
 }
 
+TEST_P(MovingFreely, FormulasWithStepsCarryEachOther) {
+  const nlohmann::json pile = WakeWorkspace(R"toml(
+domain = { size = [2, 2], spacing = 0.025 }
+fluid.kinematic_viscosity = 0.01
+run.end_time = 10
+body = [{ name = "shelf", shape = "formula", distance = "if(y < 0.31, -1, 1)" },
+        { name = "disc", shape = "formula", distance = "if(hypot(x - 1, y - 1) < 0.3, -1, 1)", free = { density = 3, gravity = [0, -1] } }]
+)toml")
+                                  .solve();
+  EXPECT_NEAR(number_at(pile, "/bodies/disc/position/1"), 0.61, 0.0125);
+}
+
+TEST_P(MovingFreely, ADiscThatIsPressedIntoAFaceStopsTheRun) {
+  const Result result = WakeWorkspace(R"toml(
+domain = { size = [4, 2], cells = [64, 32] }
+fluid.kinematic_viscosity = 0.02
+run.end_time = 5.6
+body = [{ name = "disc", shape = "cylinder", center = [1, 1], radius = 0.3, free.density = 2 },
+        { name = "ram", shape = "box", min = [2, 0.5], max = [2.3, 1.5], motion.translation = ["-0.3 * t", 0] }]
+)toml")
+                            .wake("-o out");
+  EXPECT_EQ(result.status, 3);
+  EXPECT_THAT(result.err, HasSubstr("deep in another solid"));
+}
+
+TEST_P(MovingFreely, ATumblingTopKeepsItsSpin) {
+  const nlohmann::json top = WakeWorkspace(R"toml(
+domain = { size = [2, 2, 2], origin = [-1, -1, -1], cells = [24, 24, 24] }
+fluid.kinematic_viscosity = 0.01
+run.end_time = 50
+body = [{ name = "top", shape = "cylinder", center = [0, 0, 0], radius = 0.5, length = 0.3, free = { density = 1e9, angular_velocity = [0.5, 0, 1] } }]
+)toml")
+                                 .solve();
+  const std::vector<double> spin = top.at("bodies").at("top").at("angular_velocity");
+  EXPECT_THAT(std::hypot(spin[0], spin[1], spin[2]), within(1e-3, std::hypot(0.5, 1)));
+}
+
+TEST_P(MovingFreely, AVelocityAlongALockedAxisIsRefused) {
+  WakeWorkspace(dropped_things).expect_refused("body.disc.free.velocity=[1, 0]", "x is locked");
+}
+
 TEST_P(MovingFreely, BodiesThatJamInANarrowShaftStayStill) {
   const nlohmann::json jam =
       WakeWorkspace(dropped_things).solve("--set 'domain={size=[1.1, 4], spacing=0.025}'");
@@ -65,7 +106,7 @@ name = "block"
 shape = "box"
 min = [0.6, 0.7, 0.9]
 max = [1.4, 1.3, 1.3]
-free = { mass = 0.5, gravity = [1, 0, -0.2], moves = ["z"], spring = [0, 0, 0.5], damping = [0, 0, 0.5], turns = ["z"], angular_velocity = [1, 1, 1], torsion_spring = [0, 0, 0.1] }
+free = { mass = 0.5, gravity = [1, 0, -0.2], moves = ["z"], spring = [0, 0, 0.5], damping = [0, 0, 0.5], turns = ["z"], angular_velocity = [0, 0, 1], torsion_spring = [0, 0, 0.1] }
 )toml")
                                   .solve();
   EXPECT_NEAR(number_at(hung, "/bodies/block/position/2"), 1.1 - (0.5 - 0.192) * 0.2 / 0.5, 0.02);

@@ -118,6 +118,53 @@ TEST_P(MovingBodies, SpinningWallsGiveTheExactTorqueAndHeat) {
   }
 }
 
+TEST_P(MovingBodies, AVesselTakesTheTorqueOfABladeThatReachesIntoIt) {
+  const WakeWorkspace here(annulus);
+  here.solve(
+      "--set 'body=[{name=\"rotor\", shape=\"box\", min=[-1.05, -0.1], max=[1.05, 0.1], "
+      "motion.angle=\"60 * t\"}, {name=\"housing\", shape=\"cylinder\", center=[0, 0], radius=1, "
+      "invert=true}]' --set 'field=[]' --set run.end_time=9 "
+      "--set output.history_every_steps=1");
+  const auto columns = here.columns("out/history.csv");
+  const auto over_last_half_turn = [&](const std::string& title) {
+    const std::vector<double>& values = columns.at(title);
+    return std::accumulate(values.end() - std::ssize(values) / 3, values.end(), 0.0);
+  };
+  EXPECT_THAT(-over_last_half_turn("housing.torque_z"),
+              within(0.02, over_last_half_turn("rotor.torque_z")));
+}
+
+TEST_P(MovingBodies, ShapesWithNoTrueDistanceFeelTheForceOfABox) {
+  const auto drag = [](const std::string& shape) {
+    const WakeWorkspace here(R"toml(
+domain = { size = [8, 4], spacing = 0.0625, periodic = ["x", "y"] }
+fluid.kinematic_viscosity = 0.05
+run = { end_time = 4, average_from = 0 }
+[[body]]
+name = "square"
+motion.translation = ["t - sin(pi*t/2) * 2/pi", 0]
+)toml" + shape);
+    here.write("square.raw", std::string(256, 1));
+    return number_at(here.solve(), "/bodies/square/force_mean/0");
+  };
+  const double of_box = drag("shape = 'box'\nmin = [1.5, 1.5]\nmax = [2.5, 2.5]");
+  for (const char* const shape :
+       {"shape = 'formula'\ndistance = 'if(max(abs(x - 2), abs(y - 2)) < 0.5, -1, 1)'",
+        "shape = 'formula'\ndistance = 'if(abs(x - 2) < 0.5, abs(y - 2) - 0.5, 1)'",
+        "shape = 'formula'\ndistance = 'tanh(100 * (max(abs(x - 2), abs(y - 2)) - 0.5))'",
+        "shape = 'image'\nfile = 'square.raw'\ndimensions = [16, 16]\ndata_type = 'uint8'\n"
+        "voxel_size = 0.0625\norigin = [1.5, 1.5]"})
+    EXPECT_THAT(drag(shape), within(0.01, of_box)) << shape;
+}
+
+TEST_P(MovingBodies, AnAngleMayWrap) {
+  const WakeWorkspace here(stirred_cup);
+  here.solve("--set run.end_time=5", "plain");
+  here.solve("--set run.end_time=5 --set 'body.bar.motion.angle=mod(90 * t, 360)'", "wrapped");
+  EXPECT_NEAR(number_at(here.figures("wrapped"), "/bodies/bar/angle/0"),
+              number_at(here.figures("plain"), "/bodies/bar/angle/0"), 1e-9);
+}
+
 TEST_P(MovingBodies, AnEccentricRotorKeepsTheMassAndSettles) {
   const WakeWorkspace here(annulus);
   const nlohmann::json end = here.solve(
@@ -263,6 +310,7 @@ TEST(MovingCases, AVelocityThroughABodyPointsToMotion) {
         .err;
   };
   EXPECT_THAT(warnings("[1, 0]"), HasSubstr("`motion`"));
+  EXPECT_THAT(warnings("[\"if(t < 2, sin(pi*t/2), 0)\", 0]"), HasSubstr("`motion`"));
   EXPECT_THAT(warnings("[\"-y\", \"x\"]"), testing::Not(HasSubstr("`motion`")));
   EXPECT_THAT(warnings("[\"x\", \"y\"]"), testing::Not(HasSubstr("`motion`")));
 }

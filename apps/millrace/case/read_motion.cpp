@@ -74,6 +74,12 @@ FreeMotion read_free(const Section& section, int dimensions) {
   free.torsion_damping = about("torsion_damping");
   free.velocity = section.get("velocity", Vec3{}).vector();
   free.angular_velocity = read_about_axes(section, "angular_velocity", dimensions);
+  for (int axis = 0; axis < 3; ++axis) {
+    const bool shifts = free.velocity[axis] != 0 && !free.moves.at(axis);
+    if (shifts || (free.angular_velocity[axis] != 0 && !free.turns.at(axis)))
+      section.required(shifts ? "velocity" : "angular_velocity", "")
+          .fail(std::string("the axis ") + "xyz"[axis] + " is locked. Free it, or give 0 for it.");
+  }
   return free;
 }
 

@@ -105,7 +105,6 @@ domain = { size = [24, 24], origin = [-12, -12], spacing = 0.125 }
 fluid.kinematic_viscosity = 0.01
 reference = { velocity = 1, length = 1 }
 boundary = { x_min.type = "pressure", x_max.type = "pressure", y_min.type = "slip", y_max.type = "slip" }
-solver = { lattice_velocity = 0.025, disturbance_speed = 0 }
 refine = [{ name = "stroke", level = 2, min = [-2, -1.25], max = [2, 1.25] }]
 run = { end_time = 30, average_from = 20 }
 [[body]]

@@ -13,7 +13,8 @@ Vec3 PrescribedMotion::velocity_at(double time, double step) const {
 
 double PrescribedMotion::turning_rate_at(double time, double step) const {
   const double before = std::max(time - step / 2, 0.0);
-  return std::numbers::pi / 180 / step * (angle({}, before + step) - angle({}, before));
+  return std::numbers::pi / 180 / step *
+         std::remainder(angle({}, before + step) - angle({}, before), 360);
 }
 
 Vec3 default_turning_center(const Shape& shape, int dimensions) {

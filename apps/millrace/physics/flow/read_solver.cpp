@@ -152,7 +152,8 @@ class SolverReader {
     const std::string key = solver_.one_of(step_keys);
     if (key.empty() || (key == "lattice_velocity" && !velocity)) {
       solver_.fail(
-          "nothing sets the time step, since no inlet, wall, pressure difference or force "
+          "nothing sets the time step, since no inlet, wall, smooth motion, pressure difference or "
+          "force "
           "tells how fast the flow will be. Add velocity under [reference], or tau or time_step "
           "under [solver].");
     }

@@ -65,7 +65,10 @@ struct MoveBody {
       return formula::evaluate(programs[4 * i + entry], {.time = clock.time(1)});
     };
     const Vec3 position = bodies[i].start + Vec3{value(0), value(1), value(2)} / units.spacing;
-    const Vec3 angle = M_PI / 180 * value(3) * bodies[i].axis;
+    // The formula may wrap at 360 degrees.
+    const double given = M_PI / 180 * value(3);
+    const double wraps = rint((given - dot(state.angle, bodies[i].axis)) / (2 * M_PI));
+    const Vec3 angle = (given - 2 * M_PI * wraps) * bodies[i].axis;
     state.velocity = position - state.position;
     state.angular_velocity = angle - state.angle;
     state.position = position;
@@ -120,6 +123,7 @@ struct MoveBody {
     const Matrix3 rotation = halfway.matrix();
     const Matrix3 turning = body.is_free ? body.turning_mobility(halfway) : Matrix3{};
     Placement& placed = placements[i];
+    mobilities[i].is_endless = body.is_endless;
     mobilities[i].skin = static_cast<float>(body.skin);
     for (int axis = 0; axis < 3; ++axis) {
       placed.pivot[axis] = in_period(state.position[axis] - state.velocity[axis] / 2, axis);

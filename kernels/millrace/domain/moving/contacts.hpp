@@ -12,7 +12,8 @@ namespace millrace::detail {
 
 /// The velocities that a unit of impulse gives; zero for a body that is not free.
 struct Mobility {
-  float skin;  ///< see RigidBody
+  bool is_endless;  ///< see RigidBody
+  float skin;       ///< see RigidBody
   Vec3f moving;
   Vec<Vec3f, 3> turning;
 
@@ -41,7 +42,10 @@ struct ResolveContacts {
     if (!bodies.is_listed(i)) return;
     const NearCell entry = bodies.near_cells[i];
     const NearestBody own = entry.own();
-    if (own.distance * own.distance > 2 || !bodies.grid.box().contains(entry.cell)) return;
+    if (!bodies.grid.box().contains(entry.cell)) return;
+    const unsigned faces = faces_beside(bodies.grid.global_box(), entry.cell) & wall_faces;
+    if (faces != 0 && own.distance < -1.75F) check_depth_in_faces(own.body, faces);
+    if (own.distance * own.distance > 2) return;
     const float skin = mobilities[own.body].skin;
     const NearestBody other = bodies.nearest(entry.cell);
     if (other.body != own.body) {
@@ -51,7 +55,6 @@ struct ResolveContacts {
         meet(entry, other.body, depth, placed.normal(bodies.arm_to(entry.cell, placed)));
     }
     if (!bodies.placements[own.body].is_free) return;
-    const unsigned faces = faces_beside(bodies.grid.global_box(), entry.cell) & wall_faces;
     for (int face = 0; face < face_count && faces != 0; ++face) {
       if ((faces & face_bit(face)) != 0) meet_face(entry, face);
     }
@@ -64,6 +67,14 @@ struct ResolveContacts {
  private:
   static constexpr float frequency = 0.2F;  ///< of a contact's spring, in radians a step
   static constexpr float friction = 0.3F;
+
+  /// A cell beside these faces lies deep in the body. A locked body may go through them.
+  MILLRACE_FN void check_depth_in_faces(int body, unsigned faces) const {
+    for (int face = 0; face < face_count && !mobilities[body].is_endless; ++face) {
+      if ((faces & face_bit(face)) != 0 && mobilities[body].moving[axis_of(face)] > 0)
+        report_problem(problem, MotionProblem::squeezed, body);
+    }
+  }
 
   /// `other` is -1 for a solid that stays in place, and `outward` is that solid's normal.
   MILLRACE_FN void meet(const NearCell& entry, int other, float depth, const Vec3f& outward) const {

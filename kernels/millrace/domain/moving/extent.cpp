@@ -166,7 +166,8 @@ double expected_speed(const Body& body, const DomainSetup& setup,
                        radius * std::abs(body.motion->turning_rate_at(time, step));
     if (std::isfinite(own)) speed = std::max(speed, own);
   }
-  return speed;
+  // The differences' round-off depends on the times, and must not reach the time step.
+  return static_cast<float>(speed);
 }
 
 std::pair<Vec3, double> natural_frequencies(const Body& body, const DomainSetup& setup) {

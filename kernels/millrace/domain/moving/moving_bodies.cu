@@ -87,7 +87,7 @@ MovingBodies::MovingBodies(const Domain& domain, const std::vector<bool>& is_mod
   mobilities_ = Array<Mobility>(device, count);
   first_cells_ = Array<Cell>(device, count);
   overlaps_ = Array<Index>(device, count);
-  ref_.shards = device.is_cuda() ? 32 : 1;
+  ref_.shards = device.is_cuda() ? (count <= 16 ? 128 : 32) : 1;
   shards_ = Array<Index>(device, count * ref_.shards * FluidLoad::values);
   sums_ = Array<Index>(device, count * (FluidLoad::values + 6));
   ref_.nearest.box = domain.grid().with_ghost_layer().box();

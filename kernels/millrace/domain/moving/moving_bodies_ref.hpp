@@ -62,6 +62,8 @@ struct Placement {
   bool is_modelled;  ///< it has the wall model
   int body;          ///< the index in the domain's setup
 
+  /// The density from which the body's force is measured.
+  MILLRACE_FN float density_level() const { return is_free ? mean_density : 0; }
   // An `arm` leads from the pivot to a point.
   MILLRACE_FN float distance(const Vec3f& arm) const {
     return field(field.radius != 0 ? arm : transposed_times(rotation, arm));

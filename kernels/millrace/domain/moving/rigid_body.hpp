@@ -126,10 +126,12 @@ struct RigidBody {
     for (int a = 0; a < 3; ++a)
       state.velocity[a] =
           moves[a] * pushed[a] / (mass + area + ahead * (damping[a] + spring[a] / 2));
+    // With the inertia at the step's start, a tumbling body would gain energy.
+    const Orientation halfway = state.orientation.turned(0.5 * state.angular_velocity);
     state.angular_velocity =
-        times(turning_mobility(state.orientation),
+        times(turning_mobility(halfway),
               state.momentum[1] + state.foreseen[1] +
-                  shell_share * times(inertia_in_world(state.orientation), state.angular_velocity) -
+                  shell_share * times(inertia_in_world(halfway), state.angular_velocity) -
                   lead(shell_share) * each_times(torsion_spring, state.angle));
   }
 

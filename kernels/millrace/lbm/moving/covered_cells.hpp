@@ -49,7 +49,9 @@ struct FillCoveredCells {
   PhysicsRef<Real> physics;
   bool* was_covered;  ///< for each cell of the box
   MaskRef solid;
-  Box box;  ///< see LinkTableRef
+  MaskRef linked;  ///< the cells of the table
+  LinkTableRef<Real> table;
+  Vec<float, 4> weights;  ///< see MovingBatch
   unsigned closed_faces;
 
   MILLRACE_FN void operator()(Index i) const {
@@ -64,6 +66,11 @@ struct FillCoveredCells {
       was = nearest.covers();
     }
     if (!nearest.covers()) return;
+    if (linked(cell)) {
+      const BoundaryCell* const listed = table.cells + number_in_table(table, cell);
+      for (int link = listed[0].first_link; link < listed[1].first_link; ++link)
+        take_load_off(table, link, body, weights);
+    }
     const Vec3f arm = bodies.arm_to(cell, body);
     Moments<Real, D> m{};
     if (nearest.distance > -0.5F) m = state_outside(cell, body.normal(arm));
@@ -92,12 +99,12 @@ struct FillCoveredCells {
     MILLRACE_UNROLL_ON_GPU
     for (int q = 1; q < (D == 2 ? D2Q9::size : D3Q19::size); ++q)
       outward |= weight_of(q) > 0 ? 1U << q : 0;
-    const unsigned faces = faces_beside(box, cell) & closed_faces;
+    const unsigned faces = faces_beside(table.box, cell) & closed_faces;
     Moments<Real, D> m{};
     Real total = 0;
     while (outward != 0) {
       const int q = take_direction(outward);
-      const Cell next = wrapped_once(cell + direction(q), box);
+      const Cell next = wrapped_once(cell + direction(q), table.box);
       if ((faces & faces_ahead(q)) != 0 || solid(next) || bodies.nearest(next).covers()) continue;
       const Moments<Real, D> outside = moments(next);
       const Real weight = weight_of(q);

@@ -4,15 +4,16 @@
 #include <millrace/domain/signals.hpp>
 #include <millrace/field/decomposition.hpp>
 #include <millrace/lbm/moving/motion_checks.hpp>
-#include <numbers>
+#include <span>
 
 namespace millrace::lbm::detail {
 
 std::vector<std::string> warnings_of_pushing_walls(const FlowPlan& plan, double duration) {
   const std::vector<Body>& bodies = plan.setup().bodies;
   if (std::ranges::all_of(bodies, is_zero, &Body::velocity)) return {};
-  // For each body: the flow out of it, the flow into it, and the same sum over the whole speed.
-  std::vector<Vec3> sums(bodies.size());
+  constexpr int times = 16;
+  // For each body and time: the flow out of it, the flow into it, and that of the whole speed.
+  std::vector<Vec3> sums(bodies.size() * times);
   for (int number = 0; number < plan.box_count(); ++number) {
     const FlowPlan& box = plan.box(number);
     for (const WallPatch& patch : box.wall_patches()) {
@@ -20,18 +21,25 @@ std::vector<std::string> warnings_of_pushing_walls(const FlowPlan& plan, double 
       if (body < 0 || body >= std::ssize(bodies) || is_zero(bodies[body].velocity) ||
           !owns(box.setup(), patch.cell))
         continue;
-      const Vec3 velocity =
-          evaluate(bodies[body].velocity, patch.point, duration / std::numbers::phi);
-      const double outward = dot(velocity, box.normal_at(patch));
-      sums[body] += box.units().area() *
-                    Vec3{std::max(outward, 0.0), std::max(-outward, 0.0), norm(velocity)};
+      const Vec3 normal = box.normal_at(patch);
+      for (int k = 0; k < (varies_in_time(bodies[body].velocity) ? times : 1); ++k) {
+        const Vec3 velocity = evaluate(bodies[body].velocity, patch.point,
+                                       duration * millrace::detail::golden_ratio_sequence(k));
+        const double outward = dot(velocity, normal);
+        sums[body * times + k] +=
+            box.units().area() *
+            Vec3{std::max(outward, 0.0), std::max(-outward, 0.0), norm(velocity)};
+      }
     }
   }
   sums = ranks_of(plan.grid()).combine_each(std::move(sums), std::plus{});
   std::vector<std::string> warnings;
   for (std::size_t body = 0; body < bodies.size(); ++body) {
-    const auto [blown, sucked, all] = sums[body].entries;
-    if (std::min(blown, sucked) > std::max({0.7 * blown, 0.7 * sucked, 0.02 * all}))
+    const auto pushes_through = [](const Vec3& sum) {
+      const auto [blown, sucked, all] = sum.entries;
+      return std::min(blown, sucked) > std::max({0.7 * blown, 0.7 * sucked, 0.02 * all});
+    };
+    if (std::ranges::any_of(std::span(sums).subspan(body * times, times), pushes_through))
       warnings.push_back(fmt::format(
           "body.{}.velocity pushes fluid through a body that stays in place: in on one side, and "
           "out on the other. If the body is to move, give it `motion` in place of `velocity`.",

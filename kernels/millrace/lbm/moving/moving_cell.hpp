@@ -48,7 +48,7 @@ struct UpdateMovingCell {
       link.exchanged = static_cast<float>(2 * leaving[q] + added - wall_term);
     }
     sums.add(0, rest);
-    if (links.number >= 0) add_fixed_links(cell, own, links, sums);
+    if (links.number >= 0) add_fixed_links(i, own, links, sums);
 
     const Real* const of_fixed_walls = physics.viscosity_model.near_walls.find(cell);
     const Real eddy_viscosity =
@@ -76,13 +76,18 @@ struct UpdateMovingCell {
   }
 
   /// Adds what the table's rules gave, beyond plain bounce-back.
-  MILLRACE_FN void add_fixed_links(const Cell& cell, const OneCell& own, const MovingCell& links,
+  MILLRACE_FN void add_fixed_links(Index entry, const OneCell& own, const MovingCell& links,
                                    Sums& sums) const {
+    const Cell cell = batch.entry(entry).cell;
     for (int i = table.cells[links.number].first_link; i < table.cells[links.number + 1].first_link;
          ++i) {
       const Link link = table.links[i];
       const int q = link.direction;
-      if ((links.moving >> q & 1U) != 0) continue;
+      if ((links.moving >> q & 1U) != 0) {
+        take_load_off(table, i, batch.bodies.placements[batch.link(entry, q).hit.body],
+                      batch.weights);
+        continue;
+      }
       const Real outgoing = own.population(q);
       if (link.rule < LinkRule::bounce_back) {
         const Cell copied = beside(cell, step_along(direction(q), link.faces));
@@ -98,6 +103,7 @@ struct UpdateMovingCell {
       // A wall rule needs fluid behind the cell, and a moving body may have taken its place.
       const bool has_fluid_behind = (links.moving >> opposite(q) & 1U) == 0;
       const Real added = has_fluid_behind ? table.incoming[i] - outgoing + wall_term : 0;
+      if (!has_fluid_behind) table.incoming[i] = table.outgoing[i] - wall_term;
       sums.add(opposite(q), added - wall_term);
       sums.add(0, -added);
     }

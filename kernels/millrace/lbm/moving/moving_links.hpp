@@ -73,6 +73,32 @@ constexpr Index moving_batch_size(Index listed) {
   return smaller(listed, larger(Index{1} << 18, listed / 16));
 }
 
+/// The table's cells are in the order of the box.
+template <class Real>
+MILLRACE_FN int number_in_table(const LinkTableRef<Real>& table, const Cell& cell) {
+  const Index wanted = table.box.number_of(cell);
+  int low = 0;
+  for (int high = *table.cell_count - 1; low < high;) {
+    const int middle = (low + high) / 2;
+    if (table.box.number_of(table.cells[middle].cell) < wanted) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+/// No fluid touches a wall where a moving body overlaps it. So the link's load becomes that of the
+/// pressure from which the body's own force is measured.
+template <class Real>
+MILLRACE_FN void take_load_off(const LinkTableRef<Real>& table, int link, const Placement& body,
+                               const Vec<float, 4>& weights) {
+  if (table.links[link].rule < LinkRule::bounce_back) return;
+  const Cell c = direction(table.links[link].direction);
+  table.outgoing[link] = table.incoming[link] = weights[dot(c, c)] / 6 * body.density_level();
+}
+
 template <class Real>
 struct FindMovingLinks {
   MovingBatch batch;
@@ -96,27 +122,12 @@ struct FindMovingLinks {
   }
 
  private:
-  /// The table's cells are in the order of the box.
-  MILLRACE_FN int number_in_table(const Cell& cell) const {
-    const Index wanted = table.box.number_of(cell);
-    int low = 0;
-    for (int high = *table.cell_count - 1; low < high;) {
-      const int middle = (low + high) / 2;
-      if (table.box.number_of(table.cells[middle].cell) < wanted) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return low;
-  }
-
   /// A link into a wall belongs to a body that reaches into that wall, so a piston is tight.
   MILLRACE_FN void find_links(Index i, const Cell& cell, const NearestBody& nearest,
                               MovingCell& found) const {
     found.faces = faces_beside(table.box, cell) & closed_faces;
     if (linked(cell)) {
-      found.number = number_in_table(cell);
+      found.number = number_in_table(table, cell);
       for (int k = table.cells[found.number].first_link;
            k < table.cells[found.number + 1].first_link; ++k)
         found.fixed |= 1U << table.links[k].direction;
@@ -180,8 +191,8 @@ struct SumMovingLoads {
       const Vec3f arm = batch.bodies.arm_to(batch.entry(i).cell, body) + link.hit.fraction * c;
       const Vec3f wall = batch.wall_speed_factor * body.velocity_at(arm);
       const float weight = batch.weight(q);
-      const float level = body.is_free ? body.mean_density : 0;
-      const Vec3f force = (link.exchanged - weight / 3 * level) * c - link.wall_term * wall;
+      const Vec3f force =
+          (link.exchanged - weight / 3 * body.density_level()) * c - link.wall_term * wall;
       load.force += force;
       load.torque += cross(arm, force);
       load.wet_area += weight;

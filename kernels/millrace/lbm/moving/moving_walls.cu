@@ -103,7 +103,8 @@ void MovingWalls<Real>::update_cells(const Storage<Real>& storage, const StepInp
   const Index listed = bodies.launch_size(device);
   for_each("lbm.covered_cells", device, listed,
            FillCoveredCells<Stored, D>{bodies, from, rewrite, inputs.physics, was_covered_.data(),
-                                       storage.solid(), table.box, storage.closed_faces()},
+                                       storage.solid(), linked_.ref(), table,
+                                       link_weights<Lattice>(), storage.closed_faces()},
            cell_cost);
   for (Index first = 0; first < listed; first += cells_.size()) {
     const Index count = std::min(cells_.size(), listed - first);
