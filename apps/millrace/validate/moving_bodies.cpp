@@ -215,9 +215,8 @@ Comparisons shared_momentum(const Overrides& overrides) {
   return {absolute("largest change of the total momentum", most, 0, 0.02)};
 }
 
-/// The figures are those of Bates, Fondy & Corpstein (Ind. Eng. Chem. Process Des. Dev. 2, 1963)
-/// for creeping flow, and of Rutherford, Mahmoudi, Lee & Yianneskis (Chem. Eng. Res. Des. 74,
-/// 1996).
+/// In creeping flow the power number is 70 / Re (Bates, Fondy & Corpstein, Ind. Eng. Chem. Process
+/// Des. Dev. 2, 1963). In turbulent flow, 5.4 is typical of measurements with thin blades.
 Comparisons rushton_turbine(const Overrides& overrides) {
   const auto power_number = [&](const Overrides& settings) {
     const auto run = simulate_with_retries(bundled_case("stirred_tank"),

@@ -10,7 +10,7 @@
 namespace millrace {
 namespace {
 
-const DomainSetup& checked_setup(const DomainSetup& setup) {
+DomainSetup checked_setup(DomainSetup setup) {
   require_consistent(setup);
   return setup;
 }
