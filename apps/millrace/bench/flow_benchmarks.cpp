@@ -28,13 +28,15 @@ Measurement time_heated_cavity(int edge, std::vector<std::string> overrides) {
 }
 
 /// A thousand free spheres in a periodic cube, which they fill to 2%.
-std::string free_spheres() {
+std::string free_spheres(int edge) {
+  const int in_row = std::clamp(edge / 8, 1, 10);
+  const Box places{{}, {in_row, in_row, in_row}};
   std::string bodies;
-  for (int i = 0; i < 1000; ++i) {
-    const Cell place = Box{{}, {10, 10, 10}}.cell_at(i);
+  for (Index i = 0; i < places.size(); ++i) {
+    const Vec3 center = 1.0 / in_row * convert<double, 3>(places.cell_at(i));
     bodies += fmt::format(
-        "{{name='s{}', shape='sphere', center=[{}, {}, {}], radius=0.017, free.density=2}},", i,
-        0.1 * place[0], 0.1 * place[1], 0.1 * place[2]);
+        "{{name='s{}', shape='sphere', center=[{}, {}, {}], radius={}, free.density=2}},", i,
+        center[0], center[1], center[2], 0.17 / in_row);
   }
   return "body=[" + bodies + "]";
 }
@@ -119,7 +121,7 @@ std::vector<Benchmark> flow_benchmarks(int edge, const std::vector<std::string>&
               {fmt::format("constants.cells_along={}", round_up(edge, 4)),
                "initial.velocity=['U', 0, 0]"}),
       bundled("stirred_tank", "stirred_tank", {fmt::format("constants.cells={}", edge * 3 / 4)}),
-      periodic("free_spheres", free_spheres()),
+      periodic("free_spheres", free_spheres(edge)),
       {"heated_cavity",
        [=](const Report& report) { report(time_heated_cavity(edge * 3 / 4, overrides)); }},
       {"conjugate_heat",

@@ -297,12 +297,14 @@ class Estimator {
   }
 
   /// The frequency of a swing is that of its rate, which does not depend on where it is centred.
-  double frequency_of_swing(const Formula& place) const {
+  /// An angle may wrap at its `period`, which is no swing.
+  double frequency_of_swing(const Formula& place, double period = unbounded) const {
     if (!place.varies_in_time()) return 0;
     const double rough = frequency_of([&](double time) { return place({}, time); });
     if (rough == 0) return 0;
-    return frequency_of(
-        [&](double time) { return place({}, time + 0.1 / rough) - place({}, time); });
+    return frequency_of([&](double time) {
+      return std::remainder(place({}, time + 0.1 / rough) - place({}, time), period);
+    });
   }
 
   /// The share of the fluid's cross-section that a body blocks as it moves along an axis.
@@ -338,7 +340,7 @@ class Estimator {
         raise_to(found_.pulsation, frequency * std::max(least_share, blockage(obstacle, axis)));
     }
     raise_to(found_.pulsation,
-             least_share * (body.motion ? frequency_of_swing(body.motion->angle) : turning));
+             least_share * (body.motion ? frequency_of_swing(body.motion->angle, 360) : turning));
   }
 
   /// The straight line through the fluid at `point`, up to the size of the box.
