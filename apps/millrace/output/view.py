@@ -166,6 +166,10 @@ def show_volume() -> int:
     if solids is not None:
         bodies.append(simple.Contour(solids, ContourBy="solid", Isosurfaces=[0.5]))
         show(bodies[-1], GREY, Opacity=0.08 if is_rock else 1)
+    if VESSELS and "surface_moving_bodies.pvd" in SURFACES:
+        # Streamlines would hide a stirrer.
+        show_slice(1, fields, opacity=0.9)
+        return 1
     if VESSELS and "velocity" in arrays:
         show(streamlines(1500, on_plane=False), COLOUR_BY)
         return 1
@@ -208,7 +212,7 @@ surfaces = [load(name) for name in SURFACES]
 
 facing = show_plane() if is_flat else show_volume()
 for surface in surfaces:
-    show(surface, GREY)
+    show(surface, BLACK if is_flat else GREY, LineWidth=2)
 for name in VESSELS + FACES:
     show(load(name), GREY, Opacity=0.25)
 for number, name in enumerate(POINT_CLOUDS):

@@ -5,6 +5,8 @@ namespace millrace::detail {
 namespace {
 
 constexpr double farthest_distance = 8;
+/// A distance that is too large hides a link, so the field must be accurate up to here.
+constexpr double longest_link = 1.75;
 
 Box nodes_of(const Cell& counts) { return {{}, counts + Cell{1, 1, 1}}; }
 
@@ -37,7 +39,7 @@ class ThickenedDistance {
   /// A point half the least thickness below the surface is not that deep if the wall is thinner.
   double operator()(const Vec3& point) const {
     const double own = plain(point);
-    if (own < -thinnest_ / 2 || own > 1.5) return own;
+    if (own < -thinnest_ / 2 || own > longest_link + 1) return own;
     constexpr double nudge = 1e-3;
     Vec3 slope{};
     for (int axis = 0; axis < dimensions_; ++axis) {
@@ -80,7 +82,7 @@ DistanceField::DistanceField(const std::function<double(const Vec3&)>& distance,
         static_cast<float>(sample.plain(position(convert<double, 3>(corners.cell_at(i)))));
 
   const Box bricks = bricks_of(layout);
-  const double near = 0.9 + std::sqrt(dimensions);
+  const double near = longest_link + std::sqrt(dimensions);
   fine_numbers.resize(bricks.size());
 #pragma omp parallel for schedule(dynamic, 1024)
   for (Index i = 0; i < bricks.size(); ++i) {
