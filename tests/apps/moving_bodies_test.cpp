@@ -176,6 +176,22 @@ TEST_P(MovingBodies, AnEccentricRotorKeepsTheMassAndSettles) {
   EXPECT_THAT(torques.back(), within(1e-3, torques[torques.size() / 2]));
 }
 
+// The figure includes the covered cells, which shift it once as the pressure builds up.
+TEST_P(MovingBodies, ATurbineKeepsTheMassWithThinAndThickBlades) {
+  for (const char* const thickness : {"D/100", "D/5"}) {
+    const WakeWorkspace here;
+    const auto drift_after = [&](int turns) {
+      const Result result = here.run(fmt::format(
+          "stirred_tank -o out --overwrite --set constants.cells=32 --set 'field=[]' "
+          "--set solver.wall_model=false --set constants.thickness={} --set constants.turns={}",
+          thickness, turns));
+      EXPECT_EQ(result.status, 0) << result.err;
+      return number_at(here.figures("out"), "/flow/mass_drift");
+    };
+    EXPECT_NEAR(drift_after(12), drift_after(4), 3e-5) << thickness;
+  }
+}
+
 TEST_P(MovingBodies, APistonMovesAllTheFluidInItsPipe) {
   const WakeWorkspace here(R"toml(
 domain = { size = [10, 1], cells = [100, 10] }

@@ -61,7 +61,7 @@ struct FillCoveredCells {
     if (solid(cell)) return;
     const Placement& body = bodies.placements[nearest.body];
     if (bool& was = was_covered[bodies.grid.box().number_of(cell)]; was != nearest.covers()) {
-      const float excess = static_cast<float>(moments(cell).density) - body.mean_density;
+      const auto excess = static_cast<float>(moments(cell).density);
       bodies.add_load(nearest.body, i, {.mass_gain = was ? excess : -excess});
       was = nearest.covers();
     }

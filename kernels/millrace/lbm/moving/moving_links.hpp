@@ -198,8 +198,7 @@ struct SumMovingLoads {
       load.wet_area += weight;
       load.wet_density += weight * own.density;
       // The volume that the wall sweeps will be covered, and its fluid goes with it.
-      load.mass_gain +=
-          weight * dot(c, wall) * (1 + body.mean_density) - (own.is_in_gap ? 0 : link.wall_term);
+      load.mass_gain += weight * dot(c, wall) - (own.is_in_gap ? 0 : link.wall_term);
     }
     if (loaded >= 0) batch.bodies.add_load(loaded, i, load);
   }
