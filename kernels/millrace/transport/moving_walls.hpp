@@ -5,7 +5,7 @@
 // the scalar is conserved, no value leaves its range, and nothing passes through a blade.
 #pragma once
 
-#include <millrace/domain/moving/moving_bodies_ref.hpp>
+#include <millrace/domain/moving/steps_from_cell.hpp>
 #include <millrace/transport/held_cells.hpp>
 #include <millrace/transport/scalar_step.hpp>
 
@@ -40,7 +40,7 @@ struct MovingSidesRef {
   MILLRACE_FN millrace::detail::MovingHit hit_through(const millrace::detail::NearCell& entry,
                                                       int side) const {
     if ((fixed_bits(entry.cell) & face_bit(side)) != 0 || entry.own().distance > 1) return {};
-    return bodies.first_hit(entry.cell, entry.own(), step_through(side));
+    return millrace::detail::StepsFromCell(bodies, entry).first_hit(step_through(side));
   }
 };
 

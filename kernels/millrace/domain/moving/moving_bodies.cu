@@ -12,7 +12,7 @@
 namespace millrace::detail {
 namespace {
 
-constexpr int gpu_run_length = 4;
+constexpr int gpu_run_length = 8;
 constexpr int cpu_run_length = 32;
 
 using SavedState = Vec<double, sizeof(RigidBodyState) / sizeof(double)>;

@@ -76,12 +76,6 @@ struct Placement {
   }
 };
 
-/// Where a step from a fluid cell meets a moving body. `body` is -1 if it meets none.
-struct MovingHit {
-  int body = -1;
-  float fraction = 0;
-};
-
 /// What the fluid does to a body in a step, about its pivot.
 struct FluidLoad {
   static constexpr int values = 9;
@@ -142,53 +136,6 @@ struct MovingBodiesRef {
   MILLRACE_FN bool is_own_entry(Index i) const {
     return is_listed(i) && grid.box().contains(near_cells[i].cell) &&
            nearest.keys[nearest.box.number_of(near_cells[i].cell)] == near_cells[i].key;
-  }
-
-  /// False if the step from a fluid cell to `next` surely meets no body.
-  MILLRACE_FN bool may_hit(const NearestBody& own, const Cell& next, const Cell& step) const {
-    const auto square = static_cast<float>(dot(step, step));
-    if (own.distance * own.distance > square) return false;
-    const float beyond = nearest(next).distance;
-    return beyond < 0 || (own.distance + beyond) * (own.distance + beyond) < square;
-  }
-
-  /// A point of the step that is inside a body, and the body's distance there. A step between two
-  /// fluid cells may pass through a blade, whose middle lies where their distances meet.
-  MILLRACE_FN MovingHit point_inside(const Cell& cell, const NearestBody& own, const Cell& step,
-                                     float& distance) const {
-    const NearestBody next = nearest(grid.wrap_in_box(cell + step));
-    distance = next.distance;
-    if (next.covers()) return {next.body, 1};
-    const float both = own.distance + next.distance;
-    if (both * both >= static_cast<float>(dot(step, step))) return {};
-    const float fraction = own.distance / both;
-    for (int body = own.body;; body = next.body) {
-      const Placement& placed = placements[body];
-      distance = placed.distance(arm_to(cell, placed) + fraction * convert<float, 3>(step));
-      if (distance < 0) return {body, fraction};
-      if (body == next.body) return {};
-    }
-  }
-
-  /// `own` is the cell's nearest body, which must not cover it.
-  MILLRACE_FN MovingHit first_hit(const Cell& cell, const NearestBody& own,
-                                  const Cell& step) const {
-    float inside = 0;
-    const MovingHit far = point_inside(cell, own, step, inside);
-    if (far.body < 0) return far;
-    // The method of false position closes in on the surface.
-    const Placement& placed = placements[far.body];
-    const Vec3f arm = arm_to(cell, placed);
-    Vec<float, 2> low{0, own.distance};
-    Vec<float, 2> high{far.fraction, inside};
-    for (int round = 0;; ++round) {
-      const float fraction = low[0] + (high[0] - low[0]) * low[1] / (low[1] - high[1]);
-      if (round == 2) return {far.body, fraction};
-      const float distance = placed.distance(arm + fraction * convert<float, 3>(step));
-      if (distance * distance < 1e-5F) return {far.body, fraction};
-      if (distance > 0) low = {fraction, distance};
-      if (distance < 0) high = {fraction, distance};
-    }
   }
 
   /// `entry` is the index of the cell that the load comes from.

@@ -39,6 +39,29 @@ struct ClearNearCells {
 
 inline constexpr int runs_per_entry = 64;
 
+/// Adds `count`, which is at most `Most`, to the counter, and returns the first of those slots.
+/// Atomic updates of one address take turns, so a GPU's warp makes a single one.
+template <int Most>
+MILLRACE_FN int reserve_slots(int* counter, int count) {
+#if defined(__CUDA_ARCH__)
+  const unsigned warp = __activemask();
+  const unsigned lane = threadIdx.x % 32;
+  int before = 0;
+  int total = 0;
+  MILLRACE_UNROLL
+  for (int bit = 1; bit <= Most; bit *= 2) {
+    const unsigned lanes = __ballot_sync(warp, (count & bit) != 0);
+    before += bit * __popc(lanes & ((1U << lane) - 1));
+    total += bit * __popc(lanes);
+  }
+  if (total == 0) return 0;
+  const int leader = __ffs(static_cast<int>(warp)) - 1;
+  return before + __shfl_sync(warp, lane == leader ? atomicAdd(counter, total) : 0, leader);
+#else
+  return count > 0 ? atomic_combine(Sum<int>{}, counter, count) : 0;
+#endif
+}
+
 /// An item is a run of cells along x.
 template <int RunLength, bool SetsCoveredApart>
 struct ListNearCells {
@@ -79,8 +102,8 @@ struct ListNearCells {
         next = x + 1 + static_cast<int>(0.5F * (distance - window.reach));
       }
     }
-    Index front = at_front > 0 ? atomic_combine(Sum<int>{}, counts, at_front) : 0;
-    Index back = at_back > 0 ? atomic_combine(Sum<int>{}, counts + 1, at_back) : 0;
+    Index front = reserve_slots<RunLength>(counts, at_front);
+    Index back = reserve_slots<RunLength>(counts + 1, at_back);
     MILLRACE_UNROLL_ON_GPU
     for (int x = 0; x < RunLength && at_front + at_back > 0; ++x) {
       if (found[x] == 0) continue;

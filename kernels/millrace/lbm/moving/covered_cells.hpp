@@ -37,8 +37,8 @@ struct NoteCoveredCells {
   }
 };
 
-/// Gives covered cells their body's velocity, and counts the mass that the fluid gains and loses
-/// as cells change sides.
+/// Gives covered cells their body's velocity, and counts the mass and the momentum that the fluid
+/// gains and loses as cells change sides.
 template <class Stored, int D>
 struct FillCoveredCells {
   using Real = RealOf<Stored>;
@@ -61,8 +61,7 @@ struct FillCoveredCells {
     if (solid(cell)) return;
     const Placement& body = bodies.placements[nearest.body];
     if (bool& was = was_covered[bodies.grid.box().number_of(cell)]; was != nearest.covers()) {
-      const auto excess = static_cast<float>(moments(cell).density);
-      bodies.add_load(nearest.body, i, {.mass_gain = was ? excess : -excess});
+      bodies.add_load(nearest.body, i, load_of_crossing(cell, body, was ? -1 : 1));
       was = nearest.covers();
     }
     if (!nearest.covers()) return;
@@ -87,6 +86,19 @@ struct FillCoveredCells {
  private:
   MILLRACE_FN Moments<Real, D> moments(const Cell& cell) const {
     return from.template load<Real>(from.offset_of(cell));
+  }
+
+  /// `sign` is 1 if the body covers the cell, and -1 if it uncovers it. The links' force already
+  /// holds the momentum of fluid that moves with the wall. But in a boundary layer that the grid
+  /// does not resolve, the cell has another velocity, and the body takes the difference.
+  MILLRACE_FN FluidLoad load_of_crossing(const Cell& cell, const Placement& body,
+                                         float sign) const {
+    const Moments<Real, D> m = moments(cell);
+    const Vec3f arm = bodies.arm_to(cell, body);
+    const Vec3f force = sign * (convert<float, 3>(m.momentum) - body.velocity_at(arm));
+    return {.force = force,
+            .torque = cross(arm, force),
+            .mass_gain = -sign * static_cast<float>(m.density)};
   }
 
   /// The mean density and stress of the fluid cells that lie towards `normal`.

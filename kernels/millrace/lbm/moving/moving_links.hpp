@@ -2,7 +2,7 @@
 // that pass along them. Neither kernel reads the flow, so all lattices and collisions share them.
 #pragma once
 
-#include <millrace/domain/moving/moving_bodies_ref.hpp>
+#include <millrace/domain/moving/steps_from_cell.hpp>
 #include <millrace/lbm/boundary/link.hpp>
 
 namespace millrace::lbm::detail {
@@ -14,6 +14,7 @@ using millrace::detail::MovingHit;
 using millrace::detail::NearCell;
 using millrace::detail::NearestBody;
 using millrace::detail::Placement;
+using millrace::detail::StepsFromCell;
 using millrace::detail::Vec3f;
 
 struct alignas(16) MovingLink {
@@ -115,7 +116,7 @@ struct FindMovingLinks {
     const NearestBody nearest = entry.own();
     MovingCell found;
     if (!nearest.covers() && bodies.is_own_entry(batch.first + i) && !solid(entry.cell)) {
-      find_links(i, entry.cell, nearest, found);
+      find_links(i, entry, found);
       found.is_redone = found.moving != 0 || bodies.placements[nearest.body].is_modelled;
     }
     batch.cells[i] = found;
@@ -123,8 +124,8 @@ struct FindMovingLinks {
 
  private:
   /// A link into a wall belongs to a body that reaches into that wall, so a piston is tight.
-  MILLRACE_FN void find_links(Index i, const Cell& cell, const NearestBody& nearest,
-                              MovingCell& found) const {
+  MILLRACE_FN void find_links(Index i, const NearCell& entry, MovingCell& found) const {
+    const Cell& cell = entry.cell;
     found.faces = faces_beside(table.box, cell) & closed_faces;
     if (linked(cell)) {
       found.number = number_in_table(table, cell);
@@ -133,21 +134,32 @@ struct FindMovingLinks {
         found.fixed |= 1U << table.links[k].direction;
     }
     // The cheap test comes first, so that a GPU's threads then work on their own links together.
+    const StepsFromCell steps(batch.bodies, entry);
     unsigned candidates = 0;
-    for (int q = 1; q < batch.directions; ++q) {
-      const bool crosses_face = (found.faces & faces_ahead(q)) != 0;
-      const Cell step = found.step(q);
-      const Cell next = wrapped_once(cell + step, table.box);
-      const bool is_hidden = (found.fixed >> q & 1U) != 0 && !crosses_face && !solid(next);
-      if (crosses_face) found.fixed |= 1U << q;
-      if (!is_hidden && batch.bodies.may_hit(nearest, next, step)) candidates |= 1U << q;
+    unsigned through_faces = 0;
+    MILLRACE_UNROLL_ON_GPU
+    for (int q = 1; q < D3Q27::size; ++q) {
+      if (q >= batch.directions) break;
+      if ((found.faces & faces_ahead(q)) != 0) {
+        through_faces |= 1U << q;
+      } else if (steps.may_hit(direction(q))) {
+        candidates |= 1U << q;
+      }
     }
-    while (candidates != 0) {
+    const unsigned into_solids = found.fixed & ~through_faces;
+    found.fixed |= through_faces;
+    const auto disturbance = static_cast<float>(table.share_of_value(LinkTiming::disturbance, 1));
+    for (candidates |= through_faces; candidates != 0;) {
       const int q = take_direction(candidates);
-      const MovingHit hit = batch.bodies.first_hit(cell, nearest, found.step(q));
+      const Cell step = found.step(q);
+      const bool is_hidden =
+          (into_solids >> q & 1U) != 0 && !solid(wrapped_once(cell + step, table.box));
+      if (is_hidden) continue;
+      const MovingHit hit = steps.first_hit(step);
       if (hit.body < 0) continue;
       found.moving |= 1U << q;
-      batch.link(i, q) = {hit, batch.weight(q) * speed_along(cell, found.step(q), hit), 0};
+      const float speed = speed_along(convert<float, 3>(step), steps, hit, disturbance);
+      batch.link(i, q) = {hit, batch.weight(q) * speed, 0};
     }
     for (int axis = 0; axis < 3; ++axis) {
       const int q = axis == 2 ? 9 : 1 + 2 * axis;
@@ -156,12 +168,11 @@ struct FindMovingLinks {
     }
   }
 
-  MILLRACE_FN float speed_along(const Cell& cell, const Cell& step, const MovingHit& hit) const {
+  MILLRACE_FN float speed_along(const Vec3f& c, const StepsFromCell& steps, const MovingHit& hit,
+                                float disturbance) const {
     const Placement& body = batch.bodies.placements[hit.body];
-    const Vec3f c = convert<float, 3>(step);
-    const Vec3f arm = batch.bodies.arm_to(cell, body) + hit.fraction * c;
+    const Vec3f arm = steps.arm_from(hit.body) + hit.fraction * c;
     Vec3f wall = batch.wall_speed_factor * body.velocity_at(arm);
-    const auto disturbance = static_cast<float>(table.share_of_value(LinkTiming::disturbance, 1));
     if (disturbance != 0)
       wall += disturbance / larger(length_of(arm), 1.0F) * cross(disturbances[hit.body], arm);
     return dot(c, wall) + body.suction;
@@ -178,17 +189,19 @@ struct SumMovingLoads {
     const MovingCell own = batch.cells[i];
     FluidLoad load;
     int loaded = -1;
+    Vec3f to_cell{};
     for (unsigned left = own.moving; left != 0;) {
       const int q = take_direction(left);
       const MovingLink link = batch.link(i, q);
-      if (loaded >= 0 && loaded != link.hit.body) {
-        batch.bodies.add_load(loaded, i, load);
+      const Placement& body = batch.bodies.placements[link.hit.body];
+      if (loaded != link.hit.body) {
+        if (loaded >= 0) batch.bodies.add_load(loaded, i, load);
         load = {};
+        loaded = link.hit.body;
+        to_cell = batch.bodies.arm_to(batch.entry(i).cell, body);
       }
-      loaded = link.hit.body;
-      const Placement& body = batch.bodies.placements[loaded];
       const Vec3f c = convert<float, 3>(own.step(q));
-      const Vec3f arm = batch.bodies.arm_to(batch.entry(i).cell, body) + link.hit.fraction * c;
+      const Vec3f arm = to_cell + link.hit.fraction * c;
       const Vec3f wall = batch.wall_speed_factor * body.velocity_at(arm);
       const float weight = batch.weight(q);
       const Vec3f force =
