@@ -260,6 +260,40 @@ run.end_time = 20
   EXPECT_THAT(friction("motion.translation=[\"t\", 0]"), within(0.03, friction("velocity=[1, 0]")));
 }
 
+// The grid resolves none of this flow's boundary layers.
+const std::string open_water = R"toml(
+domain = { cells = [96, 160], spacing = 1, periodic = ["x", "y"] }
+fluid.kinematic_viscosity = 1e-4
+run = { end_time = 120, average_from = 20 }
+body = [{ name = "foil", shape = "formula", distance = "3 * (hypot((x - 30.2) / 3, (y - 40) / 24) - 1)" }]
+)toml";
+const std::string towed_askew = "--set 'body.foil.motion.translation=[\"0.15 * t\", \"t\"]' ";
+
+TEST_P(MovingBodies, TheForceOnABladeIsTheMomentumThatTheFluidGains) {
+  for (const char* const is_modelled : {"false", "true"}) {
+    const nlohmann::json run =
+        WakeWorkspace(open_water)
+            .solve(towed_askew +
+                   "--set 'body.foil.distance=max(abs(x - 30) - 0.05, abs(y - 40) - 8.2)' " +
+                   "--set run.average_from=0 --set solver.wall_model=" + is_modelled);
+    for (const std::string axis : {"0", "1"})
+      EXPECT_THAT(-120 * number_at(run, "/bodies/foil/force_mean/" + axis),
+                  within(0.03, 96 * 160 * number_at(run, "/flow/mean_velocity/" + axis)))
+          << is_modelled << ", axis " << axis;
+  }
+}
+
+TEST_P(MovingBodies, AModelledFoilHasTheSameForceTowedAndHeld) {
+  const auto force = [](const std::string& options) {
+    const nlohmann::json run =
+        WakeWorkspace(open_water).solve(options + "--set solver.wall_model=true");
+    return Vec3{number_at(run, "/bodies/foil/force_mean/0"),
+                number_at(run, "/bodies/foil/force_mean/1"), 0};
+  };
+  const Vec3 held = force("--set 'initial.velocity=[-0.15, -1]' ");
+  EXPECT_LT(norm(force(towed_askew) - held), 0.1 * norm(held));
+}
+
 const std::string travelling_disc = R"toml(
 domain = { size = [4, 2], spacing = 0.05 }
 fluid.kinematic_viscosity = 0.02

@@ -1,9 +1,11 @@
 // The cells that moving bodies cover. Such a cell moves with its body. Just below the surface it
 // has the pressure and the stress of the fluid outside, and so is ready when the body uncovers it.
+// On a modelled wall, it takes the wall's slip just before then.
 #pragma once
 
 #include <millrace/lbm/moving/moving_links.hpp>
 #include <millrace/lbm/storage/moment_layout.hpp>
+#include <millrace/lbm/wall_model/wall_law.hpp>
 
 namespace millrace::lbm::detail {
 
@@ -72,9 +74,17 @@ struct FillCoveredCells {
     }
     const Vec3f arm = bodies.arm_to(cell, body);
     Moments<Real, D> m{};
-    if (nearest.distance > -0.5F) m = state_outside(cell, body.normal(arm));
+    Vec3f velocity = body.velocity_at(arm);
+    if (nearest.distance > -0.5F) {
+      const Vec3f normal = body.normal(arm);
+      m = state_outside(cell, normal);
+      const bool is_soon_uncovered = nearest.distance > 2 * dot(velocity, normal);
+      if (body.is_modelled && is_soon_uncovered)
+        velocity +=
+            slip_at_wall(convert<float, 3>(m.momentum) - body.velocity_at(arm + normal), normal);
+    }
     const CellPhysics<Real, D> own = physics.template at<D>(cell);
-    m.momentum = convert<Real, D>(body.velocity_at(arm)) + Real(0.5) * own.force;
+    m.momentum = convert<Real, D>(velocity) + Real(0.5) * own.force;
     for_axis_pairs<D>([&](int a, int b) { m.flux(a, b) += m.momentum[a] * m.momentum[b]; });
     settle_trace(m);
     if (physics.zones.forces) {
@@ -101,7 +111,21 @@ struct FillCoveredCells {
             .mass_gain = -sign * static_cast<float>(m.density)};
   }
 
-  /// The mean density and stress of the fluid cells that lie towards `normal`.
+  /// The cells at a modelled wall move almost as fast as those beyond, so an uncovered cell with
+  /// the wall's velocity would act as a false friction. The slip follows the tangent to the law of
+  /// the wall, down from the relative velocity at a height of one cell.
+  MILLRACE_FN Vec3f slip_at_wall(Vec3f outside, const Vec3f& normal) const {
+    outside -= dot(outside, normal) * normal;
+    const float speed = length_of(outside);
+    const auto viscosity = static_cast<float>((1 / physics.omega - Real(0.5)) / 3);
+    const WallLayer<float> layer = wall_layer(speed, 1.0F, viscosity);
+    if (layer.eddy_viscosity == 0) return {};
+    const float fall =
+        layer.friction_velocity * layer.friction_velocity / (viscosity + layer.eddy_viscosity);
+    return larger(1 - fall / speed, 0.0F) * outside;
+  }
+
+  /// The mean density, momentum and stress of the fluid cells that lie towards `normal`.
   MILLRACE_FN Moments<Real, D> state_outside(const Cell& cell, const Vec3f& normal) const {
     const auto weight_of = [&](int q) {
       const float outward = dot(convert<float, 3>(direction(q)), normal);
@@ -122,10 +146,13 @@ struct FillCoveredCells {
       const Real weight = weight_of(q);
       total += weight;
       m.density += weight * outside.density;
+      m.momentum += weight * outside.momentum;
       for_axis_pairs<D>([&](int a, int b) { m.flux(a, b) += weight * excess_flux(outside, a, b); });
     }
-    m.density = total > 0 ? m.density / total : moments(cell).density;
-    if (total > 0) m.second *= 1 / total;
+    if (total == 0) return {.density = moments(cell).density, .momentum = moments(cell).momentum};
+    m.density /= total;
+    m.momentum *= 1 / total;
+    m.second *= 1 / total;
     return m;
   }
 };
