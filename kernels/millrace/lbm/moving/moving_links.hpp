@@ -3,6 +3,7 @@
 #pragma once
 
 #include <millrace/domain/moving/steps_from_cell.hpp>
+#include <millrace/field/mask_ref.hpp>
 #include <millrace/lbm/boundary/link.hpp>
 
 namespace millrace::lbm::detail {
@@ -71,7 +72,7 @@ struct MovingBatch {
 };
 
 constexpr Index moving_batch_size(Index listed) {
-  return smaller(listed, larger(Index{1} << 18, listed / 16));
+  return smaller(listed, larger(Index{1} << 19, listed / 16));
 }
 
 /// The table's cells are in the order of the box.

@@ -68,7 +68,7 @@ struct UpdateSlips {
   }
 
   MILLRACE_FN Vec<Index, 2> value(Index i) const {
-    const ModelledCell<Real>& own = cells[i];
+    const ModelledCell<Real> own = cells[i];
     Vec<Real, 3> outer{};
     MILLRACE_UNROLL
     for (int corner = 0; corner < 8; ++corner) {

@@ -8,9 +8,10 @@
 
 namespace millrace::lbm::detail {
 
-/// A cell that has links to a modelled wall. Lengths are in cells.
+/// A cell that has links to a modelled wall. Lengths are in cells. The alignment lets a GPU copy
+/// it with few loads.
 template <class Real>
-struct ModelledCell {
+struct alignas(16) ModelledCell {
   Cell cell;
   int number;           ///< in the link table
   Vec<int, 8> samples;  ///< indices of SampledCells
