@@ -124,7 +124,7 @@ std::optional<std::string> resolution_warning(const FlowPlan& plan, double speed
     if (has_wall_model(setup, id)) continue;
     return fmt::format(
         "the grid does not resolve the turbulent boundary layer of {}, which has no wall model. "
-        "Its friction and its separation will be wrong. Let wall_model be \"auto\".",
+        "Its friction and its separation will be wrong. Give it wall_model = true.",
         plan.boundary_key(id));
   }
   return std::nullopt;
