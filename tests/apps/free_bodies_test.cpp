@@ -164,6 +164,26 @@ run.end_time = 4
   EXPECT_LT(number_at(end, "/flow/max_velocity"), 2.5e-3) << "faster than its ends at the start";
 }
 
+// The walls lie furthest from the fluid's cells when a sheet just covers a row of them, or two.
+TEST_P(MovingFreely, ALightSheetAlongTheGridDoesNotRing) {
+  const WakeWorkspace here(R"toml(
+domain = { cells = [64, 64], spacing = 1, periodic = ["x", "y"] }
+fluid.kinematic_viscosity = 1e-5
+solver = { time_step = 0.05, collision = "cumulant" }
+body = [{ name = "sheet", shape = "box", min = [12, 30], max = [50, 31], free = { density = 1, velocity = [0, 1e-3] } }]
+run.end_time = 30
+)toml");
+  for (const auto& [middle, thickness] : {std::pair{30.5, 0.06}, {30.5, 0.5}, {31, 1.05}}) {
+    for (const double density : {0.1, 1.0}) {
+      const nlohmann::json end = here.solve(
+          fmt::format("--overwrite --set 'body.sheet.min=[12, {}]' --set 'body.sheet.max=[50, {}]' "
+                      "--set body.sheet.free.density={}",
+                      middle - thickness / 2, middle + thickness / 2, density));
+      EXPECT_LT(number_at(end, "/flow/max_velocity"), 1e-3) << thickness << ", " << density;
+    }
+  }
+}
+
 // The body is 3,000 times as dense as the fluid, and makes ten swings.
 TEST_P(MovingFreely, SpringsKeepTheirAmplitude) {
   const nlohmann::json end = WakeWorkspace(R"toml(

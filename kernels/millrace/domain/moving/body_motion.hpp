@@ -13,7 +13,8 @@ struct BodyMotion {
   Vec3 angle;             ///< the integral of the angular velocity, in degrees
   Vec3 angular_velocity;  ///< in radians
   Vec3 torque_center;
-  Pose pose;  ///< takes the shape, as the setup places it, to where it is now
+  Pose pose;    ///< takes the shape, as the setup places it, to where it is now
+  double work;  ///< that it has done on the fluid so far
 
   Vec3 velocity_at(const Vec3& point) const {
     return velocity + cross(angular_velocity, point - position);

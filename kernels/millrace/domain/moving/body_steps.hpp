@@ -174,8 +174,19 @@ struct LoadBody {
     const auto sum = [&](int value) {
       return load_quantum * static_cast<double>(fluid_sums[i * FluidLoad::values + value]);
     };
-    const Vec3 force{sum(0), sum(1), sum(2)};
-    const Vec3 torque{sum(3), sum(4), sum(5)};
+    RigidBodyState& state = states[i];
+    const auto with_crossings = [&](int part) {
+      constexpr double steps_to_spread_over = 32;
+      const int first = 3 * part;
+      Vec3& waiting = state.crossing_impulse[part];
+      waiting += Vec3{sum(first + 9), sum(first + 10), sum(first + 11)};
+      const Vec3 share = waiting / steps_to_spread_over;
+      waiting -= share;
+      return Vec3{sum(first), sum(first + 1), sum(first + 2)} + share;
+    };
+    const Vec3 force = with_crossings(0);
+    const Vec3 torque = with_crossings(1);
+    state.work -= dot(force, state.velocity) + dot(torque, state.angular_velocity);
     Vec<Vec3, 2> contact{};
     MILLRACE_UNROLL
     for (int k = 0; k < 6; ++k) {
@@ -184,7 +195,6 @@ struct LoadBody {
     }
     overlaps[i] = 0;
     const RigidBody& body = bodies[i];
-    RigidBodyState& state = states[i];
     if (loads != nullptr) {
       const Vec3 arm = state.orientation.to_world(body.to_torque_center);
       loads[load_places[i]] = {force, spacing * (torque - cross(arm, force))};

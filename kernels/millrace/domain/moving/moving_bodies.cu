@@ -197,7 +197,7 @@ std::vector<BodyMotion> MovingBodies::motions() const {
                    units.velocity() * (state.velocity + cross(state.angular_velocity, arm)),
                    180 / M_PI * state.angle, 1 / units.time_step * state.angular_velocity,
                    in_space(state.position + state.orientation.to_world(body.to_torque_center)),
-                   pose});
+                   pose, units.force() * units.spacing * state.work});
   }
   return all;
 }

@@ -78,13 +78,16 @@ struct Placement {
 
 /// What the fluid does to a body in a step, about its pivot.
 struct FluidLoad {
-  static constexpr int values = 9;
+  static constexpr int values = 15;
 
   Vec3f force{};
   Vec3f torque{};
   float wet_area = 0;     ///< the sum of the links' weights
   float wet_density = 0;  ///< the sum of the links' weights times their densities
   float mass_gain = 0;    ///< of the fluid
+  // These two are from the cells that the body covers or uncovers.
+  Vec3f crossing_force{};
+  Vec3f crossing_torque{};
 };
 
 /// Loads are summed as whole multiples of this, so that the order of a sum does not matter.
@@ -149,6 +152,8 @@ struct MovingBodiesRef {
     for (int axis = 0; axis < 3; ++axis) {
       add(axis, load.force[axis]);
       add(3 + axis, load.torque[axis]);
+      add(9 + axis, load.crossing_force[axis]);
+      add(12 + axis, load.crossing_torque[axis]);
     }
     add(6, load.wet_area);
     add(7, load.wet_density);

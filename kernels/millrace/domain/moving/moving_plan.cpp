@@ -91,6 +91,8 @@ class BodyPlanner {
     if (!is_ball_about(*shape_, pivot_, grid_))
       rigid.skin = std::clamp(2 * (1 - rigid.volume / rigid.area), 0.0, 0.7);
     rigid.shell_share = 2 * rigid.area / rigid.mass;
+    rigid.lightness = std::max(1 - rigid.mass / (0.75 * rigid.area), 0.0);
+    rigid.area *= 1 + 0.75 * rigid.lightness;
     rigid.weight = (rigid.mass - rigid.volume) / units_.acceleration() * free.gravity;
     rigid.moves = as_factors(free.moves);
     rigid.turns = as_factors(free.turns);

@@ -48,8 +48,13 @@ struct RigidBodyState {
   Vec3 angular_velocity{};
   // These are a free body's. Each has a linear part and an angular one.
   Vec<Vec3, 2> momentum{};
-  Vec<Vec3, 2> fluid_impulse{};  ///< in the last step
+  Vec<Vec3, 2> fluid_impulse{};    ///< in the last step
+  Vec<Vec3, 2> earlier_impulse{};  ///< in the step before it
   Vec<Vec3, 2> foreseen{};  ///< what the fluid and the contacts add to the next step's momentum
+  /// What the body has yet to get from the cells that it has covered and uncovered. Whole rows
+  /// change sides at once, so their impulse is spread over the following steps.
+  Vec<Vec3, 2> crossing_impulse{};
+  double work = 0;  ///< that it has done on the fluid
   /// What the fluid has gained at the body so far, as it covers cells and slips along a staircase.
   /// The surface slowly takes this back by suction, so that the mass does not drift.
   double mass_surplus = 0;
@@ -59,7 +64,7 @@ struct RigidBodyState {
   double mean_density = 0;
   double has_stopped = 0;  ///< 1 once a MotionProblem has halted it
 };
-static_assert(sizeof(RigidBodyState) == 38 * sizeof(double));
+static_assert(sizeof(RigidBodyState) == 51 * sizeof(double));
 
 /// A vector from the pivot is in the body's own frame, which is the world's at the start.
 struct RigidBody {
@@ -76,7 +81,12 @@ struct RigidBody {
 
   double mass;
   double volume;
-  double area;  ///< see MassProperties::stepped_area
+  double area;  ///< see MassProperties::stepped_area; it is enlarged by `lightness`
+  /// From 0 for a body that outweighs the fluid within 0.75 cells of its surface, to 1 for none.
+  /// The wall rule answers late where the wall is far from the cells, which would make a light,
+  /// flat body ring. A larger area and a lead on the force's trend prevent that. Their factors come
+  /// from the eigenvalues of a step, for a plate at any place between two rows of cells.
+  double lightness;
   /// A thin body is thicker by this on each side in a contact. It could else slip through another
   /// thin solid, or rattle between the cells at a wall.
   double skin;
@@ -150,8 +160,10 @@ struct RigidBody {
       // it did, the body would feed the lattice's odd-even mode.
       const double ahead = lead(part == 0 ? area / mass : shell_share);
       state.foreseen[part] = ahead * (contact[part] + fluid[part]) +
-                             (ahead / 2 + 0.25) * (state.fluid_impulse[part] - fluid[part]);
+                             (ahead / 2 + 0.25) * (state.fluid_impulse[part] - fluid[part]) +
+                             lightness / 2 * (fluid[part] - state.earlier_impulse[part]);
     }
+    state.earlier_impulse = state.fluid_impulse;
     state.fluid_impulse = fluid;
   }
 };

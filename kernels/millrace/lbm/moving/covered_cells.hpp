@@ -105,10 +105,13 @@ struct FillCoveredCells {
                                          float sign) const {
     const Moments<Real, D> m = moments(cell);
     const Vec3f arm = bodies.arm_to(cell, body);
-    const Vec3f force = sign * (convert<float, 3>(m.momentum) - body.velocity_at(arm));
-    return {.force = force,
-            .torque = cross(arm, force),
-            .mass_gain = -sign * static_cast<float>(m.density)};
+    // In the first step, the cells inside still have the fluid's initial velocity.
+    const bool counts = sign > 0 || rewrite.clock.step() > 0;
+    const Vec3f force =
+        (counts ? sign : 0) * (convert<float, 3>(m.momentum) - body.velocity_at(arm));
+    return {.mass_gain = -sign * static_cast<float>(m.density),
+            .crossing_force = force,
+            .crossing_torque = cross(arm, force)};
   }
 
   /// The cells at a modelled wall move almost as fast as those beyond, so an uncovered cell with

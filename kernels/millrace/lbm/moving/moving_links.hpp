@@ -205,14 +205,14 @@ struct SumMovingLoads {
       const Vec3f arm = to_cell + link.hit.fraction * c;
       const Vec3f wall = batch.wall_speed_factor * body.velocity_at(arm);
       const float weight = batch.weight(q);
-      const Vec3f force =
-          (link.exchanged - weight / 3 * body.density_level()) * c - link.wall_term * wall;
+      // The volume that the wall sweeps will be covered, and its fluid goes with it.
+      const float swept = weight * dot(c, wall);
+      const Vec3f force = (link.exchanged - weight / 3 * body.density_level()) * c - swept * wall;
       load.force += force;
       load.torque += cross(arm, force);
       load.wet_area += weight;
       load.wet_density += weight * own.density;
-      // The volume that the wall sweeps will be covered, and its fluid goes with it.
-      load.mass_gain += weight * dot(c, wall) - (own.is_in_gap ? 0 : link.wall_term);
+      load.mass_gain += swept - (own.is_in_gap ? 0 : link.wall_term);
     }
     if (loaded >= 0) batch.bodies.add_load(loaded, i, load);
   }
