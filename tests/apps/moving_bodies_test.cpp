@@ -3,6 +3,7 @@
 
 #include <numbers>
 #include <numeric>
+#include <span>
 
 #include "support/default_runs.hpp"
 #include "support/long_runs.hpp"
@@ -292,6 +293,34 @@ TEST_P(MovingBodies, AModelledFoilHasTheSameForceTowedAndHeld) {
   };
   const Vec3 held = force("--set 'initial.velocity=[-0.15, -1]' ");
   EXPECT_LT(norm(force(towed_askew) - held), 0.1 * norm(held));
+}
+
+// The foil crosses a row of cells at the same moment between any two samples.
+TEST_P(MovingBodies, MeansComeFromEveryStepAndRowsOfCellsCauseNoSpikes) {
+  const WakeWorkspace here(open_water);
+  const std::string towed =
+      "--set 'body.foil.motion.translation=[0, \"t\"]' --set 'body.foil.torque_center=[0, 0]' "
+      "--set solver.time_step=0.05 --set run.average_every_steps=20 "
+      "--set output.history_every_steps=1 ";
+  const nlohmann::json run = here.solve(towed + "--set solver.wall_model=true");
+  const auto columns = here.columns("out/history.csv");
+  const auto window = [&](const std::string& title) {
+    return std::span(columns.at(title)).last(2001);
+  };
+  const auto mean = [&](const std::string& title) {
+    return std::accumulate(window(title).begin(), window(title).end(), 0.0) / 2001;
+  };
+  EXPECT_THAT(number_at(run, "/bodies/foil/power_mean"), within(0.02, mean("foil.power")));
+  EXPECT_THAT(number_at(run, "/bodies/foil/torque_mean/0"), within(1e-6, mean("foil.torque_z")));
+
+  const auto scatter = [](std::span<const double> forces) {
+    const double sum = std::accumulate(forces.begin(), forces.end(), 0.0);
+    return std::sqrt(
+        std::inner_product(forces.begin(), forces.end(), forces.begin(), -sum * sum / 2001));
+  };
+  here.solve(towed + "--set solver.wall_model=false", "plain");
+  const std::vector<double> plain = here.columns("plain/history.csv").at("foil.force_y");
+  EXPECT_LT(scatter(window("foil.force_y")), 1.5 * scatter(std::span(plain).last(2001)));
 }
 
 const std::string travelling_disc = R"toml(

@@ -238,9 +238,9 @@ TEST_P(Resume, CheckpointsOfVersion1StillOpen) {
     const auto expect_near = [&](const json& expected, double tolerance) {
       const json found = here.figures("old").flatten();
       for (const auto& [key, value] : expected.items()) {
-        // That format has no sums for the means at probes and openings.
+        // That format has no sums for the mean torque, or for the means at probes and openings.
         const bool is_new_mean =
-            !key.starts_with("/bodies") && key.find("_mean") != std::string::npos;
+            key.find(key.starts_with("/bodies") ? "torque_mean" : "_mean") != std::string::npos;
         if (!value.is_number() || is_new_mean) continue;
         // A coefficient is a force divided by the small reference force, which magnifies its
         // round-off.

@@ -80,7 +80,8 @@ LoadHistory::LoadHistory(const Flow& flow, Schedule& schedule, double from_time)
     : flow_(flow),
       schedule_(schedule),
       next_step_(larger(step_reaching(from_time, flow.time_step()), schedule.step() + 1)),
-      forces_(flow.plan().setup().bodies.size()) {
+      forces_(flow.plan().setup().bodies.size()),
+      torque_sums_(forces_.size()) {
   const Trigger trigger{
       .every_steps = Flow::load_steps_kept, .from_time = from_time, .after = true};
   schedule.add_task("load history", trigger, [this] { append_recent_forces(); });
@@ -90,15 +91,24 @@ void LoadHistory::append_recent_forces() {
   if (schedule_.step() < next_step_) return;
   const auto recent = flow_.recent_loads(static_cast<int>(schedule_.step() - next_step_ + 1));
   for (std::size_t body = 0; body < recent.size(); ++body) {
-    for (const Load& load : recent[body]) forces_[body].push_back(load.force);
+    for (const Load& load : recent[body]) {
+      forces_[body].push_back(load.force);
+      if (!torque_sums_.empty()) torque_sums_[body] += load.torque;
+    }
   }
   next_step_ = schedule_.step() + 1;
+}
+
+std::optional<Vec3> LoadHistory::mean_torque(int body) const {
+  if (torque_sums_.empty() || forces(body).empty()) return std::nullopt;
+  return torque_sums_[body] / static_cast<double>(forces(body).size());
 }
 
 void LoadHistory::save(Checkpoint& checkpoint) {
   append_recent_forces();
   for (std::size_t body = 0; body < forces_.size(); ++body)
     checkpoint.add(fmt::format("load_history/{}", body), forces_[body]);
+  if (!torque_sums_.empty()) checkpoint.add("load_history/torque_sums", torque_sums_);
 }
 
 void LoadHistory::restore(const CheckpointReader& checkpoint) {
@@ -107,6 +117,9 @@ void LoadHistory::restore(const CheckpointReader& checkpoint) {
     const std::string name = fmt::format("load_history/{}", body);
     forces_[body] = checkpoint.has(name) ? checkpoint.values<Vec3>(name) : std::vector<Vec3>{};
   }
+  torque_sums_.assign(forces_.empty() || forces_[0].empty() ? forces_.size() : 0, Vec3{});
+  if (checkpoint.has("load_history/torque_sums"))
+    torque_sums_ = checkpoint.values<Vec3>("load_history/torque_sums", std::ssize(forces_));
 }
 
 }  // namespace millrace::lbm

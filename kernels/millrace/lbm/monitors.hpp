@@ -44,6 +44,8 @@ class LoadHistory {
 
   /// The force on a body in each step that has been recorded so far.
   const std::vector<Vec3>& forces(int body) const { return forces_.at(body); }
+  /// Over the same steps. It is empty if there are none, or if a checkpoint held only their forces.
+  std::optional<Vec3> mean_torque(int body) const;
 
   void save(Checkpoint& checkpoint);
   /// If the checkpoint holds no forces, recording begins at `from_time`, or with the next step if
@@ -57,6 +59,7 @@ class LoadHistory {
   const Schedule& schedule_;
   Index next_step_;
   std::vector<std::vector<Vec3>> forces_;
+  std::vector<Vec3> torque_sums_;  ///< empty if they are not known
 };
 
 }  // namespace millrace::lbm

@@ -86,6 +86,8 @@ void FlowStage::add_body_figures(int body, const lbm::Load& load, Figures& figur
   const std::vector<Vec3> forces = window_forces(body);
   if (forces.empty()) return;
   figures.set("force_mean", lbm::mean_force(forces), dimensions);
+  if (const auto torque = load_history_ ? load_history_->mean_torque(body) : std::nullopt)
+    figures.set_about_axes("torque_mean", *torque, dimensions);
   if (!reference) return;
   const lbm::CoefficientStatistics window = lbm::coefficient_statistics(
       forces, flow_.time_step(), *reference, flow_.plan().setup().precision == Precision::fp16);
@@ -119,8 +121,9 @@ void FlowStage::add_figures(Figures& summary) const {
                 lbm::permeability(setup.viscosity, statistics.mean_velocity, *force));
 
   if (const auto drag = lbm::drag_accuracy(setup)) figures.set("drag_accuracy", drag->statement);
+  add_motion_samples(summary, {});
   // The flow rates use the last step's slips, which wall_loads replaces.
-  add_window_samples(summary);
+  add_opening_samples(summary);
 
   const std::vector<lbm::Load> loads = flow_.loads();
   const std::vector<lbm::WallLoad> walls = lbm::wall_loads(flow_, simulation_->schedule().time());
@@ -135,7 +138,11 @@ void FlowStage::add_figures(Figures& summary) const {
 }
 
 void FlowStage::add_window_samples(Figures& sample) const {
-  add_motion_samples(sample);
+  add_motion_samples(sample, power_meter_.powers());
+  add_opening_samples(sample);
+}
+
+void FlowStage::add_opening_samples(Figures& sample) const {
   for (const auto& [name, through] : open_flows()) {
     sample["openings"][name].set("flow_rate", through.flow_rate);
     sample["openings"][name].set("pressure", through.pressure);

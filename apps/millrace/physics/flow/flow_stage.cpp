@@ -24,20 +24,29 @@ FlowStage::FlowStage(const Case& spec, lbm::FlowPlan plan, const lbm::Assessment
 void FlowStage::add_to(Simulation& simulation) {
   simulation_ = &simulation;
   flow_.add_to(simulation.schedule());
-  if (spec_.run.average_from)
-    load_history_.emplace(flow_, simulation.schedule(), *spec_.run.average_from);
+  if (!spec_.run.average_from) return;
+  load_history_.emplace(flow_, simulation.schedule(), *spec_.run.average_from);
+  if (!has_moving_bodies(spec_.domain)) return;
+  // The meter starts one sample early, so that the window's first sample is a mean too.
+  const Index every = spec_.run.average_every_steps;
+  const double start = *spec_.run.average_from - static_cast<double>(every) * flow_.time_step();
+  simulation.schedule().add_task("power meter", {.every_steps = every, .from_time = start}, [this] {
+    power_meter_.sample(simulation_->schedule().time(), flow_.motions());
+  });
 }
 
 void FlowStage::save(Checkpoint& checkpoint) {
   flow_.save(checkpoint);
   divergence_check_.save(checkpoint);
   if (load_history_) load_history_->save(checkpoint);
+  power_meter_.save(checkpoint);
 }
 
 void FlowStage::restore(const CheckpointReader& checkpoint) {
   flow_.restore(checkpoint);
   divergence_check_.restore(checkpoint);
   if (load_history_) load_history_->restore(checkpoint);
+  power_meter_.restore(checkpoint);
 }
 
 double FlowStage::change_in_forcing(double from_time, double to_time) const {

@@ -6,6 +6,7 @@
 #include <millrace/lbm/monitors.hpp>
 #include <millrace/lbm/moving_surface.hpp>
 #include <millrace/lbm/surface.hpp>
+#include <millrace/physics/flow/power_meter.hpp>
 #include <millrace/simulation/stage.hpp>
 #include <millrace/transport/scalars.hpp>
 
@@ -95,10 +96,12 @@ class FlowStage final : public Stage {
  private:
   /// The flow through each open face and each opening, with its name.
   std::vector<std::pair<std::string, lbm::FaceFlow>> open_flows() const;
+  void add_opening_samples(Figures& sample) const;
   void add_body_figures(int body, const lbm::Load& load, Figures& figures) const;
   // These two are in motion_figures.cpp.
   void add_motion_history(Row& row, const std::vector<lbm::Load>& loads) const;
-  void add_motion_samples(Figures& sample) const;
+  /// If `powers` is empty, those of the last step are taken.
+  void add_motion_samples(Figures& sample, const std::vector<double>& powers) const;
   // These three are in flow_retry.cpp.
   void start_again_if_outgrown() const;
   void start_again_if_possible() const;
@@ -113,6 +116,7 @@ class FlowStage final : public Stage {
   Simulation* simulation_ = nullptr;
   lbm::DivergenceCheck divergence_check_;
   std::optional<lbm::LoadHistory> load_history_;
+  PowerMeter power_meter_;
   // These two have an entry for each box.
   std::vector<lbm::FlowMeans> means_;
   std::map<std::string, std::vector<lbm::Surface>> surfaces_;

@@ -24,10 +24,11 @@ void FlowStage::add_motion_history(Row& row, const std::vector<lbm::Load>& loads
   }
 }
 
-void FlowStage::add_motion_samples(Figures& sample) const {
+void FlowStage::add_motion_samples(Figures& sample, const std::vector<double>& powers) const {
   if (!has_moving_bodies(spec_.domain)) return;
   const int dimensions = flow_.grid().dimensions();
   const std::vector<lbm::Load> loads = flow_.loads();
+  auto given_power = powers.begin();
   for (const BodyMotion& motion : flow_.motions()) {
     const Body& body = spec_.domain.bodies[motion.body];
     Figures& own = sample["bodies"][body.name];
@@ -35,7 +36,7 @@ void FlowStage::add_motion_samples(Figures& sample) const {
     own.set("velocity", motion.velocity, dimensions);
     own.set_about_axes("angle", motion.angle, dimensions);
     own.set_about_axes("angular_velocity", motion.angular_velocity, dimensions);
-    const double power = power_of(motion, loads[motion.body]);
+    const double power = powers.empty() ? power_of(motion, loads[motion.body]) : *given_power++;
     own.set("power", power);
     if (dimensions == 2 || !spec_.scales.reference || !body.motion ||
         body.motion->angle.is_zero() || !is_zero(body.motion->translation))
