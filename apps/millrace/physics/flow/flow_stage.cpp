@@ -30,9 +30,9 @@ void FlowStage::add_to(Simulation& simulation) {
   // The meter starts one sample early, so that the window's first sample is a mean too.
   const Index every = spec_.run.average_every_steps;
   const double start = *spec_.run.average_from - static_cast<double>(every) * flow_.time_step();
-  simulation.schedule().add_task("power meter", {.every_steps = every, .from_time = start}, [this] {
-    power_meter_.sample(simulation_->schedule().time(), flow_.motions());
-  });
+  simulation.schedule().add_task(
+      "power meter", {.every_steps = every, .from_time = std::max(start, 0.0)},
+      [this] { power_meter_.sample(simulation_->schedule().time(), flow_.motions()); });
 }
 
 void FlowStage::save(Checkpoint& checkpoint) {

@@ -13,12 +13,13 @@ class PowerMeter {
   void sample(double time, const std::vector<BodyMotion>& motions) {
     std::vector<double> now{time};
     for (const BodyMotion& motion : motions) now.push_back(motion.work);
+    last_.resize(now.size());  // no work has been done at time 0
     powers_.clear();
     for (std::size_t i = 1; i < last_.size() && time > last_[0]; ++i)
-      powers_.push_back((now.at(i) - last_[i]) / (time - last_[0]));
+      powers_.push_back((now[i] - last_[i]) / (time - last_[0]));
     last_ = std::move(now);
   }
-  /// In the order of the motions. It is empty after the first sample.
+  /// In the order of the motions.
   const std::vector<double>& powers() const { return powers_; }
 
   void save(Checkpoint& checkpoint) const {
