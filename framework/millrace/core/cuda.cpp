@@ -19,6 +19,7 @@
 #include <millrace/core/error.hpp>
 #include <millrace/core/fault.hpp>
 #include <millrace/core/launcher.hpp>
+#include <millrace/core/side_by_side.hpp>
 #include <mutex>
 
 namespace millrace::detail::cuda {
@@ -62,6 +63,35 @@ const CopyStream& copy_stream(int device) {
   check(cudaStreamCreateWithFlags(&copies.stream, cudaStreamNonBlocking), "making a stream");
   check(cudaEventCreateWithFlags(&copies.mark, cudaEventDisableTiming), "making an event");
   return copies;
+}
+
+/// The nodes that the next recorded launch will wait for; none outside a recording.
+std::vector<cudaGraphNode_t> last_recorded_nodes() {
+  cudaStreamCaptureStatus status{};
+  const cudaGraphNode_t* nodes = nullptr;
+  std::size_t count = 0;
+#if CUDART_VERSION >= 13000
+  check(cudaStreamGetCaptureInfo(cudaStreamPerThread, &status, nullptr, nullptr, &nodes, nullptr,
+                                 &count),
+        "recording steps");
+#else
+  check(cudaStreamGetCaptureInfo(cudaStreamPerThread, &status, nullptr, nullptr, &nodes, &count),
+        "recording steps");
+#endif
+  if (status != cudaStreamCaptureStatusActive) return {};
+  return {nodes, nodes + count};
+}
+
+void record_next_after(std::vector<cudaGraphNode_t>& nodes) {
+#if CUDART_VERSION >= 13000
+  check(cudaStreamUpdateCaptureDependencies(cudaStreamPerThread, nodes.data(), nullptr,
+                                            nodes.size(), cudaStreamSetCaptureDependencies),
+        "recording steps");
+#else
+  check(cudaStreamUpdateCaptureDependencies(cudaStreamPerThread, nodes.data(), nodes.size(),
+                                            cudaStreamSetCaptureDependencies),
+        "recording steps");
+#endif
 }
 
 }  // namespace
@@ -245,6 +275,21 @@ void* record(int device, const std::function<void()>& launches) {
   cudaGraphDestroy(graph);
   check(status, "recording steps");
   return recording;
+}
+
+void side_by_side(int device, const std::function<void()>& first,
+                  const std::function<void()>& second) {
+  select(device);
+  std::vector<cudaGraphNode_t> before = last_recorded_nodes();
+  first();
+  std::vector<cudaGraphNode_t> ends = last_recorded_nodes();
+  if (before.empty() || ends == before) return second();
+  record_next_after(before);
+  second();
+  for (cudaGraphNode_t end : last_recorded_nodes()) {
+    if (std::ranges::count(ends, end) == 0) ends.push_back(end);
+  }
+  record_next_after(ends);
 }
 
 void replay(int device, void* recording) {

@@ -2,6 +2,7 @@
 // GPU are never reached.
 #include <millrace/core/cuda.hpp>
 #include <millrace/core/error.hpp>
+#include <millrace/core/side_by_side.hpp>
 
 namespace millrace::detail::cuda {
 namespace {
@@ -31,6 +32,7 @@ void wait_for_mark(int) { refuse(); }
 void copy_beside_launches(int, void*, const void*, std::size_t) { refuse(); }
 void* record(int, const std::function<void()>&) { refuse(); }
 void replay(int, void*) { refuse(); }
+void side_by_side(int, const std::function<void()>&, const std::function<void()>&) { refuse(); }
 void destroy_recording(void*) noexcept {}
 int processor_count(int) { refuse(); }
 int architecture(int) { refuse(); }

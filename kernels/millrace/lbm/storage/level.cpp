@@ -1,4 +1,5 @@
 #include <map>
+#include <millrace/core/side_by_side.hpp>
 #include <millrace/field/field.hpp>
 #include <millrace/lbm/boundary/boundaries.hpp>
 #include <millrace/lbm/boundary/resting_walls.hpp>
@@ -109,8 +110,13 @@ class LevelIn final : public Level {
     for (Refluxing* const each : finer_refluxings_) storage_->add_outflows(each->of_parent());
     physics_.update(clock);
     boundaries_.begin_step(clock, steps_to_follow);
-    update_wall_model(clock);
-    if (moving_) moving_->bodies().begin_step(clock);
+    if (moving_) {
+      millrace::detail::side_by_side(
+          storage_->device(), [&] { moving_->bodies().begin_step(clock); },
+          [&] { update_wall_model(clock); });
+    } else {
+      update_wall_model(clock);
+    }
     StepInputs<Real> inputs{physics_.ref(), boundaries_.ref(), clock};
     if (kept_velocity_) {
       inputs.velocity = std::get<std::shared_ptr<Field<Real>>>(kept_velocity_->field)->ref();
