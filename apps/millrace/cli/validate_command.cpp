@@ -46,7 +46,7 @@ void run_and_print(const Validation& validation, const std::string& variant, Tal
     const auto show = [&](double error) {
       return each.is_relative ? fmt::format("{:.3g}%", 100 * error) : fmt::format("{:.2g}", error);
     };
-    fmt::print("{:<33}{:<34}{:>12.6g}{:>11.6g}{:>11}{:>9}  {}\n", title, each.quantity, each.value,
+    fmt::print("{:<33}{:<34}{:>12.6g}{:>13.6g}{:>11}{:>9}  {}\n", title, each.quantity, each.value,
                each.reference, show(each.error()), show(each.tolerance),
                each.passes() ? "ok" : "FAILED");
     ++(each.passes() ? tally.passed : tally.failed);
@@ -58,7 +58,7 @@ void run_and_print(const Validation& validation, const std::string& variant, Tal
 
 int validate_command(const Options& options) {
   const std::vector<Validation> validations = choose(options.names);
-  fmt::print("on {}\n{:<33}{:<34}{:>12}{:>11}{:>11}{:>9}\n", describe_device(options), "validation",
+  fmt::print("on {}\n{:<33}{:<34}{:>12}{:>13}{:>11}{:>9}\n", describe_device(options), "validation",
              "quantity", "value", "reference", "error", "limit");
   Tally tally;
   for (const Validation& validation : validations) {
